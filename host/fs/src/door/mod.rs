@@ -1,0 +1,157 @@
+//! The one door. Only this module touches the file system, and under the root only by handle.
+//!
+//! It asks the workspace's policy about every entry, and hands out [`Threshold`]s and [`Key`]s,
+//! which nothing else can construct, for the directories and files that the policy allows.
+//! It also reads configuration, whatever its verdict. That never reaches a caller.
+#![allow(clippy::disallowed_methods)]
+
+mod handle;
+mod local;
+mod lookup;
+mod memory;
+#[cfg(target_os = "linux")]
+pub(crate) mod mounts;
+mod outside;
+mod probe;
+mod root;
+mod scope;
+mod stamp;
+
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::Arc;
+
+pub(crate) use handle::{Fault, OpenFile};
+pub(crate) use local::is_configuration;
+use local::{Local, Site};
+pub(crate) use memory::usable_memory;
+pub(crate) use outside::{Doorway, Outside, Settings};
+pub(crate) use scope::{Entry, Key, Scope, Threshold};
+pub(crate) use stamp::Stamp;
+
+use crate::cancel::Pace;
+use crate::{Cancel, Error, Kind, limits, path};
+
+/// Why a directory that the policy allows cannot be entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Closed {
+    /// Its `transom.toml` is broken, which denies it.
+    Broken,
+    TooDeep,
+    Fault(Fault),
+}
+
+impl From<Fault> for Closed {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+/// A directory's scope and, if they were asked for, its entries in byte order.
+pub(crate) type Entered = Result<(Scope, Option<Vec<Entry>>), Closed>;
+
+/// One thread's way through the door. It keeps the last directory open, and no other.
+pub(crate) struct Door {
+    outside: Arc<Outside>,
+    current: Option<(String, OwnedFd)>,
+    pace: Pace,
+}
+
+impl Door {
+    pub(crate) fn new(outside: &Arc<Outside>, cancel: &Cancel) -> Self {
+        Self { outside: outside.clone(), current: None, pace: Pace::new(cancel) }
+    }
+
+    /// A new handle, since listing moves a handle's position.
+    fn open_dir(&mut self, dir: &str) -> Result<BorrowedFd<'_>, Fault> {
+        let below = self.current.as_ref().and_then(|(at, fd)| Some((fd.as_fd(), path::strip_dir(dir, at)?)));
+        let (from, rest) = below.unwrap_or((self.outside.root.fd.as_fd(), dir));
+        let fd = handle::open_dir(from, rest, self.outside.root.portable)?;
+        Ok(self.current.insert((dir.into(), fd)).1.as_fd())
+    }
+
+    fn dir(&mut self, dir: &str) -> Result<BorrowedFd<'_>, Fault> {
+        if dir.is_empty() {
+            return Ok(self.outside.root.fd.as_fd());
+        }
+        if self.current.as_ref().is_none_or(|(at, _)| at != dir) {
+            self.open_dir(dir)?;
+        }
+        self.current.as_ref().map(|(_, fd)| fd.as_fd()).ok_or(Fault::Gone)
+    }
+
+    /// Reads a directory's configuration and, with `list`, its entries.
+    pub(crate) fn enter(&mut self, threshold: Threshold, list: bool) -> Result<Entered, Error> {
+        self.enter_after(threshold, list, |_| {})
+    }
+
+    /// As [`Self::enter`], but `opened` sees the directory before anything in it is read.
+    pub(crate) fn enter_after(
+        &mut self,
+        threshold: Threshold,
+        list: bool,
+        opened: impl FnOnce(BorrowedFd<'_>),
+    ) -> Result<Entered, Error> {
+        let outside = self.outside.clone();
+        let read = || -> Result<_, Closed> {
+            if threshold.depth > limits::PATH_DEPTH.value || threshold.path.len() > limits::PATH_BYTES.value {
+                return Err(Closed::TooDeep);
+            }
+            let fd = self.open_dir(&threshold.path)?;
+            opened(fd);
+            let entries = list.then(|| handle::list(fd, outside.root.portable)).transpose()?;
+            let site = Site::under_root(&outside, fd, &threshold.path, entries.as_deref());
+            let local = Local::read(site, threshold.reads_ignore_files(), threshold.room())?;
+            Ok((threshold.with(Arc::new(local)), entries))
+        };
+        let mut entered = { read }();
+        if let Ok((scope, Some(entries))) = &mut entered {
+            self.judge(scope, entries)?;
+        }
+        Ok(entered)
+    }
+
+    /// The entries of a directory that was entered without them.
+    pub(crate) fn list(&mut self, scope: &Scope) -> Result<Result<Vec<Entry>, Fault>, Error> {
+        let portable = self.outside.root.portable;
+        let mut entries = self.open_dir(scope.path()).and_then(|fd| handle::list(fd, portable));
+        if let Ok(entries) = &mut entries {
+            self.judge(scope, entries)?;
+        }
+        Ok(entries)
+    }
+
+    /// Asks the policy and the ignore rules about entries of the scope's directory.
+    pub(crate) fn judge<'a>(
+        &mut self,
+        scope: &Scope,
+        entries: impl IntoIterator<Item = &'a mut Entry>,
+    ) -> Result<(), Error> {
+        let (mut buffer, cost) = (String::new(), scope.cost());
+        entries.into_iter().try_for_each(|entry| {
+            self.pace.spend(cost)?;
+            scope.judge(entry, &mut buffer)
+        })
+    }
+
+    /// Fails as [`Fault::Gone`] if the entry is no longer of the kind that the policy judged.
+    pub(crate) fn stat(&mut self, key: &Key) -> Result<Stamp, Fault> {
+        let (dir, name) = path::split(key.path());
+        let stamp = handle::stat(self.dir(dir)?, name)?;
+        if stamp.kind == key.kind { Ok(stamp) } else { Err(Fault::Gone) }
+    }
+
+    pub(crate) fn open(&mut self, key: &Key) -> Result<OpenFile, Fault> {
+        if key.kind != Kind::File {
+            return Err(Fault::Gone);
+        }
+        let (dir, name) = path::split(key.path());
+        handle::open_file(self.dir(dir)?, name)
+    }
+
+    /// A link's target, if it is relative and UTF-8. No other can be followed or shown.
+    pub(crate) fn relative_target(&mut self, key: &Key) -> Option<String> {
+        let (dir, name) = path::split(key.path());
+        let target = rustix::fs::readlinkat(self.dir(dir).ok()?, name, Vec::new()).ok()?;
+        target.into_string().ok().filter(|target| !target.starts_with('/'))
+    }
+}

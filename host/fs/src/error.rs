@@ -1,0 +1,139 @@
+//! Why a query fails.
+
+use crate::Kind;
+use crate::escape::{escaped, quoted};
+
+/// Why a query failed. No message holds a host path that the request did not.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The path is absent or hidden.
+    #[error("{} was not found; list {}, the nearest directory, to see what exists", quoted(.path), quoted(.nearest))]
+    NotFound {
+        /// The path that was asked for.
+        path: String,
+        /// The nearest visible directory.
+        nearest: String,
+    },
+    /// A directory was needed.
+    #[error("{} is not a directory; use read or grep for a file", quoted(.path))]
+    NotADirectory {
+        /// The entry that is something else.
+        path: String,
+    },
+    /// A regular file was needed.
+    #[error("{} is {}", quoted(.path), match .kind {
+        Kind::Dir => "a directory; use ls to list it",
+        _ => "a special file, which is never read",
+    })]
+    NotAFile {
+        /// The entry that is something else.
+        path: String,
+        /// What it is.
+        kind: Kind,
+    },
+    /// The file is binary.
+    #[error("{} is binary; if it is UTF-16 with no byte-order mark, name its encoding", quoted(.path))]
+    NotText {
+        /// The file.
+        path: String,
+    },
+    /// The policy or the system refuses the path.
+    #[error("access to {} is denied: {}", quoted(.path), escaped(.reason))]
+    AccessDenied {
+        /// The entry that is refused.
+        path: String,
+        /// Why.
+        reason: String,
+    },
+    /// The path leaves the workspace.
+    #[error("{} is outside the workspace; use a path relative to its root", quoted(.path))]
+    OutsideRoot {
+        /// The path that was asked for.
+        path: String,
+    },
+    /// A glob or regular expression does not parse.
+    #[error("invalid pattern {}{}: {reason}", quoted(.pattern), at(*.position))]
+    InvalidPattern {
+        /// The pattern, or its start if it is long.
+        pattern: String,
+        /// Where the fault is, in characters from 1.
+        position: Option<u32>,
+        /// What the fault is.
+        reason: String,
+    },
+    /// A field has a value that cannot be used.
+    #[error("invalid {}: {}", quoted(.field), escaped(.reason))]
+    InvalidRequest {
+        /// The field's name.
+        field: String,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// Input is past a limit.
+    #[error("over the limit of {value} {limit}; ask for less at a time")]
+    LimitExceeded {
+        /// What the limit counts.
+        limit: &'static str,
+        /// The most that it allows.
+        value: u64,
+    },
+    /// The deadline passed, and the work has stopped.
+    #[error("the query timed out; narrow it with a path or a glob")]
+    TimedOut,
+    /// The query was cancelled, and the work has stopped.
+    #[error("the query was cancelled")]
+    Cancelled,
+    /// Anything else.
+    #[error("{0}")]
+    Other(String),
+}
+
+fn at(position: Option<u32>) -> String {
+    position.map(|position| format!(" at position {position}")).unwrap_or_default()
+}
+
+impl Error {
+    /// The kind's name, as in JSON and WIT: `not-found`, `access-denied` and so on.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::NotFound { .. } => "not-found",
+            Self::NotADirectory { .. } => "not-a-directory",
+            Self::NotAFile { .. } => "not-a-file",
+            Self::NotText { .. } => "not-text",
+            Self::AccessDenied { .. } => "access-denied",
+            Self::OutsideRoot { .. } => "outside-root",
+            Self::InvalidPattern { .. } => "invalid-pattern",
+            Self::InvalidRequest { .. } => "invalid-request",
+            Self::LimitExceeded { .. } => "limit-exceeded",
+            Self::TimedOut => "timed-out",
+            Self::Cancelled => "cancelled",
+            Self::Other(_) => "other",
+        }
+    }
+
+    /// An [`Error::InvalidRequest`].
+    pub fn invalid_request(field: impl Into<String>, reason: impl ToString) -> Self {
+        Self::InvalidRequest { field: field.into(), reason: reason.to_string() }
+    }
+
+    /// `offset` is in bytes.
+    pub(crate) fn invalid_pattern(pattern: &str, offset: Option<usize>, why: impl ToString) -> Self {
+        Self::InvalidPattern {
+            pattern: pattern.chars().take(200).collect(),
+            position: offset.map(|offset| pattern[..offset].chars().count() as u32 + 1),
+            reason: why.to_string(),
+        }
+    }
+}
+
+/// Why a workspace could not be opened. It is for the operator, and may hold host paths.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OpenError {
+    /// The root is missing, is not a directory, or lies in a denied one.
+    #[error("{0}")]
+    Root(String),
+    /// A rule or a policy file cannot be applied as written.
+    #[error("{0}")]
+    Policy(String),
+}

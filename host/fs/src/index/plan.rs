@@ -1,0 +1,99 @@
+//! From the text that a pattern needs to the bits that a block must have.
+
+use super::signature::{exact_bit, folded_bit};
+use crate::regex::{Choice, Need, cross};
+
+/// More conditions than these rule out next to nothing further.
+const MOST_CONDITIONS: usize = 40;
+const MOST_SPELLINGS: usize = 64;
+
+/// The order puts the cheap tests first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Test {
+    Bit(u16),
+    /// If there are none, every block passes.
+    All(Vec<Test>),
+    Any(Vec<Test>),
+}
+
+const PASS: Test = Test::All(Vec::new());
+
+impl Test {
+    fn all(tests: impl IntoIterator<Item = Self>) -> Self {
+        let flat =
+            tests.into_iter().flat_map(|test| if let Self::All(inner) = test { inner } else { vec![test] });
+        let mut tests = distinct(flat.collect());
+        tests.sort_by_key(|test| if let Self::Any(arms) = test { arms.len() } else { 0 });
+        tests.truncate(MOST_CONDITIONS);
+        <[Self; 1]>::try_from(tests).map_or_else(Self::All, |[only]| only)
+    }
+
+    fn any(tests: impl IntoIterator<Item = Self>) -> Self {
+        let tests = distinct(tests.into_iter().collect());
+        if tests.contains(&PASS) {
+            PASS
+        } else {
+            <[Self; 1]>::try_from(tests).map_or_else(Self::Any, |[only]| only)
+        }
+    }
+}
+
+fn distinct<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort_unstable();
+    items.dedup();
+    items
+}
+
+/// Tests that each must pass on some block of a matching file. Within a line there is one, which
+/// the line's own block passes.
+pub(super) fn plan(need: &Need, multiline: bool) -> Vec<Test> {
+    let parts = if multiline { need.parts() } else { std::slice::from_ref(need) };
+    parts
+        .iter()
+        .take(MOST_CONDITIONS)
+        .map(|part| test(part, multiline))
+        .filter(|test| *test != PASS)
+        .collect()
+}
+
+fn test(need: &Need, multiline: bool) -> Test {
+    match need {
+        // The parts may lie in different blocks, so only one of them can be asked of a block.
+        Need::All(parts) if multiline => {
+            let strength = |test: &Test| if let Test::All(all) = test { all.len() } else { 1 };
+            parts.iter().map(|part| test(part, multiline)).max_by_key(strength).unwrap_or(PASS)
+        }
+        Need::All(parts) => Test::all(parts.iter().map(|part| test(part, multiline))),
+        Need::Any(arms) => Test::any(arms.iter().map(|arm| test(arm, multiline))),
+        Need::Run(choices) => {
+            Test::all((0..choices.len().min(MOST_CONDITIONS)).flat_map(|at| grams_from(&choices[at..])))
+        }
+    }
+}
+
+/// Tests for the 3-grams and the 4-grams that start within the first choice.
+fn grams_from(choices: &[Choice]) -> [Test; 2] {
+    let mut sequels = vec![Vec::new()];
+    for choice in choices[1..].iter().take(8) {
+        let mut longer = cross(&sequels, choice);
+        longer.iter_mut().for_each(|sequel| sequel.truncate(3));
+        longer = distinct(longer);
+        if longer.len() * choices[0].len() > MOST_SPELLINGS {
+            break;
+        }
+        sequels = longer;
+        if sequels.iter().all(|sequel| sequel.len() == 3) {
+            break;
+        }
+    }
+    [grams(&choices[0], &sequels, folded_bit), grams(&choices[0], &sequels, exact_bit)]
+}
+
+fn grams<const N: usize>(heads: &Choice, sequels: &Choice, bit: fn([u8; N]) -> u16) -> Test {
+    Test::any(heads.iter().flat_map(|head| {
+        sequels.iter().map(move |sequel| {
+            let text = [&head[..], sequel].concat();
+            Test::all(text.array_windows().take(head.len().min(256)).map(|&gram| Test::Bit(bit(gram))))
+        })
+    }))
+}

@@ -1,0 +1,228 @@
+//! Work on several threads whose results come out in order, and can be stopped by their reader.
+//!
+//! The calling thread always works, and helpers join only while cores are free. So a small query
+//! never waits for a pool that a large one is using, and an idle host has no threads.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use crate::{Cancel, Error};
+
+/// Work shorter than this is done before a thread could start.
+pub(crate) const WORTH_A_THREAD: Duration = Duration::from_micros(80);
+const JOBS_PER_BATCH: usize = 32;
+/// Output that a batch holds before it waits its turn, and that finished batches hold in all.
+const BATCH_BYTES: usize = 2 << 20;
+const WAITING_BYTES: usize = 16 << 20;
+
+static FREE_CORES: LazyLock<AtomicUsize> = LazyLock::new(|| {
+    AtomicUsize::new(std::thread::available_parallelism().map_or(1, usize::from).min(16) - 1)
+});
+
+/// The right to run one helper thread.
+pub(crate) struct Core(());
+
+impl Core {
+    pub(crate) fn claim() -> Option<Self> {
+        let claimed =
+            FREE_CORES.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(1));
+        claimed.ok().map(|_| Self(()))
+    }
+}
+
+impl Drop for Core {
+    fn drop(&mut self) {
+        FREE_CORES.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+/// Takes outputs in order, and breaks once it wants no more.
+pub(crate) type Sink<'a, O> = &'a mut (dyn FnMut(O) -> Result<ControlFlow<()>, Error> + Send);
+
+struct Queue<'a, O> {
+    sink: Sink<'a, O>,
+    /// The batch whose output is next.
+    turn: usize,
+    waiting: BTreeMap<usize, Batch<O>>,
+    waiting_bytes: usize,
+    outcome: Option<Result<(), Error>>,
+}
+
+struct Batch<O> {
+    outputs: Vec<O>,
+    bytes: usize,
+    result: Result<(), Error>,
+}
+
+struct Line<'a, O> {
+    queue: Mutex<Queue<'a, O>>,
+    moved: Condvar,
+    stop: &'a Cancel,
+}
+
+impl<O> Line<'_, O> {
+    fn end(&self, queue: &mut Queue<'_, O>, outcome: Result<(), Error>) {
+        queue.outcome.get_or_insert(outcome);
+        self.stop.cancel();
+        self.moved.notify_all();
+    }
+
+    fn deliver(&self, queue: &mut Queue<'_, O>, outputs: &mut Vec<O>) {
+        for output in outputs.drain(..) {
+            match queue.outcome.is_none().then(|| (queue.sink)(output)) {
+                Some(Ok(ControlFlow::Continue(()))) => {}
+                Some(last) => self.end(queue, last.map(drop)),
+                None => break,
+            }
+        }
+    }
+
+    /// An error counts only in its turn, so one that lies past a full page is never seen.
+    fn finish(&self, number: usize, batch: Batch<O>) {
+        let mut queue = self.queue.lock();
+        queue.waiting_bytes += batch.bytes;
+        queue.waiting.insert(number, batch);
+        while let Some(mut next) = {
+            let turn = queue.turn;
+            queue.waiting.remove(&turn)
+        } {
+            self.deliver(&mut queue, &mut next.outputs);
+            if next.result.is_err() {
+                self.end(&mut queue, next.result);
+            }
+            queue.waiting_bytes -= next.bytes;
+            queue.turn += 1;
+        }
+        self.moved.notify_all();
+        self.moved
+            .wait_while(&mut queue, |queue| queue.waiting_bytes > WAITING_BYTES && queue.outcome.is_none());
+    }
+}
+
+/// Releases the other threads if this one panics.
+struct EndOnPanic<'a, 'b, O>(&'a Line<'b, O>);
+
+impl<O> Drop for EndOnPanic<'_, '_, O> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.end(&mut self.0.queue.lock(), Err(Error::Cancelled));
+        }
+    }
+}
+
+/// Where a job puts its output.
+pub(crate) struct Outlet<'a, 'b, O> {
+    line: &'a Line<'b, O>,
+    number: usize,
+    outputs: Vec<O>,
+    bytes: usize,
+    recruit: &'a mut dyn FnMut(),
+}
+
+impl<O> Outlet<'_, '_, O> {
+    /// Fails once the work should stop.
+    #[inline]
+    pub(crate) fn push(&mut self, output: O, bytes: usize) -> Result<(), Error> {
+        self.outputs.push(output);
+        self.bytes += bytes + size_of::<O>();
+        if self.bytes < BATCH_BYTES && !self.outputs.len().is_multiple_of(256) {
+            return Ok(());
+        }
+        let mut queue: MutexGuard<'_, _> = self.line.queue.lock();
+        if self.bytes >= BATCH_BYTES {
+            self.line
+                .moved
+                .wait_while(&mut queue, |queue| queue.turn != self.number && queue.outcome.is_none());
+        }
+        if queue.turn == self.number {
+            self.line.deliver(&mut queue, &mut self.outputs);
+            self.bytes = 0;
+        }
+        drop(queue);
+        self.checkpoint()
+    }
+
+    /// A long job calls this now and then. It fails once the work should stop.
+    pub(crate) fn checkpoint(&mut self) -> Result<(), Error> {
+        (self.recruit)();
+        self.line.stop.check()
+    }
+}
+
+/// Runs `work` on each job, with one `worker` state for each thread, and feeds `sink` in job order.
+///
+/// `stop` is thrown when the sink has had enough, so the jobs and the work should obey it.
+pub(crate) fn in_order<J: Send, O: Send, W>(
+    stop: &Cancel,
+    jobs: impl Iterator<Item = Result<J, Error>> + Send,
+    worker: impl Fn() -> W + Sync,
+    work: impl Fn(&mut W, J, &mut Outlet<'_, '_, O>) -> Result<(), Error> + Sync,
+    sink: Sink<'_, O>,
+) -> Result<(), Error> {
+    let queue = Queue { sink, turn: 0, waiting: BTreeMap::new(), waiting_bytes: 0, outcome: None };
+    let line = Line { queue: Mutex::new(queue), moved: Condvar::new(), stop };
+    let source = Mutex::new((Some(jobs), 0));
+    let run = |recruit: &mut dyn FnMut()| {
+        let _guard = EndOnPanic(&line);
+        let (mut state, mut batch) = (worker(), Vec::new());
+        while let Some(number) = take_batch(&source, &mut batch) {
+            let mut outlet = Outlet { line: &line, number, outputs: Vec::new(), bytes: 0, recruit };
+            let result = batch.drain(..).try_for_each(|job| {
+                outlet.checkpoint()?;
+                work(&mut state, job?, &mut outlet)
+            });
+            let failed = result.is_err();
+            line.finish(number, Batch { outputs: outlet.outputs, bytes: outlet.bytes + 128, result });
+            if failed {
+                source.lock().0 = None;
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        let mut next_try = Instant::now() + WORTH_A_THREAD;
+        run(&mut || {
+            let now = Instant::now();
+            if now < next_try || source.lock().0.is_none() {
+                return;
+            }
+            next_try = now + Duration::from_millis(5);
+            while let Some(core) = Core::claim() {
+                let helper = || {
+                    let _core = core;
+                    run(&mut || {});
+                };
+                if std::thread::Builder::new()
+                    .name("transom-search".into())
+                    .spawn_scoped(scope, helper)
+                    .is_err()
+                {
+                    break;
+                }
+            }
+        });
+    });
+    line.queue.into_inner().outcome.unwrap_or(Ok(()))
+}
+
+/// Batches start small, so that a first page does little work past its last row.
+fn take_batch<I: Iterator<Item = Result<J, Error>>, J>(
+    source: &Mutex<(Option<I>, usize)>,
+    batch: &mut Vec<Result<J, Error>>,
+) -> Option<usize> {
+    let (jobs, taken) = &mut *source.lock();
+    while batch.len() < (1 + *taken / 2).min(JOBS_PER_BATCH) {
+        let job = jobs.as_mut().and_then(Iterator::next);
+        let is_last = !matches!(job, Some(Ok(_)));
+        batch.extend(job);
+        if is_last {
+            *jobs = None;
+            break;
+        }
+    }
+    (!batch.is_empty()).then(|| std::mem::replace(taken, *taken + 1))
+}

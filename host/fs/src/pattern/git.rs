@@ -1,0 +1,43 @@
+//! The syntax of `.gitignore` and `.ignore`: byte by byte, with literal braces.
+
+use super::class::Class;
+use super::wildcard::{Segment, Token};
+use super::{Folding, PatternSet, Rule};
+
+/// As in git, a line that does not parse matches nothing.
+pub(crate) fn parse_gitignore(text: &str) -> PatternSet {
+    let mut set = PatternSet::new(Folding::Bytes);
+    for (_, line) in Rule::lines(text) {
+        let (negated, body) = Rule::split_negation(line);
+        let (dirs_only, body) = body.strip_suffix('/').map_or((false, body), |body| (true, body));
+        let anchored = body.contains('/');
+        if let Some(segments) = segments(body.strip_prefix('/').unwrap_or(body)) {
+            let rule = set.add_rule(Rule { text: line.into(), negated });
+            set.insert(rule, anchored.then_some(""), &segments, dirs_only);
+        }
+    }
+    set
+}
+
+fn segments(body: &str) -> Option<Vec<Segment>> {
+    let units: Vec<char> = body.bytes().map(char::from).collect();
+    let mut segments = Vec::new();
+    let mut tokens = Vec::new();
+    let mut rest = &units[..];
+    while let Some((&unit, after)) = rest.split_first() {
+        let (token, length) = match unit {
+            '*' => (Token::Star, 0),
+            '?' => (Token::One, 0),
+            '[' => Class::parse(after).map(|(class, length)| (Token::Class(class), length))?,
+            '\\' => (Token::Unit(*after.first()?), 1),
+            _ => (Token::Unit(unit), 0),
+        };
+        rest = &after[length..];
+        match token {
+            Token::Unit('/') => segments.push(Segment::new(std::mem::take(&mut tokens))),
+            token => tokens.push(token),
+        }
+    }
+    segments.push(Segment::new(tokens));
+    Some(segments)
+}

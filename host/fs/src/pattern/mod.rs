@@ -1,0 +1,14 @@
+//! Globs. Two syntaxes, transom's [`Glob`] and git's, compile into one [`PatternSet`], a trie of
+//! path segments that a walk steps through one name at a time.
+
+mod class;
+mod fold;
+mod git;
+mod glob;
+mod set;
+mod wildcard;
+
+pub(crate) use fold::Folding;
+pub(crate) use git::parse_gitignore;
+pub(crate) use glob::{Expansion, Glob};
+pub(crate) use set::{Cursor, Endings, PatternSet, Rule};

@@ -1,0 +1,299 @@
+//! Many patterns as one trie of segments, so that a name costs about the same however many there are.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::Folding;
+use super::wildcard::{Segment, Token, Wildcard};
+use crate::path;
+
+/// One line of a list of patterns.
+#[derive(Debug)]
+pub(crate) struct Rule {
+    pub(crate) text: Box<str>,
+    pub(crate) negated: bool,
+}
+
+impl Rule {
+    /// The numbered patterns of a file with one a line, comments and unescaped trailing spaces aside.
+    pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+        text.split('\n').zip(1..).filter_map(|(line, number)| {
+            let line = line.strip_suffix('\r').unwrap_or(line);
+            let trimmed = line.trim_end_matches(' ');
+            let backslashes = trimmed.bytes().rev().take_while(|&b| b == b'\\').count();
+            let line = &line[..line.len().min(trimmed.len() + backslashes % 2)];
+            (!line.is_empty() && !line.starts_with('#')).then_some((number, line))
+        })
+    }
+
+    pub(crate) fn split_negation(line: &str) -> (bool, &str) {
+        line.strip_prefix('!').map_or((false, line), |body| (true, body))
+    }
+}
+
+/// A coarse set of the last two bytes of names, by which a warm walk passes over whole trees.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Endings(u64);
+
+impl Endings {
+    pub(crate) const ALL: Self = Self(u64::MAX);
+
+    /// Folding can change the bytes of a name that is not ASCII, so it may end in anything.
+    pub(crate) fn of(name: &[u8]) -> Self {
+        match name {
+            [.., a, b] if name.is_ascii() => {
+                let pair = u32::from_le_bytes([a | 0x20, b | 0x20, 0, 0]);
+                Self(1 << (pair.wrapping_mul(0x9e37_79b1) >> 26))
+            }
+            _ => Self::ALL,
+        }
+    }
+
+    pub(crate) fn add(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    pub(crate) fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+type NodeId = u32;
+/// Patterns for a name at any depth hang here, and every name is tried against them.
+const FLOATING: NodeId = 0;
+const ANCHORED: NodeId = 1;
+
+#[derive(Debug, Default)]
+struct Node {
+    edges: Option<Box<Edges>>,
+    /// Where `**` leads.
+    deep: Option<NodeId>,
+    /// It was reached by `**`, so any directory leads back to it.
+    loops: bool,
+    /// The last rule that ends here, and the last that does for a directory.
+    rule: Option<u32>,
+    dir_rule: Option<u32>,
+}
+
+#[derive(Debug, Default)]
+struct Edges {
+    /// The last bytes of the names in `exact`, which spare most names a hash.
+    exact_ends: [u64; 4],
+    exact: HashMap<Box<[u8]>, Exact>,
+    by_last_byte: BTreeMap<u8, Vec<(Wildcard, NodeId)>>,
+    open_ended: Vec<(Wildcard, NodeId)>,
+}
+
+#[derive(Debug, Default)]
+struct Exact {
+    /// The node that patterns with just this name share.
+    shared: Option<NodeId>,
+    all: SmallVec<[NodeId; 2]>,
+}
+
+/// How far the directories of a walk have got into the anchored patterns.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cursor(SmallVec<[NodeId; 4]>);
+
+#[derive(Debug)]
+pub(crate) struct PatternSet {
+    nodes: Vec<Node>,
+    rules: Vec<Rule>,
+    folding: Folding,
+    endings: Endings,
+    wildcards: usize,
+    weight: usize,
+}
+
+impl PatternSet {
+    pub(crate) fn new(folding: Folding) -> Self {
+        let nodes = vec![Node::default(), Node::default()];
+        Self { nodes, rules: Vec::new(), folding, endings: Endings::default(), wildcards: 0, weight: 0 }
+    }
+
+    pub(super) fn add_rule(&mut self, rule: Rule) -> u32 {
+        self.rules.push(rule);
+        self.rules.len() as u32 - 1
+    }
+
+    /// Adds one reading of a rule: under the directory `anchor`, or else at any depth.
+    pub(super) fn insert(&mut self, rule: u32, anchor: Option<&str>, segments: &[Segment], dirs_only: bool) {
+        let any_name = [vec![Token::Star]];
+        let (mut dirs, last) = match segments {
+            [] => return,
+            [.., Segment::Deep] => (segments, &any_name[..]),
+            [dirs @ .., Segment::Name(last)] => (dirs, &last[..]),
+        };
+        let only_deep = dirs.iter().all(|dir| matches!(dir, Segment::Deep));
+        let mut at = ANCHORED;
+        if only_deep && anchor.is_none_or(|anchor| anchor.is_empty() && !dirs.is_empty()) {
+            (at, dirs) = (FLOATING, &[]);
+        }
+        for name in path::names(anchor.unwrap_or_default()) {
+            at = self.child(at, &[name.chars().map(Token::Unit).collect()], false);
+        }
+        for dir in dirs {
+            at = match dir {
+                Segment::Deep => self.deep_child(at),
+                Segment::Name(readings) => self.child(at, readings, false),
+            };
+        }
+        let end = self.child(at, last, true);
+        let end = &mut self.nodes[end as usize];
+        end.dir_rule = Some(rule);
+        if !dirs_only {
+            end.rule = Some(rule);
+        }
+    }
+
+    fn deep_child(&mut self, parent: NodeId) -> NodeId {
+        let fresh = self.nodes.len() as NodeId;
+        let node = &mut self.nodes[parent as usize];
+        let child = if node.loops { parent } else { *node.deep.get_or_insert(fresh) };
+        if child == fresh {
+            self.nodes.push(Node { loops: true, ..Node::default() });
+        }
+        child
+    }
+
+    fn child(&mut self, parent: NodeId, readings: &[Vec<Token>], is_last: bool) -> NodeId {
+        let fresh = self.nodes.len() as NodeId;
+        let edges = self.nodes[parent as usize].edges.get_or_insert_default();
+        for tokens in readings {
+            let wildcard = Wildcard::new(tokens, self.folding);
+            self.weight += tokens.len() + 1;
+            if is_last {
+                self.endings.add(Endings::of(&wildcard.suffix));
+            }
+            match (wildcard.literal(), wildcard.suffix.last()) {
+                (Some(_), None) => {}
+                (Some(name), Some(&last)) => {
+                    edges.exact_ends[usize::from(last / 64)] |= 1 << (last % 64);
+                    let exact = edges.exact.entry(name.into()).or_default();
+                    if readings.len() == 1 && *exact.shared.get_or_insert(fresh) != fresh {
+                        return exact.shared.unwrap_or(fresh);
+                    }
+                    exact.all.push(fresh);
+                }
+                (None, last) => {
+                    self.wildcards += 1;
+                    let list = match last {
+                        Some(&last) => edges.by_last_byte.entry(last).or_default(),
+                        None => &mut edges.open_ended,
+                    };
+                    list.push((wildcard, fresh));
+                }
+            }
+        }
+        self.nodes.push(Node::default());
+        fresh
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.rules.is_empty()
+    }
+
+    /// How a name that some pattern matches can end.
+    pub(crate) fn endings(&self) -> Endings {
+        self.endings
+    }
+
+    /// The worst cost of trying one name, in the units of [`crate::cancel::Pace`].
+    pub(crate) fn cost(&self) -> usize {
+        32 * (self.wildcards + 1)
+    }
+
+    /// Roughly the length of the patterns with their braces expanded.
+    pub(crate) fn weight(&self) -> usize {
+        self.weight
+    }
+
+    /// The cursor for the directory that the patterns are relative to.
+    pub(crate) fn start(&self) -> Cursor {
+        let mut cursor = Cursor::default();
+        self.arrive(&mut cursor, ANCHORED);
+        cursor
+    }
+
+    fn arrive(&self, cursor: &mut Cursor, id: NodeId) {
+        let node = &self.nodes[id as usize];
+        cursor.0.extend(node.edges.is_some().then_some(id));
+        cursor.0.extend(node.deep);
+    }
+
+    /// The cursor for the subdirectory `name`.
+    pub(crate) fn enter(&self, cursor: &Cursor, name: &str) -> Cursor {
+        let mut next = Cursor::default();
+        if cursor.0.is_empty() {
+            return next;
+        }
+        self.folding.with(name, |name| {
+            for &id in &cursor.0 {
+                next.0.extend(self.nodes[id as usize].loops.then_some(id));
+                self.follow(id, name.as_bytes(), |child| self.arrive(&mut next, child));
+            }
+        });
+        next.0.sort_unstable();
+        next.0.dedup();
+        next
+    }
+
+    /// The cursor for a directory at any depth.
+    pub(crate) fn cursor_at(&self, dir: &str) -> Cursor {
+        let mut cursor = self.start();
+        for name in dir.split_terminator('/') {
+            if cursor.0.is_empty() {
+                break;
+            }
+            cursor = self.enter(&cursor, name);
+        }
+        cursor
+    }
+
+    /// Whether anything in or under the cursor's directory can match.
+    pub(crate) fn is_live(&self, cursor: &Cursor) -> bool {
+        !cursor.0.is_empty() || self.nodes[FLOATING as usize].edges.is_some()
+    }
+
+    /// The last rule that matches the entry `name` of the cursor's directory.
+    #[inline]
+    pub(crate) fn last_match(&self, cursor: &Cursor, name: &str, is_dir: bool) -> Option<&Rule> {
+        let mut last = None;
+        self.folding.with(name, |name| {
+            for &id in [FLOATING].iter().chain(&cursor.0) {
+                self.follow(id, name.as_bytes(), |child| {
+                    let node = &self.nodes[child as usize];
+                    last = last.max(if is_dir { node.dir_rule } else { node.rule });
+                });
+            }
+        });
+        last.map(|rule| &self.rules[rule as usize])
+    }
+
+    /// The last rule that matches the entry at `path`.
+    pub(crate) fn last_match_at(&self, path: &str, is_dir: bool) -> Option<&Rule> {
+        if self.is_empty() {
+            return None;
+        }
+        let (dir, name) = path::split(path);
+        self.last_match(&self.cursor_at(dir), name, is_dir)
+    }
+
+    #[inline]
+    fn follow(&self, id: NodeId, name: &[u8], mut reach: impl FnMut(NodeId)) {
+        let (Some(edges), Some(&last)) = (&self.nodes[id as usize].edges, name.last()) else { return };
+        if edges.exact_ends[usize::from(last / 64)] & (1 << (last % 64)) != 0
+            && let Some(exact) = edges.exact.get(name)
+        {
+            exact.all.iter().copied().for_each(&mut reach);
+        }
+        let by_last_byte = edges.by_last_byte.get(&last).map_or(&[][..], Vec::as_slice);
+        for (wildcard, child) in by_last_byte.iter().chain(&edges.open_ended) {
+            if wildcard.matches(name, self.folding) {
+                reach(*child);
+            }
+        }
+    }
+}

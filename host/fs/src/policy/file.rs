@@ -1,0 +1,60 @@
+//! `transom.toml`, and the operator's configuration file.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::{Ground, RuleList, Rules};
+use crate::pattern::Folding;
+
+pub(crate) const FILE_NAME: &str = "transom.toml";
+
+/// A `transom.toml`. A workspace is not trusted, so it has no key that loosens the policy.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct WorkspaceFile {
+    hide: Vec<String>,
+    deny: Vec<String>,
+    ignore: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct OperatorFile {
+    hide: Vec<String>,
+    deny: Vec<String>,
+    ignore: Vec<String>,
+    pub(crate) allow: Vec<String>,
+    pub(crate) limits: toml::Table,
+}
+
+fn parse<T: DeserializeOwned>(origin: &str, text: &str) -> Result<T, String> {
+    if text.trim().is_empty() {
+        return Err(format!("{origin} is empty, as in the middle of a save; delete it or add a comment"));
+    }
+    toml::from_str(text).map_err(|error| format!("{origin}: {error}"))
+}
+
+impl WorkspaceFile {
+    pub(crate) fn parse(origin: &str, text: &str) -> Result<Self, String> {
+        parse(origin, text)
+    }
+
+    /// The policy and the ignore list, whole or not at all.
+    pub(crate) fn compile(&self, origin: &str, ground: &mut dyn Ground) -> Result<(Rules, RuleList), String> {
+        let hide = RuleList::parse(origin, &self.hide, Folding::Caseless, Some(ground))?;
+        let deny = RuleList::parse(origin, &self.deny, Folding::Caseless, Some(ground))?;
+        let ignore = RuleList::parse(origin, &self.ignore, Folding::Composed, None)?;
+        Ok((Rules::new().hiding(hide).denying(deny), ignore))
+    }
+}
+
+impl OperatorFile {
+    pub(crate) fn parse(origin: &str, text: &str) -> Result<Self, String> {
+        parse(origin, text)
+    }
+
+    /// The keys that it shares with `transom.toml`.
+    pub(crate) fn shared(&self) -> WorkspaceFile {
+        WorkspaceFile { hide: self.hide.clone(), deny: self.deny.clone(), ignore: self.ignore.clone() }
+    }
+}

@@ -1,0 +1,57 @@
+//! A request's globs and file types, as patterns from the root.
+
+use std::sync::LazyLock;
+
+use ignore::types::{FileTypeDef, TypesBuilder};
+
+use crate::escape::quoted;
+use crate::pattern::{Expansion, Folding, Glob, PatternSet};
+use crate::{Error, limits, path};
+
+/// Compiles globs that are relative to the directory `base`.
+pub(super) fn globs<'a>(
+    patterns: impl Iterator<Item = &'a str>,
+    base: &str,
+    folding: Folding,
+) -> Result<PatternSet, Error> {
+    let (mut set, mut budget) = (PatternSet::new(folding), Expansion::default());
+    for (pattern, count) in patterns.zip(1..) {
+        limits::LIST_ITEMS.check(count)?;
+        let glob = Glob::parse(pattern)?;
+        glob.add_to(&mut set, &glob.leading_from(base)?, false, &mut budget)?;
+    }
+    Ok(set)
+}
+
+/// Patterns for the names of the given types. None if there are none.
+pub(super) fn types(names: &[String]) -> Result<Option<PatternSet>, Error> {
+    static TYPES: LazyLock<Vec<FileTypeDef>> =
+        LazyLock::new(|| TypesBuilder::new().add_defaults().definitions());
+    if names.is_empty() {
+        return Ok(None);
+    }
+    limits::LIST_ITEMS.check(names.len())?;
+    let is = |known: &FileTypeDef, name: &str| name == known.name() || name == "all";
+    if let Some(unknown) = names.iter().find(|name| !TYPES.iter().any(|known| is(known, name))) {
+        let extension = format!("*.{unknown:.40}");
+        let advice = match TYPES.iter().find(|known| known.globs().contains(&extension)) {
+            Some(known) => format!("`{}` covers `{extension}`", known.name()),
+            None => format!("use the glob `{extension}`"),
+        };
+        return Err(Error::invalid_request(
+            "type",
+            format!("`{unknown:.40}` is not one of ripgrep's types; {advice}"),
+        ));
+    }
+    let chosen = TYPES.iter().filter(|known| names.iter().any(|name| is(known, name)));
+    globs(chosen.flat_map(FileTypeDef::globs).map(String::as_str), "", Folding::Composed).map(Some)
+}
+
+/// The hint for a glob that was written from the root though it is relative to `base`.
+pub(super) fn repeats_path(pattern: &str, base: &str) -> Option<String> {
+    let spelled = pattern.trim_start_matches("./");
+    let repeated = [base, path::split(base).1].into_iter().filter(|dir| !dir.is_empty());
+    let rest = repeated.filter_map(|dir| path::strip_dir(spelled, dir)).find(|rest| !rest.is_empty())?;
+    let rest = if rest.contains('/') { rest.into() } else { format!("./{rest}") };
+    Some(format!("the pattern repeats `path`, which it is relative to; try {}", quoted(&rest)))
+}

@@ -1,0 +1,216 @@
+//! `grep`: chooses the files, and pages what [`Search`] finds in them.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::by_time::ByTime;
+use super::filters;
+use super::pager::Pager;
+use super::place::{Order, Place};
+use super::search::{Output, Search};
+use crate::parallel::in_order;
+use crate::pattern::Folding;
+use crate::source::{Found, Resolved, Selection, Source, Step, Target, Walk};
+use crate::{Error, FileCount, Grep, GrepResult, GrepRows, Kind, Match, OutputMode, Page, Sort, path};
+
+type Steps<'a> = Box<dyn Iterator<Item = Result<Step, Error>> + Send + 'a>;
+
+pub(crate) fn grep(
+    source: &Arc<Source>,
+    request: &Grep,
+    room: usize,
+    started: Instant,
+) -> Result<GrepResult, Error> {
+    let resume_at = Place::decode(request.cursor.as_deref(), request.offset, Order::Files(request.sort))?;
+    let search = Search::new(source, request, resume_at.as_ref())?;
+    let target = source.explorer().resolve(&request.path, true, !request.ignored)?;
+    let selection = Selection { contents: search.wanted_contents(), ..selection(request, &target)? };
+    let from = resume_at.as_ref().filter(|_| request.sort == Sort::Path).map(|at| &*at.path);
+    let mut steps = steps(source, &target, selection, from)?;
+    let by_time = match request.sort {
+        Sort::Path => None,
+        Sort::Modified => Some(ByTime::new(source, &mut steps, resume_at.as_ref())?),
+    };
+    let steps: Steps<'_> = by_time.as_ref().map_or(steps, |all| Box::new(all.steps()));
+
+    let run = Run {
+        source,
+        request,
+        search: &search,
+        by_time: by_time.as_ref(),
+        is_resumed: resume_at.is_some(),
+        room,
+        started,
+    };
+    let (rows, mut page, found_nothing) = match request.mode() {
+        OutputMode::FilesWithMatches => run.page(steps, GrepRows::FilesWithMatches),
+        OutputMode::FilesWithoutMatch => run.page(steps, GrepRows::FilesWithoutMatch),
+        OutputMode::Count => run.page(steps, GrepRows::Count),
+        OutputMode::Content => run.page(steps, GrepRows::Content),
+    }?;
+    page.hint = hint(source, request, &target, found_nothing)?;
+    Ok(GrepResult { rows, page, has_context: request.context_lines() != (0, 0) })
+}
+
+fn included(request: &Grep) -> impl Iterator<Item = &str> {
+    request.glob.iter().map(String::as_str).filter(|glob| !glob.starts_with('!'))
+}
+
+/// The directory that a request's globs are relative to.
+fn base(target: &Resolved) -> &str {
+    if target.kind == Kind::Dir { &target.path } else { path::split(&target.path).0 }
+}
+
+fn selection(request: &Grep, target: &Resolved) -> Result<Selection, Error> {
+    let negated = request.glob.iter().filter_map(|glob| glob.strip_prefix('!'));
+    let exclude = request.exclude.iter().map(String::as_str).chain(negated);
+    let include = filters::globs(included(request), base(target), Folding::Composed)?;
+    Ok(Selection {
+        include: (!include.is_empty()).then_some(include),
+        types: filters::types(&request.types)?,
+        exclude: filters::globs(exclude, base(target), Folding::Composed)?,
+        dotfiles: request.dotfiles,
+        ignore_rules: target.ignore_rules(!request.ignored && target.kind == Kind::Dir)?,
+        ..Selection::default()
+    })
+}
+
+fn steps(
+    source: &Arc<Source>,
+    target: &Resolved,
+    selection: Selection,
+    from: Option<&str>,
+) -> Result<Steps<'static>, Error> {
+    if let Target::Dir(dir) = &target.target {
+        return Ok(Box::new(Walk::new(source.explorer(), dir.clone(), Arc::new(selection), from)?));
+    }
+    let leaf = target.file()?;
+    // A walk reports a file that it cannot open as a skip, but a named one is an error.
+    source.explorer().open(leaf).map_err(|fault| fault.at(&target.path))?;
+    let (dir, name) = path::split(&target.path);
+    let is_selected = selection.interest_in(&selection.cursors_at(dir), name, Kind::File).is_some();
+    let is_due = from.is_none_or(|from| path::compare(&target.path, from).is_ge());
+    Ok(Box::new(
+        (is_selected && is_due).then(|| Ok(Step::Found(Found::Leaf(leaf.clone(), Kind::File)))).into_iter(),
+    ))
+}
+
+fn hint(
+    source: &Arc<Source>,
+    request: &Grep,
+    target: &Resolved,
+    found_nothing: bool,
+) -> Result<Option<String>, Error> {
+    if request.invert && request.mode() == OutputMode::FilesWithMatches {
+        let hint = "`invert` lists files with any line that does not match; for files with no match, \
+                    use the output mode `files_without_match`";
+        return Ok(Some(hint.into()));
+    }
+    if !found_nothing {
+        return Ok(None);
+    }
+    if [&request.glob, &request.exclude, &request.types].iter().any(|filter| !filter.is_empty()) {
+        let mut steps = steps(source, target, selection(request, target)?, None)?;
+        if steps.find(|step| !matches!(step, Ok(Step::Skipped(..)))).transpose()?.is_none() {
+            let none =
+                "the filters selected no file; a glob matches files, so write `dir/**` for a directory's";
+            return Ok(included(request)
+                .find_map(|glob| filters::repeats_path(glob, base(target)))
+                .or(Some(none.into())));
+        }
+    }
+    let seeks_crlf = !request.literal && request.pattern.ends_with(r"\r$");
+    Ok(seeks_crlf
+        .then(|| r"`\r\n` is a line end, so its `\r` never matches; `read` shows a file's line ends".into()))
+}
+
+/// A kind of row.
+trait Row: Sized + Send {
+    fn from_output(output: Output) -> Option<Self>;
+    fn text_bytes(&self) -> usize;
+    fn place(&self) -> Place;
+}
+
+impl Row for String {
+    fn from_output(output: Output) -> Option<Self> {
+        FileCount::from_output(output).map(|file| file.path)
+    }
+
+    fn text_bytes(&self) -> usize {
+        self.len()
+    }
+
+    fn place(&self) -> Place {
+        Place::of(self)
+    }
+}
+
+impl Row for FileCount {
+    fn from_output(output: Output) -> Option<Self> {
+        if let Output::File(file) = output { Some(file) } else { None }
+    }
+
+    fn text_bytes(&self) -> usize {
+        self.path.len()
+    }
+
+    fn place(&self) -> Place {
+        Place::of(&self.path)
+    }
+}
+
+impl Row for Match {
+    fn from_output(output: Output) -> Option<Self> {
+        if let Output::Match(row) = output { Some(row) } else { None }
+    }
+
+    fn text_bytes(&self) -> usize {
+        super::rows::text_bytes(self)
+    }
+
+    fn place(&self) -> Place {
+        Place { within: Some((self.line, self.column)), ..Place::of(&self.path) }
+    }
+}
+
+struct Run<'a> {
+    source: &'a Arc<Source>,
+    request: &'a Grep,
+    search: &'a Search<'a>,
+    by_time: Option<&'a ByTime>,
+    is_resumed: bool,
+    room: usize,
+    started: Instant,
+}
+
+impl Run<'_> {
+    /// Also says whether the whole answer is empty.
+    fn page<R: Row>(
+        &self,
+        steps: Steps<'_>,
+        rows: fn(Vec<R>) -> GrepRows,
+    ) -> Result<(GrepRows, Page, bool), Error> {
+        let mut pager = Pager::new(self.request.limit, self.request.offset, self.is_resumed, self.room);
+        let mut take = |output| match output {
+            Output::Skipped(reason, path) => Ok(pager.skip(reason, path)),
+            output => Ok(R::from_output(output).map_or(std::ops::ControlFlow::Continue(()), |row| {
+                let bytes = row.text_bytes();
+                pager.push(row, bytes)
+            })),
+        };
+        let stop = self.source.cancel.child();
+        in_order(
+            &stop,
+            steps,
+            || self.search.worker(&stop),
+            |worker, step, outlet| worker.take(step, outlet),
+            &mut take,
+        )?;
+        let found_nothing = pager.found_nothing();
+        let (all, page) = pager.finish(self.started, Order::Files(self.request.sort), |last| {
+            let place = last.place();
+            Place { modified: self.by_time.and_then(|all| all.modified(&place.path)), ..place }
+        });
+        Ok((rows(all), page, found_nothing))
+    }
+}

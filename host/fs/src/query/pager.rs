@@ -1,0 +1,122 @@
+//! Collects one page of rows, with the skips that come before its last.
+
+use std::cmp::Ordering;
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use super::or_unlimited;
+use super::place::{Order, Place};
+use crate::{Page, Skip, SkipReason, path};
+
+const SKIP_PATHS: usize = 5;
+/// What a row costs against the byte budget besides its text.
+pub(super) const ROW_BYTES: usize = 64;
+
+#[derive(Default)]
+struct Skips(Vec<Skip>);
+
+impl Skips {
+    fn add(&mut self, reason: SkipReason, count: u64, paths: impl IntoIterator<Item = String>) {
+        let at = self.0.binary_search_by_key(&reason, |skip| skip.reason).unwrap_or_else(|at| {
+            self.0.insert(at, Skip { reason, count: 0, paths: Vec::new() });
+            at
+        });
+        let skip = &mut self.0[at];
+        skip.count += count;
+        for path in paths {
+            let place = skip.paths.iter().rposition(|kept| path::compare(kept, &path) != Ordering::Greater);
+            let place = place.map_or(0, |before| before + 1);
+            if place < SKIP_PATHS {
+                skip.paths.truncate(SKIP_PATHS - 1);
+                skip.paths.insert(place, path);
+            }
+        }
+    }
+}
+
+pub(super) struct Pager<R> {
+    pub(super) rows: Vec<R>,
+    /// The bytes that the page may still take.
+    pub(super) room: usize,
+    limit: usize,
+    offset: u64,
+    passed: u64,
+    is_resumed: bool,
+    truncated: bool,
+    skips: Skips,
+    /// Skips since the last row. If the page is cut there, they belong to the next.
+    pending: Skips,
+}
+
+impl<R> Pager<R> {
+    pub(super) fn new(limit: u64, offset: u64, is_resumed: bool, room: usize) -> Self {
+        let (skips, pending) = Default::default();
+        Self {
+            rows: Vec::new(),
+            room,
+            limit: or_unlimited(limit),
+            offset,
+            passed: 0,
+            is_resumed,
+            truncated: false,
+            skips,
+            pending,
+        }
+    }
+
+    /// Breaks at the first row that does not fit. A page always takes one, so that paging advances.
+    #[inline]
+    pub(super) fn push(&mut self, row: R, text_bytes: usize) -> ControlFlow<()> {
+        let bytes = text_bytes + ROW_BYTES;
+        if self.passed < self.offset {
+            self.passed += 1;
+        } else if self.rows.len() == self.limit || (bytes > self.room && !self.rows.is_empty()) {
+            self.truncated = true;
+            return ControlFlow::Break(());
+        } else {
+            self.room = self.room.saturating_sub(bytes);
+            self.rows.push(row);
+        }
+        if !self.pending.0.is_empty() {
+            self.keep_pending();
+        }
+        ControlFlow::Continue(())
+    }
+
+    pub(super) fn skip(&mut self, reason: SkipReason, path: String) -> ControlFlow<()> {
+        self.pending.add(reason, 1, [path]);
+        ControlFlow::Continue(())
+    }
+
+    fn keep_pending(&mut self) {
+        self.pending.0.drain(..).for_each(|skip| self.skips.add(skip.reason, skip.count, skip.paths));
+    }
+
+    /// Whether the whole answer has no row, not merely this page.
+    pub(super) fn found_nothing(&self) -> bool {
+        self.rows.is_empty() && self.passed == 0 && !self.is_resumed
+    }
+
+    pub(super) fn finish(
+        mut self,
+        started: Instant,
+        order: Order,
+        place: impl FnOnce(&R) -> Place,
+    ) -> (Vec<R>, Page) {
+        if !self.truncated {
+            self.keep_pending();
+        }
+        let count = self.truncated.then_some(self.rows.len() as u64);
+        let page = Page {
+            truncated: self.truncated,
+            applied_limit: count,
+            applied_offset: Some(self.offset).filter(|&offset| offset > 0),
+            next_cursor: self.rows.last().filter(|_| self.truncated).map(|last| place(last).encode(order)),
+            next_offset: count.filter(|_| !self.is_resumed).map(|count| self.offset + count),
+            duration_ms: started.elapsed().as_nanos() as f64 / 1e6,
+            skipped: self.skips.0,
+            hint: None,
+        };
+        (self.rows, page)
+    }
+}

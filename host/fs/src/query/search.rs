@@ -1,0 +1,384 @@
+//! Searches one file at a time: only the blocks that the index leaves, or else all of it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use encoding_rs::Encoding;
+
+use super::or_unlimited;
+use super::place::Place;
+use super::rows::{self, Lines, Shape};
+use crate::door::{Fault, OpenFile};
+use crate::index::{Candidates, Span};
+use crate::parallel::Outlet;
+use crate::regex::{Matcher, Matches, Scratch, Syntax};
+use crate::source::{Explorer, Found, Leaf, Source, Step};
+use crate::text::{self, Reader, TextError, Window, count_line_ends, line_from, skip_lines};
+use crate::tree::{Content, Marks};
+use crate::{Cancel, Error, FileCount, Grep, Kind, Match, OutputMode, SkipReason, limits};
+
+pub(super) enum Output {
+    Skipped(SkipReason, String),
+    File(FileCount),
+    Match(Match),
+}
+
+/// What all the threads of one grep share.
+pub(super) struct Search<'a> {
+    source: &'a Arc<Source>,
+    request: &'a Grep,
+    mode: OutputMode,
+    matcher: Matcher,
+    encoding: Option<&'static Encoding>,
+    shape: Shape,
+    resume_at: Option<&'a Place>,
+    /// None where the index cannot help.
+    candidates: Option<Candidates>,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(
+        source: &'a Arc<Source>,
+        request: &'a Grep,
+        resume_at: Option<&'a Place>,
+    ) -> Result<Self, Error> {
+        let Grep { literal, ignore_case, word, multiline, .. } = *request;
+        let matcher = Matcher::new(&request.pattern, Syntax { literal, ignore_case, word, multiline })?;
+        let encoding = text::encoding(request.encoding.as_deref())?;
+        let (mode, (before, after)) = (request.mode(), request.context_lines());
+        limits::CONTEXT_LINES.check(before.max(after))?;
+        let (before, after) = if mode == OutputMode::Content { (before, after) } else { (0, 0) };
+        let only_matching = request.only_matching && !request.invert;
+        let shape = Shape { before, after, only_matching, max_columns: or_unlimited(request.max_columns) };
+        let snapshot = source.snapshot.as_ref().filter(|_| encoding.is_none() && !request.invert);
+        let candidates = snapshot.map(|snapshot| snapshot.candidates(matcher.need(), multiline));
+        Ok(Self { source, request, mode, matcher, encoding, shape, resume_at, candidates })
+    }
+
+    fn reports_bad_bytes(&self) -> bool {
+        !self.request.pattern.is_ascii()
+    }
+
+    /// The files that can give a row or a skip, if that is not all of them.
+    pub(super) fn wanted_contents(&self) -> Option<(Candidates, Marks)> {
+        let mut marks = Marks::OPAQUE;
+        marks.add_if(self.reports_bad_bytes(), Marks::NOT_UTF8);
+        self.candidates
+            .clone()
+            .filter(|_| self.mode != OutputMode::FilesWithoutMatch)
+            .map(|candidates| (candidates, marks))
+    }
+
+    pub(super) fn worker(&self, stop: &Cancel) -> Worker<'_> {
+        Worker {
+            search: self,
+            explorer: self.source.explorer(),
+            scratch: self.matcher.scratch(stop),
+            buffer: Vec::new(),
+        }
+    }
+}
+
+/// Why the search of a file ended early.
+enum Halt {
+    /// One match answers the question.
+    Enough,
+    File(TextError),
+    Query(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Query(error)
+    }
+}
+
+impl From<TextError> for Halt {
+    fn from(error: TextError) -> Self {
+        Self::File(error)
+    }
+}
+
+impl From<Fault> for Halt {
+    fn from(fault: Fault) -> Self {
+        Self::File(fault.into())
+    }
+}
+
+pub(super) struct Worker<'a> {
+    search: &'a Search<'a>,
+    explorer: Explorer,
+    scratch: Scratch,
+    buffer: Vec<u8>,
+}
+
+impl Worker<'_> {
+    pub(super) fn take(&mut self, step: Step, outlet: &mut Outlet<'_, '_, Output>) -> Result<(), Error> {
+        let (reason, path) = match step {
+            Step::Found(Found::Leaf(leaf, Kind::File)) => return self.file(leaf, outlet),
+            Step::Found(Found::Leaf(leaf, Kind::Symlink)) => (SkipReason::Symlink, leaf.into_path()),
+            Step::Found(Found::Denied(path)) => (SkipReason::Denied, path),
+            Step::Found(other) => (SkipReason::Other, other.into_path()),
+            Step::Skipped(reason, path) => (reason, path),
+        };
+        outlet.push(Output::Skipped(reason, path), 0)
+    }
+
+    fn file(&mut self, leaf: Leaf, outlet: &mut Outlet<'_, '_, Output>) -> Result<(), Error> {
+        let search = self.search;
+        let resume_after = match search.resume_at.filter(|at| at.path == leaf.path()) {
+            Some(Place { within: None, .. }) => return Ok(()),
+            resumed => resumed.and_then(|at| at.within),
+        };
+        let mut file = FileSearch {
+            search,
+            scratch: &mut self.scratch,
+            outlet,
+            leaf: &leaf,
+            path: None,
+            resume_after,
+            count: 0,
+        };
+        let result = file.run(&mut self.explorer, &mut self.buffer);
+        let (count, is_whole) = (file.count, result.is_ok());
+        let skip = match result {
+            Ok(()) | Err(Halt::Enough) => None,
+            Err(Halt::Query(error)) => return Err(error),
+            Err(Halt::File(TextError::Binary)) => Some(SkipReason::Binary),
+            Err(Halt::File(TextError::TooLarge)) => Some(SkipReason::TooLarge),
+            Err(Halt::File(TextError::Fault(fault))) => fault.skip_reason(),
+        };
+        if let Some(reason) = skip {
+            outlet.push(Output::Skipped(reason, leaf.path().into()), 0)?;
+        }
+        let is_row = match search.mode {
+            OutputMode::FilesWithMatches | OutputMode::Count => count > 0,
+            OutputMode::FilesWithoutMatch => count == 0 && is_whole,
+            OutputMode::Content => false,
+        };
+        if is_row {
+            outlet.push(Output::File(FileCount { path: leaf.into_path(), count }), 0)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+struct FileSearch<'a, 'o, 'p> {
+    search: &'a Search<'a>,
+    scratch: &'a mut Scratch,
+    outlet: &'a mut Outlet<'o, 'p, Output>,
+    leaf: &'a Leaf,
+    path: Option<Arc<str>>,
+    /// The line and column of the last row of the page before.
+    resume_after: Option<(u64, u32)>,
+    /// Selected lines so far.
+    count: u64,
+}
+
+impl FileSearch<'_, '_, '_> {
+    fn run(&mut self, explorer: &mut Explorer, buffer: &mut Vec<u8>) -> Result<(), Halt> {
+        let Search { candidates, shape, request, encoding, .. } = self.search;
+        let known =
+            candidates.as_ref().and_then(|candidates| Some((candidates, explorer.recall(self.leaf)?)));
+        let indexed = match known.map(|(candidates, known)| (candidates, &known.content, known.stamp)) {
+            Some((_, Content::Binary, _)) => return Err(TextError::Binary.into()),
+            Some((candidates, Content::Text(blocks), stamp)) => {
+                self.report_bad_bytes(|_| Ok(blocks.is_utf8))?;
+                if request.multiline && stamp.size > limits::LINE_BYTES.value as u64 {
+                    return Err(TextError::TooLarge.into());
+                } else if !candidates.any_in(blocks.range.clone()) {
+                    return Ok(());
+                }
+                Some((candidates, blocks, stamp))
+            }
+            _ => None,
+        };
+        let file = explorer.open(self.leaf)?;
+        if let Some((candidates, blocks, stamp)) = indexed
+            && stamp == file.stamp
+            && !blocks.starts.is_empty()
+            && !request.multiline
+        {
+            let from_line = self.resume_after.map_or(0, |(line, _)| line);
+            let spans = candidates.spans(blocks, stamp.size, from_line, (shape.before, shape.after));
+            return spans.into_iter().try_for_each(|span| self.span(&file, buffer, span));
+        }
+        let reader = Reader::whole(&file, buffer, *encoding)?;
+        if indexed.is_none() {
+            self.report_bad_bytes(|outlet| reader.is_utf8(|| Ok(outlet.checkpoint()?)))?;
+        }
+        if request.multiline { self.across_lines(reader.all()?) } else { self.by_line(reader, 1) }
+    }
+
+    fn report_bad_bytes(
+        &mut self,
+        is_utf8: impl FnOnce(&mut Outlet<'_, '_, Output>) -> Result<bool, Halt>,
+    ) -> Result<(), Halt> {
+        if self.search.reports_bad_bytes() && self.resume_after.is_none() && !is_utf8(self.outlet)? {
+            self.outlet.push(Output::Skipped(SkipReason::NotUtf8, self.leaf.path().into()), 0)?;
+        }
+        Ok(())
+    }
+
+    fn span(&mut self, file: &OpenFile, buffer: &mut Vec<u8>, span: Span) -> Result<(), Halt> {
+        self.by_line(Reader::part(file, buffer, span.bytes), span.first_line)
+    }
+
+    fn by_line(&mut self, reader: Reader<'_>, mut number: u64) -> Result<(), Halt> {
+        let mut reader = reader.with_context(self.search.shape.before, self.search.shape.after);
+        let wants_rows = self.search.mode == OutputMode::Content;
+        while let Some(mut window) = reader.next()? {
+            let to_pass = self.resume_after.map_or(0, |(line, _)| line.saturating_sub(number));
+            let (bytes, passed) = skip_lines(window.lines(), to_pass);
+            window.fresh.start += bytes;
+            number += passed;
+            // Lines are counted only up to each row, and to the end only if more follow.
+            let (lines, mut counted) = (window.lines(), 0);
+            let mut matching = self.search.matcher.lines(lines);
+            let mut select = |this: &mut Self, line: Range<usize>| {
+                if !wants_rows {
+                    return this.tally(1);
+                }
+                number += count_line_ends(&lines[counted..line.start]) + 1;
+                counted = line.end;
+                this.line_rows(&window, line, number - 1)
+            };
+            let mut unmatched = 0;
+            loop {
+                let found = matching.next(self.scratch)?;
+                let until = found.as_ref().map_or(lines.len(), |line| line.start);
+                while self.search.request.invert && unmatched < until {
+                    let line = line_from(lines, unmatched);
+                    unmatched = line.end;
+                    select(self, line)?;
+                }
+                match found {
+                    Some(line) if self.search.request.invert => unmatched = line.end,
+                    Some(line) => select(self, line)?,
+                    None => break,
+                }
+            }
+            if !window.is_last {
+                number += if wants_rows { count_line_ends(&lines[counted..]) } else { 0 };
+                self.outlet.checkpoint()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn tally(&mut self, lines: u64) -> Result<(), Halt> {
+        self.count += lines;
+        if self.search.mode == OutputMode::Count { Ok(()) } else { Err(Halt::Enough) }
+    }
+
+    fn line_rows(&mut self, window: &Window<'_>, line: Range<usize>, number: u64) -> Result<(), Halt> {
+        let Search { matcher, shape, request, .. } = self.search;
+        let line = window.fresh.start + line.start..window.fresh.start + line.end;
+        let text = text::line_text(&window.raw[line.clone()]);
+        let mut lines =
+            Lines::single(shape, &text, matches!(text, std::borrow::Cow::Owned(_)), number, window.raw, line);
+        if request.invert {
+            return self.row(&mut lines, 0..0, 0);
+        }
+        let mut matches = Matches::default();
+        while let Some(found) = matches.next(matcher, self.scratch, &text)? {
+            self.row(&mut lines, found.clone(), found.end)?;
+            if !shape.only_matching {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Emits the row for `found`, which runs through the line that holds the place `through`.
+    #[inline]
+    fn row(&mut self, lines: &mut Lines<'_>, found: Range<usize>, through: usize) -> Result<(), Halt> {
+        let path = self.path.get_or_insert_with(|| self.leaf.path().into());
+        let row = lines.row(path, found, through)?;
+        let column = if self.search.shape.only_matching { row.column } else { 0 };
+        if self.resume_after.is_none_or(|last| (row.line, column) > last) {
+            let bytes = rows::text_bytes(&row);
+            self.outlet.push(Output::Match(row), bytes)?;
+        }
+        Ok(())
+    }
+
+    fn across_lines(&mut self, raw: &[u8]) -> Result<(), Halt> {
+        let Search { matcher, shape, request, mode, .. } = self.search;
+        if !request.invert && !matcher.may_match(raw) {
+            return Ok(());
+        }
+        let decoded = text::decode(raw);
+        let unix = memchr::memchr(b'\r', raw).map(|_| decoded.replace("\r\n", "\n"));
+        let text = unix.as_deref().unwrap_or(&decoded);
+        let mut lines = Lines::many(shape, text, matches!(decoded, std::borrow::Cow::Owned(_)));
+        let wants_rows = *mode == OutputMode::Content;
+        let mut groups = Groups { text, merge: !(wants_rows && shape.only_matching), ..Groups::default() };
+        let mut select = |this: &mut Self, found: Range<usize>, last: usize| match wants_rows {
+            true => this.row(&mut lines, found, last),
+            false => this.tally(count_line_ends(&text.as_bytes()[found.start..last]) + 1),
+        };
+        let mut unmatched = 0;
+        loop {
+            let group = groups.next(matcher, self.scratch)?;
+            let first_line = |(found, _): &(Range<usize>, usize)| {
+                text::line_around(text.as_bytes(), unmatched, found.start).start
+            };
+            let until = if request.invert { group.as_ref().map_or(text.len(), first_line) } else { 0 };
+            while unmatched < until {
+                select(self, unmatched..unmatched, unmatched)?;
+                unmatched = line_from(text.as_bytes(), unmatched).end;
+            }
+            match group {
+                Some((_, last)) if request.invert => unmatched = line_from(text.as_bytes(), last).end,
+                Some((found, last)) => select(self, found, last)?,
+                None => return Ok(()),
+            }
+        }
+    }
+}
+
+/// The matches of a whole text, with those that share a line taken together.
+#[derive(Default)]
+struct Groups<'a> {
+    text: &'a str,
+    merge: bool,
+    matches: Matches,
+    peeked: Option<Range<usize>>,
+}
+
+impl Groups<'_> {
+    /// The group's first match, and a place in its last line.
+    fn next(
+        &mut self,
+        matcher: &Matcher,
+        scratch: &mut Scratch,
+    ) -> Result<Option<(Range<usize>, usize)>, Error> {
+        let text = self.text;
+        // No line starts after the final line end.
+        let is_in_a_line =
+            |found: &Range<usize>| found.start < text.len() || !(text.is_empty() || text.ends_with('\n'));
+        let mut next = || Ok::<_, Error>(self.matches.next(matcher, scratch, text)?.filter(is_in_a_line));
+        let last_place = |found: &Range<usize>| found.end.saturating_sub(1).max(found.start);
+        let Some(first) = self.peeked.take().map_or_else(&mut next, |peeked| Ok(Some(peeked)))? else {
+            return Ok(None);
+        };
+        let mut last = last_place(&first);
+        let mut line_end = None;
+        while self.merge
+            && let Some(found) = next()?
+        {
+            let end = *line_end.get_or_insert_with(|| {
+                memchr::memchr(b'\n', &text.as_bytes()[last..]).map_or(text.len(), |at| last + at)
+            });
+            if found.start > end {
+                self.peeked = Some(found);
+                break;
+            }
+            last = last_place(&found);
+            line_end = line_end.filter(|&end| last <= end);
+        }
+        Ok(Some((first, last)))
+    }
+}

@@ -1,0 +1,176 @@
+//! Fast searches for something that a matching line must hold.
+
+use memchr::memmem;
+use regex_automata::util::prefilter::Prefilter;
+use regex_automata::{MatchKind, Span};
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use super::need::{Choice, Need, cross};
+
+/// The most strings that the SIMD search for several takes.
+const MOST_STRINGS: usize = 64;
+const MOST_FINDERS: usize = 3;
+
+pub(super) enum Finder {
+    One(Box<memmem::Finder<'static>>),
+    Several(Prefilter),
+    Streak(Box<Streak>),
+}
+
+impl Finder {
+    /// Where a hit at or after `from` starts. It lies within one line.
+    #[inline]
+    pub(super) fn find(&self, raw: &[u8], from: usize) -> Option<usize> {
+        match self {
+            Self::One(finder) => finder.find(&raw[from..]).map(|at| from + at),
+            Self::Several(finder) => finder.find(raw, Span::from(from..raw.len())).map(|hit| hit.start),
+            Self::Streak(streak) => streak.find(raw, from),
+        }
+    }
+
+    pub(super) fn is_exactly(&self, text: &[u8]) -> bool {
+        matches!(self, Self::One(finder) if finder.needle() == text)
+    }
+}
+
+/// The finders worth running, likely rarest first.
+pub(super) fn choose(hir: &Hir, need: &Need) -> Vec<Finder> {
+    let mut sets: Vec<Choice> =
+        need.parts().iter().filter_map(|part| best_strings(part, MOST_STRINGS)).collect();
+    sets.sort_by_key(|strings| -rarity(strings));
+    sets.dedup();
+    let best = sets.first().map_or(0, |strings| rarity(strings));
+    let streak = Streak::best(hir).filter(|_| best < RARE);
+    // A common string would only slow a better finder down.
+    let least = if streak.is_some() { RARE } else { best.clamp(USEFUL, RARE) };
+    let by_strings =
+        sets.iter().filter(|strings| rarity(strings) >= least).filter_map(|strings| match &strings[..] {
+            [one] => Some(Finder::One(Box::new(memmem::Finder::new(one).into_owned()))),
+            _ => Prefilter::new(MatchKind::LeftmostFirst, strings).map(Finder::Several),
+        });
+    by_strings.take(MOST_FINDERS).chain(streak.map(|streak| Finder::Streak(Box::new(streak)))).collect()
+}
+
+const USEFUL: i32 = 6;
+const RARE: i32 = 12;
+
+/// A guess, in bits, at how seldom one of the strings occurs in source text.
+fn rarity(strings: &[Vec<u8>]) -> i32 {
+    let bits = |byte: &u8| match byte {
+        b' ' | b'\t' => 2,
+        b'a'..=b'z' | b'_' | b'0' | 0x80.. => 4,
+        b'A'..=b'Z' | b'1'..=b'9' | b'(' | b')' | b',' | b';' | b'*' => 5,
+        _ => 6,
+    };
+    let commonest = strings.iter().map(|string| string.iter().take(12).map(bits).sum()).min();
+    commonest.map_or(0, |bits: i32| bits - strings.len().ilog2() as i32)
+}
+
+/// At most `most` strings, one of which every match holds.
+fn best_strings(need: &Need, most: usize) -> Option<Choice> {
+    match need {
+        Need::All(parts) => {
+            parts.iter().filter_map(|part| best_strings(part, most)).max_by_key(|set| rarity(set))
+        }
+        Need::Any(arms) => {
+            let each = arms.iter().map(|arm| best_strings(arm, most / arms.len()));
+            Some(each.collect::<Option<Vec<_>>>()?.concat())
+        }
+        Need::Run(choices) => {
+            let longest_from = |start: usize| {
+                let mut strings = vec![Vec::new()];
+                for choice in choices[start..].iter().take(12) {
+                    if strings.len() * choice.len() > most.min(16).max(choice.len().min(most)) {
+                        break;
+                    }
+                    strings = cross(&strings, choice);
+                }
+                strings
+            };
+            let sets = (0..choices.len().min(64)).map(longest_from);
+            sets.filter(|set| set.iter().all(|string| !string.is_empty())).max_by_key(|set| rarity(set))
+        }
+    }
+}
+
+/// So many bytes in a row from a small set, as in `[0-9a-f]{40}`. One byte outside the set rules
+/// out that many places, so most of the text is never looked at.
+pub(super) struct Streak {
+    members: [bool; 256],
+    length: usize,
+}
+
+impl Streak {
+    fn best(hir: &Hir) -> Option<Self> {
+        let parts = match hir.kind() {
+            HirKind::Concat(parts) => &parts[..],
+            _ => &[],
+        };
+        let streaks = parts.iter().take(64).chain([hir]).map(|part| {
+            let mut members = [false; 256];
+            Self { length: fewest_characters(part, &mut members), members }
+        });
+        streaks
+            .filter(|streak| streak.length >= 4 && streak.rarity() >= 8.0)
+            .max_by_key(|streak| streak.rarity() as u32)
+    }
+
+    /// A guess, in bits, at how seldom it occurs in source text.
+    fn rarity(&self) -> f32 {
+        let share = |byte: u8| match byte {
+            b'\n' => 1.0,
+            b' ' | b'\t' => 0.12,
+            b'_' => 0.04,
+            b'a'..=b'z' => 0.015,
+            b'A'..=b'Z' | b'0'..=b'9' => 0.008,
+            0x80.. => 0.0,
+            _ => 0.002,
+        };
+        let share: f32 = (0..=255).filter(|&byte| self.members[usize::from(byte)]).map(share).sum();
+        -share.max(0.01).log2() * self.length as f32
+    }
+
+    fn find(&self, raw: &[u8], from: usize) -> Option<usize> {
+        // The bytes in `start..known` are members.
+        let (mut start, mut known) = (from, from);
+        loop {
+            let end = start + self.length;
+            match raw.get(known..end)?.iter().rposition(|&byte| !self.members[usize::from(byte)]) {
+                Some(outsider) => (start, known) = (known + outsider + 1, end),
+                None => return Some(start),
+            }
+        }
+    }
+}
+
+/// Also marks every byte that a match can hold. A character is at least one raw byte.
+fn fewest_characters(hir: &Hir, members: &mut [bool; 256]) -> usize {
+    let mut mark = |first: u32, last: u32| {
+        members[first.min(0x80) as usize..if last < 0x80 { last as usize + 1 } else { 256 }].fill(true);
+    };
+    match hir.kind() {
+        HirKind::Literal(literal) => {
+            let text = String::from_utf8_lossy(&literal.0);
+            text.chars().for_each(|c| mark(c.into(), c.into()));
+            text.chars().count()
+        }
+        HirKind::Class(class) => {
+            match class {
+                Class::Unicode(set) => {
+                    set.iter().for_each(|range| mark(range.start().into(), range.end().into()))
+                }
+                Class::Bytes(set) => {
+                    set.iter().for_each(|range| mark(range.start().into(), range.end().into()))
+                }
+            }
+            1
+        }
+        HirKind::Repetition(repeat) => {
+            fewest_characters(&repeat.sub, members).saturating_mul(repeat.min as usize)
+        }
+        HirKind::Alternation(arms) => {
+            arms.iter().map(|arm| fewest_characters(arm, members)).min().unwrap_or(0)
+        }
+        kind => kind.subs().iter().map(|sub| fewest_characters(sub, members)).fold(0, usize::saturating_add),
+    }
+}

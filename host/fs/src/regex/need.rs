@@ -1,0 +1,104 @@
+//! The text that every match of a pattern must hold.
+
+use regex_syntax::hir::literal::Extractor;
+use regex_syntax::hir::{Hir, HirKind};
+
+/// The strings, one of which stands at some place in a match.
+pub(crate) type Choice = Vec<Vec<u8>>;
+
+const MOST_CHOICES: usize = 16;
+
+/// A condition on a file's raw bytes. It may hold where the pattern does not match, never the reverse.
+#[derive(Debug)]
+pub(crate) enum Need {
+    /// One string of each choice, end to end, within a line.
+    Run(Vec<Choice>),
+    /// Every one of these; so, if there are none, nothing at all.
+    All(Vec<Need>),
+    Any(Vec<Need>),
+}
+
+impl Need {
+    pub(super) fn of(hir: &Hir) -> Self {
+        let mut collector = Collector::default();
+        collector.add(hir);
+        collector.end_run();
+        Self::All(collector.needs)
+    }
+
+    /// The conditions that must all hold.
+    pub(crate) fn parts(&self) -> &[Self] {
+        match self {
+            Self::All(parts) => parts,
+            _ => std::slice::from_ref(self),
+        }
+    }
+}
+
+/// Each of `heads` followed by each of `tails`.
+pub(crate) fn cross(heads: &[Vec<u8>], tails: &[Vec<u8>]) -> Choice {
+    heads.iter().flat_map(|head| tails.iter().map(move |tail| [&head[..], tail].concat())).collect()
+}
+
+/// The raw bytes differ from the text here: a line end may be `\r\n`, and U+FFFD any bad byte.
+const DECODED: [char; 2] = ['\n', char::REPLACEMENT_CHARACTER];
+
+#[derive(Default)]
+struct Collector {
+    needs: Vec<Need>,
+    run: Vec<Choice>,
+}
+
+impl Collector {
+    fn end_run(&mut self) {
+        if !self.run.is_empty() {
+            self.needs.push(Need::Run(std::mem::take(&mut self.run)));
+        }
+    }
+
+    fn add(&mut self, hir: &Hir) {
+        match hir.kind() {
+            HirKind::Empty | HirKind::Look(_) => {}
+            HirKind::Concat(subs) => subs.iter().for_each(|sub| self.add(sub)),
+            HirKind::Literal(literal) => {
+                for (index, piece) in String::from_utf8_lossy(&literal.0).split(DECODED).enumerate() {
+                    if index > 0 {
+                        self.end_run();
+                    }
+                    self.run.extend((!piece.is_empty()).then(|| vec![piece.into()]));
+                }
+            }
+            _ if let Some(choice) = few_strings(hir) => self.run.push(choice),
+            HirKind::Alternation(arms) => {
+                self.end_run();
+                self.needs.push(Need::Any(arms.iter().map(Need::of).collect()));
+            }
+            HirKind::Repetition(repeat) if repeat.min > 0 => match few_strings(&repeat.sub) {
+                // The first repeats join what comes before, and the last ones what follows.
+                Some(choice) => {
+                    let repeats = vec![choice; repeat.min.min(4) as usize];
+                    self.run.extend(repeats.clone());
+                    if repeat.max != Some(repeats.len() as u32) {
+                        self.end_run();
+                        self.run.extend(repeats);
+                    }
+                }
+                None => {
+                    self.end_run();
+                    self.add(&repeat.sub);
+                    self.end_run();
+                }
+            },
+            _ => self.end_run(),
+        }
+    }
+}
+
+/// All the strings that `hir` can match, if they are few.
+fn few_strings(hir: &Hir) -> Option<Choice> {
+    let strings = Extractor::new().limit_class(MOST_CHOICES).limit_total(MOST_CHOICES).extract(hir);
+    let strings: Choice =
+        strings.is_exact().then_some(strings.literals()?)?.iter().map(|s| s.as_bytes().into()).collect();
+    let is_raw = |string: &Vec<u8>| !String::from_utf8_lossy(string).contains(DECODED);
+    (!strings.is_empty() && strings.iter().all(is_raw)).then_some(strings)
+}

@@ -1,0 +1,316 @@
+//! The four requests. Each type is the one definition of its JSON form, its schema and its
+//! defaults. A model reads the fields' comments in that schema, so they are brief.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The order of files in an answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Sort {
+    /// Component by component, in bytes.
+    #[default]
+    Path,
+    /// Newest first, with directories and denied entries last.
+    Modified,
+}
+
+/// Which entries a [`Glob`] returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum GlobKind {
+    /// All but directories.
+    File,
+    /// Directories.
+    Dir,
+    /// Everything.
+    Any,
+}
+
+/// What a row of a [`Grep`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OutputMode {
+    /// A file with a matching line.
+    FilesWithMatches,
+    /// A searched file with no matching line.
+    FilesWithoutMatch,
+    /// A file and its number of matching lines.
+    Count,
+    /// A matching line.
+    Content,
+}
+
+/// Finds entries by name.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("required" = ["pattern"]))]
+pub struct Glob {
+    /// Without `/` it matches a name at any depth (`*.ts`); with one it is anchored (`src/**/*.{ts,js}`).
+    pub pattern: String,
+    /// Directory to search.
+    pub path: String,
+    /// Globs to drop, with all under them.
+    pub exclude: Vec<String>,
+    /// `file` unless the pattern ends in `/`.
+    pub kind: Option<GlobKind>,
+    /// Match in any case.
+    pub ignore_case: bool,
+    /// `modified` is newest first.
+    pub sort: Sort,
+    /// Include names that start with a dot.
+    pub dotfiles: bool,
+    /// Include what .gitignore and the like leave out.
+    pub ignored: bool,
+    /// Most rows; 0 for all.
+    #[serde(alias = "head_limit")]
+    pub limit: u64,
+    /// Rows to skip.
+    pub offset: u64,
+    /// Resume from an earlier page's cursor.
+    pub cursor: Option<String>,
+}
+
+impl Default for Glob {
+    fn default() -> Self {
+        Self {
+            pattern: String::new(),
+            path: ".".into(),
+            exclude: Vec::new(),
+            kind: None,
+            ignore_case: false,
+            sort: Sort::Path,
+            dotfiles: true,
+            ignored: false,
+            limit: 100,
+            offset: 0,
+            cursor: None,
+        }
+    }
+}
+
+impl Glob {
+    /// A request for every row: no limit but the page's byte budget.
+    pub fn new(pattern: impl Into<String>) -> Self {
+        Self { pattern: pattern.into(), limit: 0, ..Self::default() }
+    }
+}
+
+/// Finds text in files.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("required" = ["pattern"]))]
+pub struct Grep {
+    /// Regex as in ripgrep: no look-around or back-references.
+    pub pattern: String,
+    /// Directory or file to search.
+    pub path: String,
+    /// Only files matching one of these globs; a leading `!` excludes.
+    pub glob: Vec<String>,
+    /// Globs to drop, with all under them.
+    pub exclude: Vec<String>,
+    /// Only these ripgrep file types (`py`, `rust`).
+    #[serde(rename = "type")]
+    pub types: Vec<String>,
+    /// `files_with_matches` unless context or `only_matching` is set; `content` gives lines.
+    pub output_mode: Option<OutputMode>,
+    /// Match in any case.
+    #[serde(alias = "-i")]
+    pub ignore_case: bool,
+    /// The pattern is plain text.
+    pub literal: bool,
+    /// Whole words only.
+    pub word: bool,
+    /// Select lines that do not match.
+    pub invert: bool,
+    /// Matches may span lines, and `.` matches a line end.
+    pub multiline: bool,
+    /// One row for each match, holding only the match.
+    #[serde(alias = "-o")]
+    pub only_matching: bool,
+    /// Context lines before.
+    #[serde(alias = "-B")]
+    pub before: Option<u32>,
+    /// Context lines after.
+    #[serde(alias = "-A")]
+    pub after: Option<u32>,
+    /// Context lines on both sides.
+    #[serde(alias = "-C")]
+    pub context: u32,
+    /// Characters kept of each line; 0 for all.
+    pub max_columns: u32,
+    /// For files that are not UTF-8 (`latin1`).
+    pub encoding: Option<String>,
+    /// `modified` is newest first.
+    pub sort: Sort,
+    /// Include names that start with a dot.
+    pub dotfiles: bool,
+    /// Include what .gitignore and the like leave out.
+    pub ignored: bool,
+    /// Most rows; 0 for all.
+    #[serde(alias = "head_limit")]
+    pub limit: u64,
+    /// Rows to skip.
+    pub offset: u64,
+    /// Resume from an earlier page's cursor.
+    pub cursor: Option<String>,
+}
+
+impl Default for Grep {
+    fn default() -> Self {
+        Self {
+            pattern: String::new(),
+            path: ".".into(),
+            glob: Vec::new(),
+            exclude: Vec::new(),
+            types: Vec::new(),
+            output_mode: None,
+            ignore_case: false,
+            literal: false,
+            word: false,
+            invert: false,
+            multiline: false,
+            only_matching: false,
+            before: None,
+            after: None,
+            context: 0,
+            max_columns: 500,
+            encoding: None,
+            sort: Sort::Path,
+            dotfiles: true,
+            ignored: false,
+            limit: 250,
+            offset: 0,
+            cursor: None,
+        }
+    }
+}
+
+impl Grep {
+    /// A request for every matching line, unclipped: no limit but the page's byte budget.
+    pub fn new(pattern: impl Into<String>) -> Self {
+        let output_mode = Some(OutputMode::Content);
+        Self { pattern: pattern.into(), output_mode, max_columns: 0, limit: 0, ..Self::default() }
+    }
+
+    /// The lines of context before and after each row.
+    pub(crate) fn context_lines(&self) -> (usize, usize) {
+        (self.before.unwrap_or(self.context) as usize, self.after.unwrap_or(self.context) as usize)
+    }
+
+    pub(crate) fn mode(&self) -> OutputMode {
+        let wants_lines = self.only_matching || self.context_lines() != (0, 0);
+        self.output_mode.unwrap_or(if wants_lines {
+            OutputMode::Content
+        } else {
+            OutputMode::FilesWithMatches
+        })
+    }
+}
+
+/// One directory of a [`List`].
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListPath {
+    /// The directory.
+    pub path: String,
+    /// Its own depth.
+    #[serde(default)]
+    pub depth: Option<u32>,
+}
+
+impl<S: Into<String>> From<S> for ListPath {
+    fn from(path: S) -> Self {
+        Self { path: path.into(), depth: None }
+    }
+}
+
+/// Lists directories.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct List {
+    /// Directories to list; the root if none.
+    #[serde(alias = "path")]
+    #[schemars(extend("items" = { "anyOf": [{ "type": "string" }, schemars::schema_for!(ListPath)] }))]
+    pub paths: Vec<ListPath>,
+    /// Levels to list.
+    pub depth: u32,
+    /// Include names that start with a dot.
+    pub dotfiles: bool,
+    /// Include what .gitignore and the like leave out.
+    pub ignored: bool,
+    /// Most rows for each directory; 0 for all.
+    #[serde(alias = "head_limit")]
+    pub limit: u64,
+    /// Rows to skip.
+    pub offset: u64,
+    /// Resume from an earlier page's cursor.
+    pub cursor: Option<String>,
+}
+
+impl Default for List {
+    fn default() -> Self {
+        Self {
+            paths: Vec::new(),
+            depth: 1,
+            dotfiles: true,
+            ignored: false,
+            limit: 1000,
+            offset: 0,
+            cursor: None,
+        }
+    }
+}
+
+impl List {
+    /// A request for every entry of one directory: no limit but the page's byte budget.
+    pub fn new(path: impl Into<String>) -> Self {
+        Self { paths: vec![path.into().into()], limit: 0, ..Self::default() }
+    }
+}
+
+/// Reads lines of a text file.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("required" = ["path"]))]
+pub struct Read {
+    /// The file.
+    pub path: String,
+    /// First line, from 1.
+    pub line: u64,
+    /// Most lines; 0 for all.
+    #[serde(alias = "head_limit")]
+    pub limit: u64,
+    /// Characters kept of each line; 0 for all.
+    pub max_columns: u32,
+    /// For a file that is not UTF-8 (`latin1`).
+    pub encoding: Option<String>,
+}
+
+impl Default for Read {
+    fn default() -> Self {
+        Self { path: String::new(), line: 1, limit: 2000, max_columns: 2000, encoding: None }
+    }
+}
+
+impl Read {
+    /// A request for the whole file, unclipped: no limit but the page's byte budget.
+    pub fn new(path: impl Into<String>) -> Self {
+        Self { path: path.into(), limit: 0, max_columns: 0, ..Self::default() }
+    }
+}
+
+/// Any of the four requests.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "op", rename_all = "lowercase")]
+pub enum Request {
+    /// `glob`
+    Glob(Glob),
+    /// `grep`
+    Grep(Grep),
+    /// `ls`
+    #[serde(rename = "ls")]
+    List(List),
+    /// `read`
+    Read(Read),
+}

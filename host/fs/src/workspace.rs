@@ -1,0 +1,217 @@
+//! Opening a workspace.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::door::{Doorway, Settings};
+use crate::index::{Budget, Index};
+use crate::source::Remembered;
+use crate::view::Core;
+use crate::{FsAccess, OpenError, View};
+
+/// A directory tree and the policy that decides what is ever opened, indexed or watched in it.
+///
+/// Open it once and share it: clones are cheap. It derefs to its widest [`View`], which has the
+/// queries and can be narrowed for each caller.
+#[derive(Clone)]
+pub struct Workspace(View);
+
+impl Deref for Workspace {
+    type Target = View;
+
+    fn deref(&self) -> &View {
+        &self.0
+    }
+}
+
+/// Where transom keeps compiled guests: `$TRANSOM_CACHE_DIR`, or else `transom` in
+/// `$XDG_CACHE_HOME` or `~/.cache`. Every workspace hides it.
+pub fn default_cache_dir() -> Option<PathBuf> {
+    let named = |variable| std::env::var_os(variable).filter(|dir| !dir.is_empty()).map(PathBuf::from);
+    let caches = || {
+        named("XDG_CACHE_HOME")
+            .filter(|dir| dir.is_absolute())
+            .or_else(|| Some(named("HOME")?.join(".cache")))
+    };
+    named("TRANSOM_CACHE_DIR").or_else(|| Some(caches()?.join("transom")))
+}
+
+/// How far the index has got. Answers are the same in every state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum IndexStatus {
+    /// There is none.
+    Off,
+    /// Queries scan the disk for now.
+    Building,
+    /// Queries use it.
+    Ready,
+}
+
+impl Workspace {
+    /// Opens `root` with the safe defaults and no index.
+    pub fn open(root: impl Into<PathBuf>) -> Result<Self, OpenError> {
+        Self::builder(root).open()
+    }
+
+    /// Starts describing a workspace.
+    pub fn builder(root: impl Into<PathBuf>) -> WorkspaceBuilder {
+        let settings = Settings {
+            root: root.into(),
+            own_files: Vec::from_iter(default_cache_dir()),
+            ..Settings::default()
+        };
+        WorkspaceBuilder {
+            settings,
+            hooks: Vec::new(),
+            index: false,
+            index_bytes: None,
+            max_watches: usize::MAX,
+        }
+    }
+
+    /// The view that only the workspace's own policy narrows.
+    pub fn view(&self) -> View {
+        self.0.clone()
+    }
+
+    /// The root's canonical path on the host.
+    pub fn root(&self) -> &Path {
+        self.0.core.doorway.root()
+    }
+
+    /// Whether a host path lies under the root, or would if it were made.
+    pub fn contains(&self, host_path: impl AsRef<Path>) -> bool {
+        self.0.core.doorway.contains(host_path.as_ref())
+    }
+
+    /// The `[limits]` table of the operator's configuration file, which is empty without one.
+    pub fn configured_limits<T: DeserializeOwned>(&self) -> Result<T, OpenError> {
+        let limits = self.0.core.doorway.limits().try_into();
+        limits.map_err(|error| OpenError::Policy(format!("[limits] in the configuration file: {error}")))
+    }
+
+    /// How far the index has got.
+    pub fn index_status(&self) -> IndexStatus {
+        match &self.0.core.index {
+            None => IndexStatus::Off,
+            Some(index) if index.is_ready() => IndexStatus::Ready,
+            Some(_) => IndexStatus::Building,
+        }
+    }
+
+    /// Blocks while the index is first built. No query needs this; a benchmark does.
+    pub fn wait_for_index(&self) {
+        while self.index_status() == IndexStatus::Building {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+/// The policy and options of a [`Workspace`].
+///
+/// Patterns are globs relative to the root, in any case. Those of one kind form one list, in which
+/// the last match wins and `!` negates.
+#[must_use]
+pub struct WorkspaceBuilder {
+    settings: Settings,
+    hooks: Vec<Arc<Remembered>>,
+    index: bool,
+    index_bytes: Option<usize>,
+    max_watches: usize,
+}
+
+impl WorkspaceBuilder {
+    /// Makes entries absent.
+    pub fn hide(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.hide.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Leaves entries' names visible and refuses their content.
+    pub fn deny(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.deny.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Lifts the safe defaults from entries, and nothing else.
+    pub fn allow(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.allow.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Hides what a file lists, one pattern a line. An edit applies to the next query.
+    pub fn hide_from(mut self, file: impl Into<PathBuf>) -> Self {
+        self.settings.hide_from.push(file.into());
+        self
+    }
+
+    /// Applies the operator's configuration file. An edit to its rules applies to the next query.
+    pub fn config(mut self, file: impl Into<PathBuf>) -> Self {
+        self.settings.config = Some(file.into());
+        self
+    }
+
+    /// Hides a file or directory of the host's own, such as a cache, if it lies under the root.
+    pub fn hide_host_path(mut self, path: impl Into<PathBuf>) -> Self {
+        self.settings.own_files.push(path.into());
+        self
+    }
+
+    /// Adds a hook that decides what is ever opened or indexed. An index asks it about every entry;
+    /// a hook given to [`View::narrow`] is asked only about those that queries reach.
+    pub fn fs_access(mut self, hook: impl FsAccess) -> Self {
+        let hook = Arc::new(Remembered::new(Box::new(hook)));
+        self.settings.hooks.push(hook.clone());
+        self.hooks.push(hook);
+        self
+    }
+
+    /// Whether to build an index in the background. It pays once a host answers many queries.
+    pub fn index(mut self, index: bool) -> Self {
+        self.index = index;
+        self
+    }
+
+    /// The index's memory budget. What does not fit is scanned. The default is an eighth of the
+    /// memory that the process may use.
+    pub fn index_bytes(mut self, bytes: usize) -> Self {
+        self.index_bytes = Some(bytes);
+        self
+    }
+
+    /// The most directories that the index asks the kernel to watch. The rest are checked by `stat`.
+    pub fn max_watches(mut self, watches: usize) -> Self {
+        self.max_watches = watches;
+        self
+    }
+
+    /// Keeps to the system calls that every Unix has, as on macOS: no `openat2` and no change events.
+    pub fn portable(mut self, portable: bool) -> Self {
+        self.settings.portable = portable;
+        self
+    }
+
+    /// Opens the workspace. Warnings, such as a rule for a path that does not exist, go to `tracing`.
+    pub fn open(self) -> Result<Workspace, OpenError> {
+        let portable = self.settings.portable;
+        let doorway = Arc::new(Doorway::open(self.settings)?);
+        let index = self.index.then(|| {
+            let bytes = self.index_bytes.unwrap_or_else(|| crate::door::usable_memory() / 8);
+            let index = Index::start(doorway.clone(), Budget { bytes, watches: self.max_watches }, portable);
+            index.inspect_err(|error| tracing::warn!("there will be no index: {error}")).ok()
+        });
+        Ok(Workspace(View::new(Core {
+            doorway,
+            index: index.flatten(),
+            hooks: self.hooks,
+            refreshes: AtomicU64::new(0),
+        })))
+    }
+}
