@@ -1,0 +1,3 @@
+//! Builds the interpreters.
+
+fn main() {}

@@ -1,0 +1,112 @@
+//! A guest's way to its view, which keeps blocking work off the async runtime.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use transom_fs::{Cancel, Error, View};
+
+use crate::Limits;
+use crate::wasi::Allowance;
+
+thread_local! {
+    static OWNS_THREAD: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this thread does nothing but the run that it is polling, and so may block.
+pub(crate) fn owns_thread() -> bool {
+    OWNS_THREAD.get()
+}
+
+pub(crate) fn owning_thread<T>(work: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            OWNS_THREAD.set(self.0);
+        }
+    }
+    let _restore = Restore(OWNS_THREAD.replace(true));
+    work()
+}
+
+/// Throws its switch when dropped, so that dropping a future stops the work behind it.
+pub(crate) struct StopOnDrop(pub(crate) Cancel);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+/// How long an operation can take.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// A few system calls: less than a hop to another thread.
+    Slight,
+    Unbounded,
+}
+
+/// What one guest may see. A store's data holds one.
+#[derive(Clone)]
+pub struct Access {
+    /// Open streams share it, so that they follow when an interpreter is given its next run.
+    grant: Arc<Mutex<Option<(View, Cancel)>>>,
+    pub(crate) allowance: Arc<Allowance>,
+}
+
+impl Access {
+    /// Grants `view`. Its queries stop when `cancel` says, or when the call into the guest is dropped.
+    pub fn new(view: &View, cancel: Cancel) -> Self {
+        let access = Self::none(Limits::default().open_files);
+        access.grant(Some((view.clone(), cancel)));
+        access
+    }
+
+    pub(crate) fn none(open_files: usize) -> Self {
+        Self { grant: Arc::default(), allowance: Allowance::new(open_files) }
+    }
+
+    pub(crate) fn grant(&self, grant: Option<(View, Cancel)>) {
+        *self.grant.lock().unwrap_or_else(PoisonError::into_inner) = grant;
+    }
+
+    fn granted(&self) -> Result<(View, Cancel), Error> {
+        let grant = self.grant.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        grant.ok_or_else(|| Error::Other("this guest was given no workspace".into()))
+    }
+
+    /// Runs `operate` here, unless it could block the runtime. An embedder's hook never runs here:
+    /// it may block, and a guest's stack is no place for it.
+    pub(crate) fn inline<T, F>(&self, effort: Effort, operate: F) -> Result<Result<T, Error>, F>
+    where
+        F: FnOnce(&View) -> Result<T, Error>,
+    {
+        match self.granted() {
+            Ok((view, _)) if view.has_hooks() || (effort == Effort::Unbounded && !owns_thread()) => {
+                Err(operate)
+            }
+            Ok((view, cancel)) => Ok(catch_unwind(AssertUnwindSafe(|| operate(&view.with_cancel(cancel))))
+                .unwrap_or_else(panicked)),
+            Err(error) => Ok(Err(error)),
+        }
+    }
+
+    pub(crate) async fn ask<T, F>(&self, effort: Effort, operate: F) -> Result<T, Error>
+    where
+        T: Send + 'static,
+        F: FnOnce(&View) -> Result<T, Error> + Send + 'static,
+    {
+        let operate = match self.inline(effort, operate) {
+            Ok(answer) => return answer,
+            Err(operate) => operate,
+        };
+        let (view, cancel) = self.granted()?;
+        let stop = StopOnDrop(cancel.child());
+        let view = view.with_cancel(stop.0.clone());
+        tokio::task::spawn_blocking(move || operate(&view)).await.unwrap_or_else(panicked)
+    }
+}
+
+fn panicked<T, P>(_: P) -> Result<T, Error> {
+    Err(Error::Other("the host failed; the operator's log has the details".into()))
+}

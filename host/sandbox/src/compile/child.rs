@@ -1,0 +1,76 @@
+//! The compiler's process. It reads a guest on standard input, and writes the compiled form to
+//! standard output or why not to standard error.
+
+use std::io::{Read, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+/// Makes a program the compiler. Its values are the memory limit and the seconds of processor time.
+pub(super) const VARIABLE: &str = "TRANSOM_COMPILER";
+/// Starts the output, so that nothing else that a program prints is ever loaded as code.
+pub(super) const GREETING: &[u8] = concat!("transom compiler ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+/// The exit status for bytes that are not a valid guest.
+pub(super) const INVALID: i32 = 65;
+
+static THIS_PROGRAM_COMPILES: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn this_program_compiles() -> bool {
+    THIS_PROGRAM_COMPILES.load(Ordering::Relaxed)
+}
+
+/// Lets this program be its own compiler. Call it first in `main`.
+///
+/// A sandbox compiles untrusted bytes by starting the program again. In that child this call does
+/// the work and exits; otherwise it returns at once.
+pub fn compile_if_asked() {
+    serve_as_compiler();
+    THIS_PROGRAM_COMPILES.store(true, Ordering::Relaxed);
+}
+
+/// As [`compile_if_asked`], for a program that a [`Compiler`](super::Compiler) names but whose own
+/// executable is not that program, such as a script.
+pub fn serve_as_compiler() {
+    let Ok(limits) = std::env::var(VARIABLE) else { return };
+    let status = match limit_self(&limits).and_then(|()| serve()) {
+        Ok(status) => status,
+        Err(error) => {
+            eprintln!("{error}");
+            1
+        }
+    };
+    std::process::exit(status);
+}
+
+fn limit_self(limits: &str) -> std::io::Result<()> {
+    for (resource, most) in [Resource::Data, Resource::Cpu].into_iter().zip(limits.split(',')) {
+        let most: u64 = most.parse().map_err(std::io::Error::other)?;
+        let most = Some(getrlimit(resource).current.map_or(most, |inherited| inherited.min(most)));
+        let limited = setrlimit(resource, Rlimit { current: most, maximum: most });
+        // macOS refuses a limit below what the process has already reserved.
+        if cfg!(target_os = "linux") {
+            limited?;
+        }
+    }
+    setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+    // It gives way to the host's queries, and dies with the host.
+    _ = rustix::process::nice(5);
+    #[cfg(target_os = "linux")]
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+    Ok(())
+}
+
+fn serve() -> std::io::Result<i32> {
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes)?;
+    let engine = wasmtime::Engine::new(&crate::engine::config()).map_err(std::io::Error::other)?;
+    match super::precompile(&engine, &bytes) {
+        Ok(compiled) => {
+            let mut stdout = std::io::stdout();
+            stdout.write_all(GREETING)?;
+            stdout.write_all(&compiled)?;
+            stdout.flush().map(|()| 0)
+        }
+        Err(why) => std::io::stderr().write_all(format!("{why:.4000}").as_bytes()).map(|()| INVALID),
+    }
+}

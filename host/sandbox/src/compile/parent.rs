@@ -1,0 +1,116 @@
+//! Starts the compiler's process, and kills it at a limit.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use transom_fs::Cancel;
+
+use super::child::{self, GREETING, INVALID};
+use crate::{Limits, SandboxError};
+
+const CHECK_INTERVAL: Duration = Duration::from_millis(5);
+
+/// A program that compiles guests: the `transom` command of this same version, or any that calls
+/// [`compile_if_asked`](crate::compile_if_asked). What it gives back is run as native code.
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    program: PathBuf,
+    args: Vec<OsString>,
+}
+
+impl Compiler {
+    /// The program, and the arguments that it needs to get as far as compiling.
+    pub fn new(program: impl Into<PathBuf>, args: impl IntoIterator<Item = OsString>) -> Self {
+        Self { program: program.into(), args: args.into_iter().collect() }
+    }
+
+    /// This program, if it has offered.
+    pub(crate) fn this_program() -> Option<Self> {
+        // The link goes on working after an upgrade has replaced the file.
+        let own = || {
+            std::fs::exists("/proc/self/exe").ok().filter(|&exists| exists).map(|_| "/proc/self/exe".into())
+        };
+        let program =
+            child::this_program_compiles().then(|| own().or_else(|| std::env::current_exe().ok()))??;
+        Some(Self::new(program, []))
+    }
+
+    pub(super) fn compile(
+        &self,
+        bytes: &[u8],
+        limits: &Limits,
+        cancel: &Cancel,
+    ) -> Result<Vec<u8>, SandboxError> {
+        // Only a backstop for a host that was killed: the host's own clock comes first.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
+        let processor_seconds = limits.compile_time.as_secs().saturating_add(2).saturating_mul(cores);
+        let unavailable =
+            |cause: io::Error| SandboxError::Unavailable(format!("the compiler's process failed: {cause}"));
+        let mut child = Command::new(&self.program)
+            .args(&self.args)
+            .env(child::VARIABLE, format!("{},{processor_seconds}", limits.compile_memory))
+            .env("RAYON_NUM_THREADS", cores.min(8).to_string())
+            .env_remove("RUST_BACKTRACE")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(unavailable)?;
+        let cancel = cancel.clone().with_timeout(limits.compile_time);
+        let (status, mut compiled, complaint) = converse(&mut child, bytes, &cancel).map_err(unavailable)?;
+        let complaint = String::from_utf8_lossy(&complaint);
+        match status.code() {
+            Some(0) if compiled.starts_with(GREETING) => Ok(compiled.split_off(GREETING.len())),
+            Some(INVALID) => Err(SandboxError::invalid(complaint)),
+            _ if cancel.check().is_err() => Err(SandboxError::LimitExceeded {
+                limit: "ms to compile a guest",
+                value: limits.compile_time.as_millis() as u64,
+            }),
+            _ if ["memory allocation", "out of memory"].iter().any(|sign| complaint.contains(sign)) => {
+                Err(SandboxError::LimitExceeded {
+                    limit: "bytes of memory to compile a guest",
+                    value: limits.compile_memory as u64,
+                })
+            }
+            _ => {
+                tracing::error!("the compiler {} ended with {status}: {complaint}", self.program.display());
+                Err(SandboxError::Unavailable(
+                    "the compiler's process failed; the operator's log has the details".into(),
+                ))
+            }
+        }
+    }
+}
+
+/// Feeds the child and collects what it writes. It has been reaped when this returns.
+fn converse(child: &mut Child, input: &[u8], cancel: &Cancel) -> io::Result<(ExitStatus, Vec<u8>, Vec<u8>)> {
+    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let drain = |pipe: Option<&mut dyn Read>| {
+        let mut bytes = Vec::new();
+        pipe.map(|pipe| pipe.read_to_end(&mut bytes));
+        bytes
+    };
+    let (done, finished) = mpsc::channel();
+    std::thread::scope(|scope| {
+        // A child that stops reading has failed, and its status will say how.
+        let talk = move || {
+            _ = stdin.map(|mut stdin| stdin.write_all(input));
+            let compiled = drain({ stdout }.as_mut().map(|pipe| pipe as _));
+            _ = done.send((compiled, drain({ stderr }.as_mut().map(|pipe| pipe as _))));
+        };
+        let started = std::thread::Builder::new().name("transom-compile".into()).spawn_scoped(scope, talk);
+        let (compiled, complaint) = loop {
+            match finished.recv_timeout(CHECK_INTERVAL) {
+                Err(RecvTimeoutError::Timeout) if cancel.check().is_ok() => {}
+                Ok(output) => break output,
+                Err(_) => break child.kill().map(|()| Default::default())?,
+            }
+        };
+        let status = child.wait()?;
+        started.map(|_| (status, compiled, complaint))
+    })
+}

@@ -1,0 +1,30 @@
+//! For a host that runs wasmtime itself: adds the imports, and if it likes the filtered
+//! `wasi:filesystem`, to its own linker.
+//!
+//! The functions are async, and need a tokio runtime. Limits on time and memory are then the
+//! host's own to set. `examples/custom_world.rs` shows a world that mixes these imports with others.
+
+use wasmtime::component::{Linker, ResourceTable};
+use wasmtime_wasi::WasiView;
+pub use {wasmtime, wasmtime_wasi};
+
+pub use crate::access::Access;
+
+/// A store's data that holds an [`Access`].
+pub trait HasAccess: Send + 'static {
+    /// The access, and the same table that the rest of WASI uses.
+    fn access(&mut self) -> (&mut Access, &mut ResourceTable);
+}
+
+/// Adds the `transom:fs` imports.
+pub fn add_to_linker<T: HasAccess>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
+    crate::imports::add_to_linker(linker)
+}
+
+/// Adds all of WASI 0.2, with a read-only `wasi:filesystem` of the view at `/`.
+///
+/// Use it in place of `wasmtime_wasi::p2::add_to_linker_async`, never beside it: the stock file
+/// system knows no policy.
+pub fn add_wasi_to_linker<T: HasAccess + WasiView>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
+    crate::wasi::add_to_linker(linker)
+}

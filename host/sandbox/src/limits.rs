@@ -1,0 +1,74 @@
+//! Bounds on what a guest can take.
+
+use std::time::Duration;
+
+const MIB: usize = 1 << 20;
+
+/// What a sandbox's guests may take. A [`Run`](crate::Run) can only lower them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The time for one run, its wait in the queue and its queries included. 30 s.
+    pub timeout: Duration,
+    /// All of one guest's memories and tables together, in bytes. 256 MiB.
+    pub memory: usize,
+    /// What is kept of standard output, and of standard error, in bytes. 16 MiB.
+    pub output: usize,
+    /// One guest's open files, directories and streams on them. 2,048.
+    pub open_files: usize,
+    /// Runs at once. 64.
+    pub concurrency: usize,
+    /// Runs that may wait for their turn. 1,024.
+    pub queue: usize,
+    /// The size of a guest's bytes or a script's source. 128 MiB.
+    pub guest_size: usize,
+    /// The time to compile one guest. 30 s.
+    pub compile_time: Duration,
+    /// The memory to compile one guest, in bytes. 2 GiB.
+    pub compile_memory: usize,
+    /// The size of the compile cache, in bytes. 1 GiB.
+    pub cache_size: usize,
+    /// Interpreters that keep their variables at once. 16.
+    pub repls: usize,
+    /// How long such an interpreter is kept unused. 30 minutes.
+    pub repl_idle: Duration,
+    /// The time for a policy component to give one verdict. 1 s.
+    pub policy_time: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            timeout: Duration::from_secs(30),
+            memory: 256 * MIB,
+            output: 16 * MIB,
+            open_files: 2048,
+            concurrency: 64,
+            queue: 1024,
+            guest_size: 128 * MIB,
+            compile_time: Duration::from_secs(30),
+            compile_memory: 2048 * MIB,
+            cache_size: 1024 * MIB,
+            repls: 16,
+            repl_idle: Duration::from_secs(30 * 60),
+            policy_time: Duration::from_secs(1),
+        }
+    }
+}
+
+/// Enough for an interpreter to notice deep recursion itself.
+pub(crate) const WASM_STACK: usize = 8 * MIB;
+/// Our own code runs on the guest's stack too, and overflowing it would abort the process.
+pub(crate) const HOST_STACK: usize = 4 * MIB;
+pub(crate) const MEMORIES: usize = 4;
+pub(crate) const TABLES: usize = 8;
+pub(crate) const TABLE_ELEMENTS: usize = 1 << 18;
+pub(crate) const CORE_INSTANCES: usize = 256;
+/// Handles other than files: timers, standard streams and the guest's own resources.
+pub(crate) const OTHER_HANDLES: usize = 16_384;
+/// What one guest's open files may hold on the host, in paths and listings.
+pub(crate) const OPEN_FILE_BYTES: usize = 64 * MIB;
+/// What one call may pass to the host.
+pub(crate) const CALL_BYTES: usize = 16 * MIB;
+pub(crate) const RANDOM_BYTES: u64 = 4 * MIB as u64;
+pub(crate) const READ_BYTES: usize = MIB;

@@ -1,0 +1,251 @@
+//! Admits runs, shares the processor among them, and ends each at its deadline.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::{Duration, Instant};
+
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use transom_fs::{Cancel, Error, View};
+use wasmtime::component::ResourceTableError;
+use wasmtime::{Engine, Store, Trap};
+use wasmtime_wasi::I32Exit;
+
+use super::stdio::{Stdin, Streams};
+use super::{Outcome, Report, Run, State};
+use crate::access::{StopOnDrop, owns_thread};
+use crate::engine::{Ticker, Ticking};
+use crate::limits::{OTHER_HANDLES, WASM_STACK};
+use crate::{Limits, SandboxError};
+
+/// How soon a guest that is waiting learns of a cancel.
+const CANCEL_CHECK: Duration = Duration::from_millis(10);
+/// A guest that has computed this long takes turns with the others that have.
+const HEAD_START: Duration = Duration::from_millis(2);
+
+pub(crate) struct Scheduler {
+    pub(crate) limits: Limits,
+    slots: Arc<Semaphore>,
+    waiting: AtomicUsize,
+    /// One for each core, so that busy guests cannot fill the runtime's queue.
+    turns: Semaphore,
+    ticker: Ticker,
+}
+
+impl Scheduler {
+    pub(crate) fn new(engine: &Engine, limits: Limits) -> std::io::Result<Self> {
+        Ok(Self {
+            slots: Arc::new(Semaphore::new(limits.concurrency.clamp(1, Semaphore::MAX_PERMITS))),
+            waiting: AtomicUsize::new(0),
+            turns: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
+            ticker: Ticker::start(engine.clone())?,
+            limits,
+        })
+    }
+
+    /// Keeps guests interruptible for as long as the result is held.
+    pub(crate) fn ticking(&self) -> Ticking<'_> {
+        self.ticker.keep_going()
+    }
+
+    /// Starts a run's clock, and waits for its slot.
+    pub(crate) async fn admit(&self, run: Run) -> Result<Session<'_>, SandboxError> {
+        let timeout = run.timeout.map_or(self.limits.timeout, |asked| asked.min(self.limits.timeout));
+        let stop = StopOnDrop(run.cancel.child().with_timeout(timeout));
+        let mut session =
+            Session { scheduler: self, run, timeout, stop, started: Instant::now(), slot: None };
+        session.slot = self.slots.clone().try_acquire_owned().ok();
+        if session.slot.is_none() {
+            let place = Waiting::join(&self.waiting);
+            if place.ahead >= self.limits.queue {
+                return Err(SandboxError::Busy(self.limits.queue));
+            }
+            session.slot =
+                session.within_limits(self.slots.clone().acquire_owned()).await.ok().and_then(Result::ok);
+        }
+        Ok(session)
+    }
+}
+
+struct Waiting<'a> {
+    count: &'a AtomicUsize,
+    ahead: usize,
+}
+
+impl<'a> Waiting<'a> {
+    fn join(count: &'a AtomicUsize) -> Self {
+        Self { count, ahead: count.fetch_add(1, Relaxed) }
+    }
+}
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.count.fetch_sub(1, Relaxed);
+    }
+}
+
+/// A run that was admitted. Dropping it stops any query that it began.
+pub(crate) struct Session<'a> {
+    scheduler: &'a Scheduler,
+    run: Run,
+    timeout: Duration,
+    stop: StopOnDrop,
+    started: Instant,
+    /// None if the run was stopped while it waited.
+    slot: Option<OwnedSemaphorePermit>,
+}
+
+impl Session<'_> {
+    fn cancel(&self) -> &Cancel {
+        &self.stop.0
+    }
+
+    /// Gives up on `work` at the deadline or a cancel.
+    pub(crate) fn within_limits<T, W: Future<Output = T>>(
+        &self,
+        work: W,
+    ) -> impl Future<Output = Result<T, Error>> + use<T, W> {
+        let cancel = self.cancel().clone();
+        async move {
+            let mut work = pin!(work);
+            loop {
+                cancel.check()?;
+                let next_check =
+                    cancel.deadline().into_iter().fold(Instant::now() + CANCEL_CHECK, Instant::min);
+                if let Ok(done) = tokio::time::timeout_at(next_check.into(), &mut work).await {
+                    return Ok(done);
+                }
+            }
+        }
+    }
+
+    /// Runs `call` on a store, which is given the view and the run's streams for that long. Also
+    /// says whether the call returned, without which the instance cannot be called again.
+    pub(crate) async fn run(
+        &mut self,
+        store: &mut Store<State>,
+        view: &View,
+        call: impl AsyncFnOnce(&mut Store<State>) -> wasmtime::Result<i32>,
+    ) -> (Report, bool) {
+        let _ticking = self.scheduler.ticking();
+        let output = self.attach(store, view);
+        let (scheduler, cancel) = (self.scheduler, self.cancel().clone());
+        let state = store.data();
+        let ended = match state.memory.used > state.memory.most {
+            true => Ok(Err(wasmtime::format_err!("it starts with more memory than the limit"))),
+            false => self.within_limits(take_turns(&scheduler.turns, &cancel, call(store))).await.flatten(),
+        };
+        let has_returned = matches!(ended, Ok(Ok(_)));
+        (self.report(store.data_mut(), ended, output), has_returned)
+    }
+
+    /// Returns the output limit.
+    fn attach(&mut self, store: &mut Store<State>, view: &View) -> usize {
+        let limits = &self.scheduler.limits;
+        let lowered = |limit: usize, asked: Option<usize>| asked.map_or(limit, |asked| asked.min(limit));
+        let (memory, output) =
+            (lowered(limits.memory, self.run.memory), lowered(limits.output, self.run.output));
+        store.set_epoch_deadline(1);
+        let state = store.data_mut();
+        (state.memory.most, state.memory.was_reached) = (memory, state.memory.used > memory);
+        // A page must fit in the guest, beside what it makes of the rows.
+        state.access.grant(Some((view.with_page_bytes(memory / 4), self.cancel().clone())));
+        let (input, inherits_stdin) = match std::mem::take(&mut self.run.stdin) {
+            Stdin::Bytes(bytes) => (bytes.into(), false),
+            Stdin::Inherited => (Default::default(), true),
+        };
+        let (sink, cancel) = (self.run.sink.take(), self.cancel().clone());
+        *state.stdio.lock() =
+            Streams { input, inherits_stdin, room: [output; 2], sink, cancel, ..Streams::default() };
+        output
+    }
+
+    fn report(
+        &self,
+        state: &mut State,
+        ended: Result<wasmtime::Result<i32>, Error>,
+        output: usize,
+    ) -> Report {
+        state.access.grant(None);
+        let Streams { kept: [stdout, stderr], is_truncated, .. } = std::mem::take(&mut *state.stdio.lock());
+        let ended = ended.map(|ended| ended.or_else(|error| error.downcast().map(|I32Exit(code)| code)));
+        // A guest that fails once its time is up has most likely failed on a query that was stopped.
+        let ended = ended.and_then(|ended| {
+            if matches!(ended, Ok(0)) { Ok(ended) } else { self.cancel().check().map(|()| ended) }
+        });
+        let (outcome, exit_code, note) = match ended {
+            Err(Error::TimedOut) => (
+                Outcome::TimedOut,
+                124,
+                Some(format!("timed out: over the time limit of {:?}", self.timeout)),
+            ),
+            Err(_) => (Outcome::Cancelled, 130, Some("cancelled".into())),
+            Ok(Ok(code)) if code == 0 || !state.memory.was_reached => (Outcome::Exited, code, None),
+            Ok(Err(trap)) if !state.memory.was_reached => {
+                (Outcome::Trapped, 126, Some(format!("trapped: {}", describe(&trap))))
+            }
+            Ok(_) => (
+                Outcome::OutOfMemory,
+                126,
+                Some(format!("out of memory: over the memory limit of {} bytes", state.memory.most)),
+            ),
+        };
+        let truncation = is_truncated.then(|| format!("output was cut at the limit of {output} bytes"));
+        let notes = note.into_iter().chain(truncation).collect();
+        Report {
+            outcome,
+            exit_code,
+            stdout,
+            stderr,
+            output_truncated: is_truncated,
+            notes,
+            duration: self.started.elapsed(),
+        }
+    }
+}
+
+/// Polls a guest, which yields at each tick. Once it has proved busy it needs a turn for each poll.
+async fn take_turns<T>(
+    turns: &Semaphore,
+    cancel: &Cancel,
+    guest: impl Future<Output = T>,
+) -> Result<T, Error> {
+    let (mut guest, mut busy) = (pin!(guest), Duration::ZERO);
+    let woken = Arc::new(Woken::default());
+    let waker = Waker::from(woken.clone());
+    loop {
+        // On a thread of its own, the kernel shares the processor out.
+        let turn = if busy > HEAD_START && !owns_thread() { turns.acquire().await.ok() } else { None };
+        cancel.check()?;
+        let polled = Instant::now();
+        if let Poll::Ready(done) = guest.as_mut().poll(&mut Context::from_waker(&waker)) {
+            return Ok(done);
+        }
+        busy += polled.elapsed();
+        // Lets the runtime serve its timers and other tasks before the next busy guest.
+        tokio::task::yield_now().await;
+        drop(turn);
+        woken.0.notified().await;
+    }
+}
+
+/// Remembers a wake, so that none is lost while the run awaits something else.
+#[derive(Default)]
+struct Woken(Notify);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.notify_one();
+    }
+}
+
+fn describe(trap: &wasmtime::Error) -> String {
+    match (trap.downcast_ref(), trap.downcast_ref()) {
+        (Some(Trap::StackOverflow), _) => {
+            format!("stack overflow: over the stack limit of {WASM_STACK} bytes")
+        }
+        (_, Some(ResourceTableError::Full)) => format!("over the limit of {OTHER_HANDLES} handles"),
+        _ => transom_fs::escaped(&format!("{:.500}", trap.root_cause().to_string())).into_owned(),
+    }
+}

@@ -1,0 +1,63 @@
+//! The data of a guest's store. Nothing is granted here but arguments, clocks, randomness and
+//! three streams: no environment, no sockets, and no files until a run brings its view.
+
+use wasmtime::component::ResourceTable;
+use wasmtime::{Engine, Store, UpdateDeadline};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use super::memory::MemoryLimit;
+use super::stdio::{Input, Output, Stdio, Stream};
+use crate::Limits;
+use crate::access::Access;
+use crate::embed::HasAccess;
+use crate::limits::{CALL_BYTES, OTHER_HANDLES, RANDOM_BYTES};
+
+pub(crate) struct State {
+    wasi: WasiCtx,
+    table: ResourceTable,
+    pub(super) access: Access,
+    pub(super) memory: MemoryLimit,
+    pub(super) stdio: Stdio,
+}
+
+impl State {
+    /// At each tick of the epoch the guest yields, and whoever polls it decides whether it goes on.
+    pub(crate) fn store(engine: &Engine, limits: &Limits, arguments: &[String]) -> Store<Self> {
+        let stdio = Stdio::default();
+        let wasi = WasiCtx::builder()
+            .args(arguments)
+            .initial_cwd("/")
+            .stdin(Input(stdio.clone()))
+            .stdout(Output(stdio.clone(), Stream::Stdout))
+            .stderr(Output(stdio.clone(), Stream::Stderr))
+            .max_random_size(RANDOM_BYTES)
+            .allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false)
+            .build();
+        let handles = limits.open_files.saturating_add(OTHER_HANDLES);
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(handles);
+        let memory = MemoryLimit { most: limits.memory, used: 0, was_reached: false };
+        let mut store =
+            Store::new(engine, Self { wasi, table, access: Access::none(limits.open_files), memory, stdio });
+        store.limiter(|state| &mut state.memory);
+        store.set_hostcall_fuel(CALL_BYTES);
+        store.set_max_component_handles(handles);
+        store.epoch_deadline_callback(|_| Ok(UpdateDeadline::Yield(1)));
+        store.set_epoch_deadline(1);
+        store
+    }
+}
+
+impl WasiView for State {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+impl HasAccess for State {
+    fn access(&mut self) -> (&mut Access, &mut ResourceTable) {
+        (&mut self.access, &mut self.table)
+    }
+}

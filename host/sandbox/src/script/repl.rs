@@ -1,0 +1,169 @@
+//! Interpreters that keep their variables from one run to the next.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use transom_fs::{PolicyWatch, View};
+
+use super::interpreter::{Instance, Interpreter, Script};
+use crate::access::owns_thread;
+use crate::run::Session;
+use crate::sandbox::Shared;
+use crate::{Language, Outcome, Report, SandboxError};
+
+const NAME_BYTES: usize = 256;
+/// How many ended repls are remembered, so that the next run of each can be told.
+const ENDINGS: usize = 4096;
+
+/// Views with different policies never share a repl, whatever they call it.
+#[derive(Clone, PartialEq, Eq)]
+struct Key {
+    name: String,
+    language: Language,
+    policy: u64,
+}
+
+struct Kept {
+    instance: Instance,
+    watch: Arc<PolicyWatch>,
+}
+
+/// Runs of one repl wait for each other here.
+type Slot = Arc<tokio::sync::Mutex<Option<Kept>>>;
+
+#[derive(Default)]
+pub(super) struct Repls(Mutex<Table>);
+
+#[derive(Default)]
+struct Table {
+    /// Least recently used first. One is in use while a run holds a clone of its slot.
+    live: Vec<(Key, Slot, Instant)>,
+    ended: VecDeque<(Key, String)>,
+    has_reaper: bool,
+}
+
+impl Table {
+    fn end(&mut self, at: usize, why: String) {
+        let (key, ..) = self.live.remove(at);
+        self.note_ending(key, why);
+    }
+
+    fn note_ending(&mut self, key: Key, why: String) {
+        self.ended.retain(|(ended, _)| *ended != key);
+        self.ended.truncate(ENDINGS - 1);
+        self.ended.push_front((key, why));
+    }
+
+    fn take_ending(&mut self, key: &Key) -> Option<String> {
+        let at = self.ended.iter().position(|(ended, _)| ended == key)?;
+        self.ended.remove(at).map(|(_, why)| why)
+    }
+
+    fn unused(&self, for_at_least: Duration) -> Option<usize> {
+        self.live
+            .iter()
+            .position(|(_, slot, used)| Arc::strong_count(slot) == 1 && used.elapsed() >= for_at_least)
+    }
+
+    fn end_idle(&mut self, idle: Duration) {
+        while let Some(at) = self.unused(idle) {
+            self.end(at, format!("it was unused past the idle limit of {idle:?}"));
+        }
+    }
+
+    /// The repl's slot, which is now the most recently used.
+    fn touch(&mut self, key: &Key) -> Slot {
+        let at = self.live.iter().position(|(live, ..)| live == key);
+        let slot = at.map(|at| self.live.remove(at).1).unwrap_or_default();
+        self.live.push((key.clone(), slot.clone(), Instant::now()));
+        slot
+    }
+}
+
+impl Repls {
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn claim(self: &Arc<Self>, key: &Key, most: usize, idle: Duration) -> Result<Slot, SandboxError> {
+        let mut table = self.table();
+        table.end_idle(idle);
+        if table.live.len() >= most && table.live.iter().all(|(live, ..)| live != key) {
+            let oldest = table
+                .unused(Duration::ZERO)
+                .ok_or(SandboxError::LimitExceeded { limit: "repls in use", value: most as u64 })?;
+            table.end(oldest, format!("newer ones took its place under the limit of {most} repls"));
+        }
+        if !std::mem::replace(&mut table.has_reaper, true) {
+            let repls = Arc::downgrade(self);
+            tokio::spawn(async move {
+                while repls.upgrade().map(|repls| repls.table().end_idle(idle)).is_some() {
+                    tokio::time::sleep((idle / 4).max(Duration::from_secs(1))).await;
+                }
+            });
+        }
+        Ok(table.touch(key))
+    }
+
+    pub(super) async fn run(
+        self: &Arc<Self>,
+        sandbox: &Arc<Shared>,
+        interpreter: &Arc<Interpreter>,
+        session: &mut Session<'_>,
+        view: &View,
+        name: String,
+        script: Script<'_>,
+    ) -> Result<Report, SandboxError> {
+        SandboxError::check(name.len(), NAME_BYTES, "bytes in a repl's name")?;
+        let limits = &sandbox.scheduler.limits;
+        let key = Key { name, language: interpreter.language, policy: view.policy_id() };
+        let slot = self.claim(&key, limits.repls, limits.repl_idle)?;
+        let Ok(mut place) = session.within_limits(slot.lock()).await else {
+            // The session has been stopped, so this only makes its report.
+            return Ok(interpreter
+                .evaluate(session, &mut interpreter.instance(sandbox), view, script)
+                .await
+                .0);
+        };
+        let mut lost = self.table().take_ending(&key);
+        // Stands if this future is dropped.
+        self.table().note_ending(key.clone(), "its last run was cancelled".into());
+        let mut kept = place.take();
+        if let Some(Kept { watch, .. }) = &kept
+            && has_changed(watch.clone()).await
+        {
+            (kept, lost) = (None, Some("the policy changed".into()));
+        }
+        let mut kept = match kept {
+            Some(kept) => kept,
+            None => {
+                let watch =
+                    view.watch_policy().map_err(|error| SandboxError::Unavailable(error.to_string()))?;
+                Kept { instance: interpreter.instance(sandbox), watch: Arc::new(watch) }
+            }
+        };
+
+        let (mut report, has_returned) =
+            interpreter.evaluate(session, &mut kept.instance, &kept.watch.observe(view), script).await;
+        let name = &key.name;
+        report
+            .notes
+            .extend(lost.map(|why| format!("the earlier state of the repl {name:?} is gone, since {why}")));
+        if has_returned && report.outcome == Outcome::Exited {
+            *place = Some(kept);
+        } else {
+            report.notes.push(format!("the state of the repl {name:?} is gone; its next run starts afresh"));
+            interpreter.replace(sandbox, Some(kept.instance));
+        }
+        let mut table = self.table();
+        table.take_ending(&key);
+        table.touch(&key);
+        Ok(report)
+    }
+}
+
+async fn has_changed(watch: Arc<PolicyWatch>) -> bool {
+    let check = move || watch.has_changed();
+    if owns_thread() { check() } else { tokio::task::spawn_blocking(check).await.unwrap_or(true) }
+}

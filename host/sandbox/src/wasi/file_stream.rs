@@ -1,0 +1,83 @@
+//! Reading a file as a stream.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use transom_fs::{Error, FileId, View};
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+use wasmtime_wasi::p2::{InputStream, Pollable, StreamError, StreamResult};
+
+use super::handles::{Share, error_code};
+use crate::access::{Access, Effort};
+use crate::limits::READ_BYTES;
+
+/// What a stream reads for a guest that waits on it without saying how much it wants.
+pub(super) const READ_AHEAD: usize = 8 << 10;
+
+pub(super) fn read_at(
+    path: Arc<str>,
+    file: FileId,
+    offset: u64,
+    most: usize,
+) -> impl FnOnce(&View) -> Result<Vec<u8>, Error> {
+    move |view| view.with_files(|files| files.read_at(&path, file, offset, most.min(READ_BYTES)))
+}
+
+pub(super) struct FileStream {
+    pub(super) access: Access,
+    pub(super) path: Arc<str>,
+    pub(super) file: FileId,
+    pub(super) offset: u64,
+    /// Read on another thread while the guest waited.
+    pub(super) fetched: Option<Result<Vec<u8>, Error>>,
+    pub(super) _share: Share,
+}
+
+impl FileStream {
+    fn deliver(&mut self, read: Result<Vec<u8>, Error>, most: usize) -> StreamResult<Bytes> {
+        // A guest can see this error's text, so it is only the code.
+        let mut bytes =
+            read.map_err(|error| StreamError::LastOperationFailed(Failure(error_code(error)).into()))?;
+        if bytes.is_empty() && most > 0 {
+            return Err(StreamError::Closed);
+        }
+        bytes.truncate(most);
+        self.offset += bytes.len() as u64;
+        Ok(bytes.into())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct Failure(pub(super) ErrorCode);
+
+#[async_trait::async_trait]
+impl InputStream for FileStream {
+    fn read(&mut self, most: usize) -> StreamResult<Bytes> {
+        let now = || {
+            self.access.inline(Effort::Slight, read_at(self.path.clone(), self.file, self.offset, most)).ok()
+        };
+        match self.fetched.take().or_else(now) {
+            Some(read) => self.deliver(read, most),
+            None => Ok(Bytes::new()),
+        }
+    }
+
+    async fn blocking_read(&mut self, most: usize) -> StreamResult<Bytes> {
+        self.fetched = None;
+        let read =
+            self.access.ask(Effort::Slight, read_at(self.path.clone(), self.file, self.offset, most)).await;
+        self.deliver(read, most)
+    }
+}
+
+#[async_trait::async_trait]
+impl Pollable for FileStream {
+    async fn ready(&mut self) {
+        let is_always_ready = self.access.inline(Effort::Slight, |_: &View| Ok(())).is_ok();
+        if !is_always_ready && self.fetched.is_none() {
+            let read = read_at(self.path.clone(), self.file, self.offset, READ_AHEAD);
+            self.fetched = Some(self.access.ask(Effort::Slight, read).await);
+        }
+    }
+}
