@@ -1,0 +1,135 @@
+//! Text in files.
+
+use crate::raw::search;
+use crate::raw::types::{self, GrepRequest, GrepRows, OutputMode};
+use crate::rows::{ALL, options, walk_options};
+use crate::{FileCount, LineMatch, Result, Rows, Sort, Stream};
+
+/// Finds a regular expression in files, in the syntax of the `regex` crate.
+pub fn grep(pattern: impl Into<String>) -> Grep {
+    Grep(GrepRequest {
+        pattern: pattern.into(),
+        path: None,
+        glob: Vec::new(),
+        exclude: Vec::new(),
+        type_: Vec::new(),
+        output_mode: None,
+        ignore_case: false,
+        literal: false,
+        word: false,
+        invert: false,
+        multiline: false,
+        only_matching: false,
+        before: None,
+        after: None,
+        context: 0,
+        max_columns: Some(0),
+        encoding: None,
+        sort: Sort::Path,
+        dotfiles: true,
+        ignored: false,
+        paging: ALL,
+    })
+}
+
+/// A [`grep`] to be run.
+#[derive(Clone, Debug)]
+#[must_use = "it does nothing until `lines`, `files`, `counts` or the like"]
+pub struct Grep(GrepRequest);
+
+impl Grep {
+    options! {
+        /// Searches this directory or file.
+        path(path: impl Into<String>) => |request| request.path = Some(path.into());
+        /// Searches only files that match this or another such glob. A leading `!` excludes.
+        glob(glob: impl Into<String>) => |request| request.glob.push(glob.into());
+        /// Drops what a glob matches, with all that is under it.
+        exclude(glob: impl Into<String>) => |request| request.exclude.push(glob.into());
+        /// Searches only files of this or another such type, by ripgrep's names.
+        file_type(name: impl Into<String>) => |request| request.type_.push(name.into());
+        /// Matches in any case.
+        ignore_case() => |request| request.ignore_case = true;
+        /// Takes the pattern as plain text.
+        literal() => |request| request.literal = true;
+        /// Matches whole words only.
+        word() => |request| request.word = true;
+        /// Selects the lines that do not match.
+        invert() => |request| request.invert = true;
+        /// Lets a match span lines, and `.` match a line end.
+        multiline() => |request| request.multiline = true;
+        /// Gives a row for each match, holding only the match.
+        only_matching() => |request| request.only_matching = true;
+        /// Adds lines of context before each row.
+        before(lines: u32) => |request| request.before = Some(lines);
+        /// Adds lines of context after each row.
+        after(lines: u32) => |request| request.after = Some(lines);
+        /// Adds lines of context on both sides.
+        context(lines: u32) => |request| request.context = lines;
+        /// Clips each line to so many characters, around its match.
+        max_columns(characters: u32) => |request| request.max_columns = Some(characters);
+        /// Names the encoding of files with no byte-order mark.
+        encoding(label: impl Into<String>) => |request| request.encoding = Some(label.into());
+        /// Chooses the order of files.
+        sort(sort: Sort) => |request| request.sort = sort;
+    }
+    walk_options!();
+
+    /// All the matching lines.
+    pub fn lines(self) -> Result<Rows<LineMatch>> {
+        self.stream().gather(Vec::new())
+    }
+
+    /// The matching lines, fetched as they are needed.
+    pub fn stream(self) -> Stream<LineMatch> {
+        self.rows(
+            OutputMode::Content,
+            |rows| if let GrepRows::Content(rows) = rows { Some(rows) } else { None },
+        )
+    }
+
+    /// The files with a matching line.
+    pub fn files(self) -> Result<Rows<String>> {
+        self.rows(OutputMode::FilesWithMatches, filenames).gather(Vec::new())
+    }
+
+    /// The searched files with no matching line.
+    pub fn files_without_match(self) -> Result<Rows<String>> {
+        self.rows(OutputMode::FilesWithoutMatch, filenames).gather(Vec::new())
+    }
+
+    /// The files with a matching line, and how many each has.
+    pub fn counts(self) -> Result<Rows<FileCount>> {
+        self.rows(OutputMode::Count, |rows| if let GrepRows::Count(rows) = rows { Some(rows) } else { None })
+            .gather(Vec::new())
+    }
+
+    fn rows<T: 'static>(mut self, mode: OutputMode, of_mode: fn(GrepRows) -> Option<Vec<T>>) -> Stream<T> {
+        self.0.output_mode = Some(mode);
+        Stream::new(&self.0.paging.clone(), move |paging| {
+            self.0.paging = paging;
+            let result = search::grep(&self.0)?;
+            let rows = of_mode(result.rows)
+                .ok_or_else(|| types::Error::Other("the host answered in another mode".into()))?;
+            Ok((rows, result.page))
+        })
+    }
+}
+
+fn filenames(rows: GrepRows) -> Option<Vec<String>> {
+    match rows {
+        GrepRows::FilesWithMatches(paths) | GrepRows::FilesWithoutMatch(paths) => Some(paths),
+        _ => None,
+    }
+}
+
+impl LineMatch {
+    /// The lines of context before it.
+    pub fn before(&self) -> &[String] {
+        self.context.as_ref().map_or(&[], |context| &context.before)
+    }
+
+    /// The lines of context after it.
+    pub fn after(&self) -> &[String] {
+        self.context.as_ref().map_or(&[], |context| &context.after)
+    }
+}
