@@ -1,0 +1,179 @@
+//! The command line.
+
+mod query;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+pub(crate) use query::{GlobArgs, GrepArgs, ListArgs, QueryFlags, ReadArgs};
+use transom::WorkspaceBuilder;
+
+use crate::limits::{self, Configured};
+use crate::run_request::Lang;
+
+/// Lets untrusted code search a workspace, and do nothing else.
+#[derive(Parser)]
+#[command(name = "transom", bin_name = "transom", version, max_term_width = 100)]
+#[command(after_help = "\
+Examples:
+  transom run -c 'print(len(glob(\"*.rs\")))'
+  transom grep -t py -C 2 'def main' --hide /vendor
+  transom why .env
+
+`transom help COMMAND` has each command's options.")]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run a script or a WebAssembly guest in the sandbox
+    Run(RunArgs),
+    /// Find entries by name
+    Glob(GlobArgs),
+    /// Find text in files
+    Grep(GrepArgs),
+    /// List directories
+    Ls(ListArgs),
+    /// Print lines of a text file
+    Read(ReadArgs),
+    /// Say which rule hides, denies or ignores a path
+    Why(WhyArgs),
+    /// Answer JSON requests, one a line, until the input ends
+    Call(CallArgs),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(transom completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+// Each command has its own copy. As global flags, a list given both before and after the
+// command's name would lose its first half.
+#[derive(Args)]
+#[command(next_help_heading = "Workspace and policy")]
+pub(crate) struct PolicyFlags {
+    /// The workspace. Other paths and patterns are relative to it
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub(crate) root: PathBuf,
+    /// Make entries absent. The last match wins, and a leading `!` negates
+    #[arg(long, value_name = "GLOB")]
+    pub(crate) hide: Vec<String>,
+    /// Hide what a file lists, one pattern a line
+    #[arg(long, value_name = "FILE")]
+    pub(crate) hide_from: Vec<PathBuf>,
+    /// Show entries' names and refuse their content
+    #[arg(long, value_name = "GLOB")]
+    pub(crate) deny: Vec<String>,
+    /// Lift the default denial of secrets and version-control history
+    #[arg(long, value_name = "GLOB")]
+    pub(crate) allow: Vec<String>,
+    /// A TOML file of `hide`, `deny`, `ignore`, `allow` and `[limits]`
+    #[arg(long, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
+    /// A WebAssembly component that exports `fs-access`
+    #[arg(long, value_name = "FILE")]
+    pub(crate) policy: Vec<PathBuf>,
+    /// Append a JSON line for each query and run
+    #[arg(long, value_name = "FILE")]
+    pub(crate) audit: Option<PathBuf>,
+    /// Use only the system calls that every Unix has
+    #[arg(long, hide_short_help = true)]
+    pub(crate) portable: bool,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Limits")]
+pub(crate) struct LimitFlags {
+    /// The time for one run or query [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = limits::duration)]
+    pub(crate) timeout: Option<Duration>,
+    /// The memory for one guest [default: 256MiB]
+    #[arg(long, value_name = "SIZE", value_parser = limits::size)]
+    pub(crate) memory: Option<usize>,
+    /// The output of one guest, on each stream [default: 16MiB]
+    #[arg(long, value_name = "SIZE", value_parser = limits::size)]
+    pub(crate) max_output: Option<usize>,
+}
+
+impl LimitFlags {
+    pub(crate) fn configured(&self) -> Configured {
+        Configured {
+            timeout: self.timeout,
+            memory: self.memory,
+            output: self.max_output,
+            ..Configured::default()
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Index")]
+pub(crate) struct IndexFlags {
+    /// Scan the disk for every query
+    #[arg(long)]
+    no_index: bool,
+    /// The index's memory budget; what does not fit is scanned [default: an eighth of memory]
+    #[arg(long, value_name = "SIZE", value_parser = limits::size)]
+    index_memory: Option<usize>,
+}
+
+impl IndexFlags {
+    pub(crate) fn apply(&self, builder: WorkspaceBuilder) -> WorkspaceBuilder {
+        self.index_memory.into_iter().fold(builder.index(!self.no_index), WorkspaceBuilder::index_bytes)
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  transom run -c 'print(len(glob(\"*.py\")))'
+  transom run --lang ts -c 'console.log(grep(\"TODO\").length)'
+  transom run --root linux --hide /sound survey.wasm -- spin_lock_irqsave
+
+The exit status is the guest's; or 124 on a timeout, 125 if the guest could not start, and 126 on a \
+trap or another limit.")]
+pub(crate) struct RunArgs {
+    /// A .wasm, .wat, .py, .js or .ts file; `-` reads a script from standard input
+    #[arg(required_unless_present = "code")]
+    pub(crate) file: Option<String>,
+    /// The guest's arguments
+    pub(crate) args: Vec<String>,
+    /// Run this text in place of a file
+    #[arg(short, long, allow_hyphen_values = true)]
+    pub(crate) code: Option<String>,
+    /// The script's language [default: by the file's extension, or python]
+    #[arg(long, alias = "language")]
+    pub(crate) lang: Option<Lang>,
+    #[command(flatten)]
+    pub(crate) policy: PolicyFlags,
+    #[command(flatten)]
+    pub(crate) limits: LimitFlags,
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  transom why --hide '*.csv' data/pay.csv")]
+pub(crate) struct WhyArgs {
+    /// The path, which need not exist
+    pub(crate) path: String,
+    #[command(flatten)]
+    pub(crate) policy: PolicyFlags,
+}
+
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  echo '{\"op\": \"grep\", \"pattern\": \"TODO\"}' | transom call
+
+`op` is glob, grep, ls, read, run or status. Each answer is [true, result, null] or [false, message, kind].")]
+pub(crate) struct CallArgs {
+    #[command(flatten)]
+    pub(crate) policy: PolicyFlags,
+    #[command(flatten)]
+    pub(crate) limits: LimitFlags,
+    #[command(flatten)]
+    pub(crate) index: IndexFlags,
+}

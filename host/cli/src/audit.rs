@@ -1,0 +1,89 @@
+//! `--audit`: one JSON line for each query and run. No line holds a file's content or a guest's output.
+
+use std::fs::{File, OpenOptions};
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Value, json};
+use transom::{Event, View, Workspace};
+
+use crate::failure::Failure;
+
+/// A guest chooses what it asks, so it must not choose how fast the log grows.
+const REQUEST_BYTES: usize = 64 << 10;
+const REFUSED_PATHS: usize = 100;
+
+pub(crate) struct Audit(Mutex<File>);
+
+/// The paths that the policy refused one run.
+pub(crate) type Refused = Arc<Mutex<Vec<String>>>;
+
+impl Audit {
+    pub(crate) fn open(path: &Path, workspace: &Workspace) -> Result<Arc<Self>, Failure> {
+        let under_root = || {
+            Failure::other(format!(
+                "the audit log {} lies under the root, where guests could read it; put it elsewhere",
+                path.display()
+            ))
+        };
+        let unusable =
+            |error| Failure::other(format!("the audit log {} cannot be opened: {error}", path.display()));
+        // Opening a dangling link would make its target, wherever that is.
+        let target = path.read_link().ok().map(|target| path.with_file_name("").join(target));
+        if workspace.contains(path) || target.is_some_and(|target| workspace.contains(target)) {
+            return Err(under_root());
+        }
+        let file = OpenOptions::new().append(true).create(true).mode(0o600).open(path).map_err(unusable)?;
+        if workspace.contains(path) { Err(under_root()) } else { Ok(Arc::new(Self(Mutex::new(file)))) }
+    }
+
+    /// `view`, with its queries logged. With `run`, they are a guest's, and their refusals gather there.
+    pub(crate) fn observe(self: &Arc<Self>, view: &View, run: Option<Refused>) -> View {
+        let audit = self.clone();
+        view.with_audit(move |event: &Event<'_>| {
+            let request = event.request.map_or_else(|| json!({ "op": "file" }), |request| json!(request));
+            let outcome = event.error.map_or("ok", transom::Error::kind);
+            audit.record(request, run.is_some(), outcome, event.duration, &event.refused);
+            if let Some(run) = &run {
+                let mut all = run.lock().unwrap_or_else(PoisonError::into_inner);
+                for path in &event.refused {
+                    if all.len() < REFUSED_PATHS && !all.contains(path) {
+                        all.push(path.clone());
+                    }
+                }
+            }
+        })
+    }
+
+    pub(crate) fn record(
+        &self,
+        mut request: Value,
+        by_guest: bool,
+        outcome: &str,
+        duration: Duration,
+        refused: &[String],
+    ) {
+        let whole = request.to_string();
+        if whole.len() > REQUEST_BYTES {
+            request =
+                json!({ "op": request["op"], "cut": whole[..whole.floor_char_boundary(REQUEST_BYTES)] });
+        }
+        let line = json!({
+            "time": humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
+            "by": if by_guest { "guest" } else { "client" },
+            "request": request,
+            "outcome": outcome,
+            "duration_ms": duration.as_secs_f64() * 1e3,
+            "refused": refused[..refused.len().min(REFUSED_PATHS)],
+        });
+        // One write to a file opened for appending, so that lines of several processes never mix.
+        let written =
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).write_all(format!("{line}\n").as_bytes());
+        if let Err(error) = written {
+            tracing::error!("the audit log cannot be written: {error}");
+        }
+    }
+}

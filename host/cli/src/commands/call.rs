@@ -1,0 +1,104 @@
+//! `call`: one JSON request a line in, and one envelope a line out.
+
+use std::io::{self, BufRead, Read, Write};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use transom::{Answer, Cancel, Compiler, Error, IndexStatus, Request, from_json};
+
+use crate::args::CallArgs;
+use crate::failure::Failure;
+use crate::host::Host;
+use crate::run_request::{RunRequest, RunResult};
+use crate::stdout::with_stdout;
+
+const REQUEST_BYTES: usize = 64 << 20;
+/// A parsed value takes many times the bytes that spell it.
+const REQUEST_VALUES: usize = 100_000;
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Reply {
+    Answer(Answer),
+    Run(RunResult),
+    Status { index: IndexStatus },
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StatusRequest {}
+
+pub(super) fn call(args: CallArgs, compiler: Option<Compiler>) -> Result<u8, Failure> {
+    let host = Host::open(args.policy, &args.limits, Some(&|builder| args.index.apply(builder)), compiler)?;
+    let mut stdin = io::stdin().lock();
+    with_stdout(|stdout| {
+        loop {
+            let mut line = Vec::new();
+            if (&mut stdin).take(REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+                return Ok(());
+            }
+            let reply = if line.len() > REQUEST_BYTES && !line.ends_with(b"\n") {
+                stdin.skip_until(b'\n')?;
+                Err(Error::LimitExceeded { limit: "bytes in a request", value: REQUEST_BYTES as u64 }.into())
+            } else {
+                serve(&host, &line)
+            };
+            match &reply {
+                Ok(result) => serde_json::to_writer(&mut *stdout, &(true, result, ()))?,
+                Err(failure) => {
+                    serde_json::to_writer(&mut *stdout, &(false, &failure.message, failure.kind))?
+                }
+            }
+            stdout.write_all(b"\n")?;
+            stdout.flush()?;
+        }
+    })?;
+    Ok(0)
+}
+
+fn serve(host: &Host, line: &[u8]) -> Result<Reply, Failure> {
+    let (op, fields) = parse(line)?;
+    let logged = |error: Error| {
+        let failure = error.into();
+        host.audit_refusal(&op, &failure);
+        failure
+    };
+    match &*op {
+        "status" => Ok(from_json(fields)
+            .map(|StatusRequest {}| Reply::Status { index: host.workspace.index_status() })?),
+        "run" => {
+            let job = from_json(fields).and_then(RunRequest::into_job).map_err(logged)?;
+            Ok(Reply::Run(host.sandbox()?.block_on(host.run(job, &Cancel::new(), || {}))?.into()))
+        }
+        op => Host::answer(&host.view(&Cancel::new()), Request::from_json(op, fields).map_err(logged)?)
+            .map(Reply::Answer),
+    }
+}
+
+fn parse(line: &[u8]) -> Result<(String, Map<String, Value>), Error> {
+    if line.len() > REQUEST_VALUES && count_values(line) > REQUEST_VALUES {
+        return Err(Error::LimitExceeded { limit: "values in a request", value: REQUEST_VALUES as u64 });
+    }
+    let fields = serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line));
+    let mut fields: Map<_, _> = fields.map_err(|error| {
+        Error::invalid_request("request", format!("it is not a JSON object: {:.200}", error.to_string()))
+    })?;
+    match fields.remove("op") {
+        Some(Value::String(op)) => Ok((op, fields)),
+        _ => Err(Error::invalid_request("op", "it must be one of glob, grep, ls, read, run and status")),
+    }
+}
+
+/// Counts the commas and opening brackets outside strings.
+fn count_values(json: &[u8]) -> usize {
+    let (mut count, mut in_string, mut bytes) = (0, false, json.iter());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => in_string = !in_string,
+            b',' | b'[' | b'{' if !in_string => count += 1,
+            _ => {}
+        }
+    }
+    count
+}

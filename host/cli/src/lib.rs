@@ -1,0 +1,32 @@
+//! The `transom` command, as a library so that the Python package can ship it.
+//!
+//! Every command opens one [`Host`](host::Host), which turns requests into calls on the `transom`
+//! crate. This crate knows neither wasmtime nor the files under the root.
+
+mod args;
+mod audit;
+mod commands;
+mod failure;
+mod host;
+mod limits;
+mod log;
+mod run_request;
+mod stdout;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+use transom::Compiler;
+
+/// Runs the command and returns its exit status. `compiler` is for a program that is not its own.
+pub fn main(args: impl IntoIterator<Item = OsString>, compiler: Option<Compiler>) -> u8 {
+    let command = match args::Cli::try_parse_from(args) {
+        Ok(cli) => cli.command,
+        Err(usage) => {
+            _ = usage.print();
+            return usage.exit_code() as u8;
+        }
+    };
+    log::start();
+    commands::dispatch(command, compiler)
+}

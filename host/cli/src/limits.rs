@@ -1,0 +1,75 @@
+//! Limits as an operator writes them, in flags and in `[limits]`.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer};
+use transom::Limits;
+
+/// Such as `500ms` or `2m`. A bare number is seconds.
+pub(crate) fn duration(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration =
+        seconds.or_else(|| humantime::parse_duration(text).ok()).filter(|duration| !duration.is_zero());
+    duration.ok_or_else(|| format!("`{text}` is not a time above zero, such as 500ms or 30s"))
+}
+
+/// Such as `256MiB` or `1GB`. A bare number is bytes.
+pub(crate) fn size(text: &str) -> Result<usize, String> {
+    let bytes = text.parse().ok().and_then(|size: bytesize::ByteSize| size.as_u64().try_into().ok());
+    bytes.ok_or_else(|| format!("`{text}` is not a size, such as 256MiB"))
+}
+
+fn parsed<'de, D: Deserializer<'de>, T>(
+    from: D,
+    parse: fn(&str) -> Result<T, String>,
+) -> Result<Option<T>, D::Error> {
+    let value = serde_json::Value::deserialize(from)?;
+    parse(&value.as_str().map_or_else(|| value.to_string(), Into::into))
+        .map(Some)
+        .map_err(serde::de::Error::custom)
+}
+
+fn a_duration<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
+    parsed(from, duration)
+}
+
+fn a_size<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Error> {
+    parsed(from, size)
+}
+
+fn a_count<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Error> {
+    usize::deserialize(from).map(Some)
+}
+
+macro_rules! configured_limits {
+    ($($name:ident: $type:ty = $read:literal,)*) => {
+        /// The limits that the operator set.
+        #[derive(Default, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub(crate) struct Configured {
+            $(#[serde(deserialize_with = $read)] pub(crate) $name: Option<$type>,)*
+        }
+
+        impl Configured {
+            pub(crate) fn apply(&self, limits: &mut Limits) {
+                $(limits.$name = self.$name.unwrap_or(limits.$name);)*
+            }
+        }
+    };
+}
+
+configured_limits! {
+    timeout: Duration = "a_duration",
+    memory: usize = "a_size",
+    output: usize = "a_size",
+    open_files: usize = "a_count",
+    concurrency: usize = "a_count",
+    queue: usize = "a_count",
+    guest_size: usize = "a_size",
+    compile_time: Duration = "a_duration",
+    compile_memory: usize = "a_size",
+    cache_size: usize = "a_size",
+    repls: usize = "a_count",
+    repl_idle: Duration = "a_duration",
+    policy_time: Duration = "a_duration",
+}

@@ -1,0 +1,105 @@
+//! The `run` request and its result, as `call` and MCP have them. A model reads the fields'
+//! comments in the schema, so they are brief.
+
+use std::time::Duration;
+
+use base64::Engine;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use transom::{Error, Language, Outcome, Report, Run};
+
+use crate::host::{Job, Program};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[value(rename_all = "lower")]
+pub(crate) enum Lang {
+    #[default]
+    #[serde(alias = "py")]
+    #[value(alias = "py")]
+    Python,
+    #[serde(alias = "js")]
+    #[value(alias = "js")]
+    JavaScript,
+    #[serde(alias = "ts")]
+    #[value(alias = "ts")]
+    TypeScript,
+    Wat,
+}
+
+impl Lang {
+    pub(crate) fn program(self, source: String) -> Program {
+        match self {
+            Self::Python => Program::Script(Language::Python, source),
+            Self::JavaScript => Program::Script(Language::JavaScript, source),
+            Self::TypeScript => Program::Script(Language::TypeScript, source),
+            Self::Wat => Program::Wasm(source.into_bytes()),
+        }
+    }
+}
+
+/// Runs code in the sandbox.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct RunRequest {
+    /// The script.
+    code: Option<String>,
+    language: Lang,
+    /// A WebAssembly guest in base64, in place of `code`.
+    wasm: Option<String>,
+    args: Vec<String>,
+    stdin: String,
+    /// Can only lower the operator's limit.
+    timeout_ms: Option<u64>,
+    /// Runs with the same name share their variables.
+    pub(crate) repl: Option<String>,
+}
+
+impl RunRequest {
+    pub(crate) fn into_job(self) -> Result<Job, Error> {
+        let program =
+            match (self.code, self.wasm) {
+                (Some(code), None) => self.language.program(code),
+                (None, Some(wasm)) => {
+                    let digits: Vec<u8> = wasm.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
+                    let bytes = base64::prelude::BASE64_STANDARD.decode(digits);
+                    Program::Wasm(bytes.map_err(|error| {
+                        Error::invalid_request("wasm", format!("it is not base64: {error}"))
+                    })?)
+                }
+                _ => return Err(Error::invalid_request("code", "`run` needs either `code` or `wasm`")),
+            };
+        if self.timeout_ms == Some(0) {
+            return Err(Error::invalid_request(
+                "timeout_ms",
+                "it must be above 0; leave it out for the operator's limit",
+            ));
+        }
+        let (timeout, repl) =
+            (self.timeout_ms.map(Duration::from_millis), self.repl.filter(|name| !name.is_empty()));
+        Ok(Job { program, args: self.args, repl, timeout, run: Run::new().stdin(self.stdin) })
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct RunResult {
+    outcome: Outcome,
+    exit_code: i32,
+    stdout: String,
+    stderr: String,
+    output_truncated: bool,
+    duration_ms: f64,
+}
+
+impl From<Report> for RunResult {
+    fn from(report: Report) -> Self {
+        Self {
+            outcome: report.outcome,
+            exit_code: report.exit_code,
+            stdout: report.stdout_text().into_owned(),
+            stderr: report.stderr_text(),
+            output_truncated: report.output_truncated,
+            duration_ms: report.duration.as_nanos() as f64 / 1e6,
+        }
+    }
+}

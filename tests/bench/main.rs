@@ -1,0 +1,27 @@
+//! The benchmark. Each part runs transom and its peers side by side, and prints a Markdown table.
+//!
+//!     cargo run --release -p transom-tests --bin bench -- PART [TREE]
+
+mod start;
+mod timing;
+
+use std::path::Path;
+
+/// A part takes the tree to search.
+type Part = fn(&Path);
+
+const PARTS: &[(&str, Part)] = &[
+    // A fresh guest, against bare wasmtime.
+    ("start", start::run),
+];
+
+fn main() {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let Some((_, run)) = PARTS.iter().find(|(name, _)| args.first().is_some_and(|asked| asked == name))
+    else {
+        let names: Vec<_> = PARTS.iter().map(|(name, _)| *name).collect();
+        eprintln!("usage: bench PART [TREE], where PART is one of: {}", names.join(", "));
+        std::process::exit(2);
+    };
+    run(&Path::new(args.get(1).map_or(".", String::as_str)).canonicalize().unwrap());
+}

@@ -1,0 +1,34 @@
+//! Timing, and the tables that report it.
+
+use std::time::{Duration, Instant};
+
+/// The median time of `work` in milliseconds: after one warming run, at least three runs and about
+/// a third of a second. What it returns is dropped off the clock.
+pub(crate) fn median_ms<T>(mut work: impl FnMut() -> T) -> f64 {
+    work();
+    let (mut times, began) = (Vec::new(), Instant::now());
+    while times.len() < 3 || began.elapsed() < Duration::from_millis(300) {
+        let started = Instant::now();
+        let result = std::hint::black_box(work());
+        times.push(started.elapsed());
+        drop(result);
+    }
+    times.sort();
+    times[times.len() / 2].as_secs_f64() * 1e3
+}
+
+/// A figure to three significant digits.
+pub(crate) fn figure(value: f64) -> String {
+    format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 4.0) as usize)
+}
+
+/// Starts a table.
+pub(crate) fn header(columns: &[&str]) {
+    println!("\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+}
+
+pub(crate) fn row(label: &str, figures: &[f64]) {
+    let cells: Vec<_> =
+        figures.iter().map(|&value| if value.is_nan() { String::new() } else { figure(value) }).collect();
+    println!("| {} | {} |", label.replace('|', "\\|"), cells.join(" | "));
+}

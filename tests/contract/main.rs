@@ -1,0 +1,23 @@
+//! The contract's cases, by every route.
+
+use transom_tests::{Case, Host};
+
+#[test]
+fn cases_pass_by_scanning() {
+    Case::check_all(|root, flags| Host::call(root, &[flags, &["--no-index"]].concat()));
+}
+
+#[test]
+fn cases_pass_with_the_index() {
+    Case::check_all(Host::call);
+}
+
+#[test]
+fn cases_pass_on_the_portable_path() {
+    Case::check_all(|root, flags| Host::call(root, &[flags, &["--portable"]].concat()));
+}
+
+#[test]
+fn cases_pass_through_a_guest() {
+    Case::check_all(Host::relay);
+}

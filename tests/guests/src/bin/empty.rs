@@ -1,0 +1,3 @@
+//! Does nothing, to time starting and tearing down.
+
+fn main() {}

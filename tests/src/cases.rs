@@ -1,0 +1,92 @@
+//! Tests of the contract as data, in `tests/contract/*.json`.
+//!
+//! A case has a `name`, `files`, optional `flags` and `root` (a subdirectory to serve), and `steps`:
+//!
+//! - `{"ask": REQUEST, "want": RESULT}`. Fields left out of `want` are not compared, null means
+//!   absent, and `{"has": TEXT}` is any string that holds the text.
+//! - `{"ask": REQUEST, "error": KIND}`, with an optional `"says": TEXT`.
+//! - `{"write": FILES}`, `{"remove": PATH}` or `{"rename": [FROM, TO]}`.
+//!
+//! `$ROOT` is the root's host path, and a `cursor` of `$NEXT` is the last answer's.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::{Host, Tree, project_dir};
+
+/// One tree, and what is asked of it.
+pub struct Case(Value);
+
+/// Whether `got` has all that `want` describes.
+pub fn fits(want: &Value, got: &Value) -> bool {
+    match (want, got) {
+        (_, Value::String(text)) if let Some(part) = want["has"].as_str() => text.contains(part),
+        (Value::Object(want), Value::Object(_)) => want.iter().all(|(name, want)| fits(want, &got[name])),
+        (Value::Array(want), Value::Array(got)) => {
+            want.len() == got.len() && want.iter().zip(got).all(|(want, got)| fits(want, got))
+        }
+        _ => want == got,
+    }
+}
+
+impl Case {
+    /// Runs every case against the hosts that `start` makes from a root and flags.
+    pub fn check_all(start: impl Fn(&Path, &[&str]) -> Host) {
+        let files = std::fs::read_dir(project_dir().join("tests/contract"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        let files = files.filter(|path| path.extension().is_some_and(|extension| extension == "json"));
+        let cases: Vec<Value> = files
+            .flat_map(|file| serde_json::from_slice::<Vec<Value>>(&std::fs::read(file).unwrap()).unwrap())
+            .collect();
+        assert!(!cases.is_empty());
+        let faults: Vec<_> = cases.into_iter().filter_map(|case| Self(case).check(&start).err()).collect();
+        assert!(faults.is_empty(), "{} cases failed:\n{}", faults.len(), faults.join("\n"));
+    }
+
+    fn check(&self, start: impl Fn(&Path, &[&str]) -> Host) -> Result<(), String> {
+        let tree = Tree::new(self.0["files"].clone());
+        let root = self.0["root"].as_str().map_or(tree.path().into(), |root| tree.join(root));
+        let flags = self.0["flags"].as_array().into_iter().flatten();
+        let flags: Vec<_> =
+            flags.map(|flag| flag.as_str().unwrap().replace("$ROOT", root.to_str().unwrap())).collect();
+        let mut host = start(&root, &flags.iter().map(String::as_str).collect::<Vec<_>>());
+        let mut cursor = Value::Null;
+        for step in self.0["steps"].as_array().unwrap() {
+            match step {
+                _ if step["write"].is_object() => tree.write(&step["write"]),
+                _ if let Some(path) = step["remove"].as_str() => tree.remove(path),
+                _ if let Some((from, to)) = step["rename"][0].as_str().zip(step["rename"][1].as_str()) => {
+                    std::fs::rename(tree.join(from), tree.join(to)).unwrap();
+                }
+                _ => {
+                    let asked = step["ask"].to_string().replace("\"$NEXT\"", &cursor.to_string());
+                    let spelled = match host.is_guest() {
+                        // A guest's way to the root's sibling is through `..`.
+                        true => asked.replace("$ROOT/", "/").replace("$ROOT", "/../sibling"),
+                        false => asked.replace("$ROOT", root.to_str().unwrap()),
+                    };
+                    let got = host.ask(&serde_json::from_str(&spelled).unwrap());
+                    let want = match step["error"].is_null() {
+                        true => json!([true, step["want"], null]),
+                        false => {
+                            json!([false, { "has": step["says"].as_str().unwrap_or_default() }, step["error"]])
+                        }
+                    };
+                    let leaks =
+                        got.to_string().contains(tree.path().to_str().unwrap()) && !asked.contains("$ROOT");
+                    if leaks || !fits(&want, &got) {
+                        return Err(format!(
+                            "{}: {asked}\n  want {want}\n  got  {:.900}",
+                            self.0["name"],
+                            got.to_string()
+                        ));
+                    }
+                    cursor = got[1]["listings"].get(0).unwrap_or(&got[1])["next_cursor"].clone();
+                }
+            }
+        }
+        Ok(())
+    }
+}

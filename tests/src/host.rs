@@ -1,0 +1,99 @@
+//! A running `transom` that answers one line with another.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use serde_json::{Value, json};
+use transom::Request;
+
+use crate::{guest, transom};
+
+/// A child process that takes `call`'s requests. It is killed when dropped.
+pub struct Host {
+    /// The process.
+    pub child: Child,
+    answers: BufReader<ChildStdout>,
+    is_guest: bool,
+}
+
+impl Host {
+    /// Starts any command that speaks the protocol.
+    pub fn spawn(command: &mut Command) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self {
+            answers: BufReader::with_capacity(1 << 20, child.stdout.take().unwrap()),
+            child,
+            is_guest: false,
+        }
+    }
+
+    /// `transom call`, once its index is built.
+    pub fn call(root: &Path, flags: &[&str]) -> Self {
+        let mut host = Self::spawn(transom().arg("call").arg("--root").arg(root).args(flags));
+        while host.ask(&json!({ "op": "status" }))[1]["index"] == "building" {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        host
+    }
+
+    /// A guest that passes each request to the WIT imports.
+    pub fn relay(root: &Path, flags: &[&str]) -> Self {
+        let mut command = transom();
+        command
+            .args(["run", "--timeout", "1h", "--max-output", "100GB", "--root"])
+            .arg(root)
+            .args(flags)
+            .arg(guest("relay"));
+        let mut host = Self::spawn(&mut command);
+        host.is_guest = true;
+        host
+    }
+
+    /// Whether `/` is the root, and not the host's.
+    pub fn is_guest(&self) -> bool {
+        self.is_guest
+    }
+
+    /// The line that answers `line`.
+    pub fn ask_raw(&mut self, line: &[u8]) -> String {
+        self.child.stdin.as_mut().unwrap().write_all(&[line, b"\n"].concat()).unwrap();
+        let mut answer = String::new();
+        assert!(self.answers.read_line(&mut answer).unwrap() > 0, "the host exited");
+        answer
+    }
+
+    /// The envelope that answers `request`.
+    pub fn ask(&mut self, request: &Value) -> Value {
+        let mut request = request.clone();
+        if self.is_guest {
+            // WIT has one spelling for each field, and no way to write a request of the wrong shape.
+            let mut fields = request.as_object().unwrap().clone();
+            match Request::from_json(fields.remove("op").unwrap().as_str().unwrap(), fields) {
+                Ok(typed) => request = json!(typed),
+                Err(error) => return json!([false, error.to_string(), error.kind()]),
+            }
+        }
+        serde_json::from_str(&self.ask_raw(request.to_string().as_bytes())).unwrap()
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+/// An answer without its durations, which alone may differ between two right answers.
+pub fn comparable(answer: Value) -> Value {
+    match answer {
+        Value::Array(items) => items.into_iter().map(comparable).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .filter(|(name, _)| name != "duration_ms")
+            .map(|(name, value)| (name, comparable(value)))
+            .collect(),
+        other => other,
+    }
+}
