@@ -1,3 +1,0 @@
-//! Builds the interpreters.
-
-fn main() {}

@@ -1,0 +1,98 @@
+//! Builds the interpreters, and compresses them for `src/script/embedded.rs` to include.
+
+mod javascript;
+mod python;
+mod workshop;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use workshop::{Result, Workshop};
+
+const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
+const ZSTD_LEVEL: i32 = 9;
+
+type Build = fn(&Workshop) -> Result<PathBuf>;
+
+/// Each language, the cargo feature that asks for it, and what makes its component.
+const LANGUAGES: [(&str, &str, Build); 3] = [
+    ("PYTHON", "python", python::component),
+    ("JAVASCRIPT", "javascript", javascript::javascript_component),
+    ("TYPESCRIPT", "javascript", javascript::typescript_component),
+];
+
+fn main() {
+    println!("cargo::rerun-if-changed=build");
+    if let Err(error) = embed_all() {
+        error.to_string().lines().for_each(|line| println!("cargo::error={line}"));
+    }
+}
+
+fn embed_all() -> Result<()> {
+    let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?);
+    let workshop = Workshop::open(&out)?;
+    let mut code = String::new();
+    let mut embedded: Vec<(&str, blake3::Hash)> = Vec::new();
+    for (language, feature, build) in LANGUAGES {
+        let mut value = "None".to_owned();
+        if let Some(component) = component(&workshop, language, feature, build)? {
+            let hash = blake3::hash(&component);
+            value = match embedded.iter().find(|(_, earlier)| *earlier == hash) {
+                Some((same, _)) => (*same).to_owned(),
+                None => embed(&workshop, language, &component, &hash, &out)?,
+            };
+            embedded.push((language, hash));
+        }
+        code += &format!("static {language}: Option<Embedded> = {value};\n");
+    }
+    Ok(fs::write(out.join("interpreters.rs"), code)?)
+}
+
+/// The prebuilt component if there is one, or else our own. None if the feature is off.
+fn component(workshop: &Workshop, language: &str, feature: &str, build: Build) -> Result<Option<Vec<u8>>> {
+    // docs.rs builds offline, and runs nothing.
+    if env::var_os(format!("CARGO_FEATURE_{}", feature.to_uppercase())).is_none()
+        || workshop::var("DOCS_RS").is_some()
+    {
+        return Ok(None);
+    }
+    let variable = format!("TRANSOM_{language}_WASM");
+    let path = match workshop::var(&variable) {
+        Some(prebuilt) => {
+            println!("cargo::rerun-if-changed={}", prebuilt.display());
+            prebuilt
+        }
+        None => build(workshop).map_err(|error| {
+            format!(
+                "{error}\nTo do without this step, set {variable} to a prebuilt component, \
+                 or turn off the `{feature}` feature."
+            )
+        })?,
+    };
+    match fs::read(&path) {
+        Ok(bytes) if bytes.starts_with(COMPONENT_HEADER) => Ok(Some(bytes)),
+        Ok(_) => Err(format!("{variable}: {} is not a WebAssembly component", path.display()).into()),
+        Err(error) => {
+            Err(format!("{variable} needs a file's absolute path: {}: {error}", path.display()).into())
+        }
+    }
+}
+
+/// The expression for an `Embedded` that holds `component`.
+fn embed(
+    workshop: &Workshop,
+    language: &str,
+    component: &[u8],
+    hash: &blake3::Hash,
+    out: &Path,
+) -> Result<String> {
+    let file = format!("{}.zst", language.to_lowercase());
+    let packed = workshop.made(&format!("packed-{file}"), hash.as_bytes(), &[], |directory| {
+        Ok(fs::write(directory.join(&file), zstd::bulk::compress(component, ZSTD_LEVEL)?)?)
+    })?;
+    fs::copy(packed.join(&file), out.join(&file))?;
+    let hash = hash.as_bytes();
+    Ok(format!(
+        r#"Some(Embedded {{ hash: {hash:?}, zstd: include_bytes!(concat!(env!("OUT_DIR"), "/{file}")) }})"#
+    ))
+}
