@@ -5,33 +5,15 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use transom::{
-    Answer, Cancel, Compiler, Error, Guest, Language, Limits, Report, Request, Run, Sandbox, SandboxError,
-    View, Workspace, WorkspaceBuilder,
+    Answer, Cancel, Compiler, Limits, Report, Request, Sandbox, SandboxError, View, Workspace,
+    WorkspaceBuilder,
 };
 
 use crate::args::{LimitFlags, PolicyFlags};
 use crate::audit::{Audit, Refused};
 use crate::failure::Failure;
+use crate::job::Job;
 use crate::limits::Configured;
-
-/// A caller that asked for a short run still waits this long for its guest to compile.
-const COMPILE_PATIENCE: Duration = Duration::from_secs(10);
-
-pub(crate) enum Program {
-    Script(Language, String),
-    /// In binary or as text.
-    Wasm(Vec<u8>),
-}
-
-/// Something to run.
-pub(crate) struct Job {
-    pub(crate) program: Program,
-    pub(crate) args: Vec<String>,
-    pub(crate) repl: Option<String>,
-    pub(crate) timeout: Option<Duration>,
-    /// Its name, input and output.
-    pub(crate) run: Run,
-}
 
 pub(crate) struct Host {
     pub(crate) workspace: Workspace,
@@ -59,7 +41,7 @@ impl Host {
             .portable(flags.portable);
         builder = flags.hide_from.into_iter().fold(builder, WorkspaceBuilder::hide_from);
         builder = flags.config.into_iter().fold(builder, WorkspaceBuilder::config);
-        builder = flags.policy.iter().fold(builder, WorkspaceBuilder::hide_host_path);
+        builder = flags.policy.iter().chain(&flags.own_files).fold(builder, WorkspaceBuilder::hide_host_path);
         let workspace = server.into_iter().fold(builder, |builder, set_up| set_up(builder)).open()?;
 
         let mut limits = Limits::default();
@@ -104,11 +86,15 @@ impl Host {
         Ok(view.answer(&request)?)
     }
 
-    /// Logs a request that could not be read.
-    pub(crate) fn audit_refusal(&self, op: &str, failure: &Failure) {
-        self.audit
-            .iter()
-            .for_each(|audit| audit.record(json!({ "op": op }), false, failure.kind, Duration::ZERO, &[]));
+    /// Logs a request that no view saw: one that could not be read, or the operator's `why`.
+    pub(crate) fn log(&self, request: serde_json::Value, outcome: &str, duration: Duration) {
+        if let Some(audit) = &self.audit {
+            audit.record(request, false, outcome, duration, &[]);
+        }
+    }
+
+    pub(crate) fn log_refusal(&self, op: &str, failure: &Failure) {
+        self.log(json!({ "op": format!("{op:.40}") }), failure.kind, Duration::ZERO);
     }
 
     /// `on_start` is called once any compiling is over, when the run's own time begins.
@@ -118,57 +104,22 @@ impl Host {
         cancel: &Cancel,
         on_start: impl FnOnce(),
     ) -> Result<Report, Failure> {
-        let Some(audit) = &self.audit else { return self.run_in(&self.view, job, cancel, on_start).await };
-        let mut request = match &job.program {
-            Program::Script(language, code) => json!({ "op": "run", "language": language, "code": code }),
-            Program::Wasm(wasm) => json!({ "op": "run", "wasm_bytes": wasm.len() }),
-        };
-        (request["args"], request["repl"]) = (json!(job.args), json!(job.repl));
+        let sandbox = self.sandbox()?;
+        let Some(audit) = &self.audit else { return job.run(sandbox, &self.view, cancel, on_start).await };
         let mut record = RunRecord {
             audit,
-            request,
+            request: job.summary(),
             started: Instant::now(),
             refused: Refused::default(),
             outcome: json!("cancelled"),
         };
-        let result = self
-            .run_in(&audit.observe(&self.view, Some(record.refused.clone())), job, cancel, on_start)
+        let result = job
+            .run(sandbox, &audit.observe(&self.view, Some(record.refused.clone())), cancel, on_start)
             .await;
         record.outcome =
             result.as_ref().map_or_else(|failure| json!(failure.kind), |report| json!(report.outcome));
         result
     }
-
-    async fn run_in(
-        &self,
-        view: &View,
-        job: Job,
-        cancel: &Cancel,
-        on_start: impl FnOnce(),
-    ) -> Result<Report, Failure> {
-        let sandbox = self.sandbox()?;
-        let run = job.run.args(job.args).cancel(cancel.clone());
-        let run = job.repl.into_iter().fold(job.timeout.into_iter().fold(run, Run::timeout), Run::repl);
-        Ok(match job.program {
-            Program::Script(language, source) => {
-                sandbox.prepare(language).await?;
-                on_start();
-                sandbox.script(view, language, &source, run).await?
-            }
-            Program::Wasm(wasm) => {
-                let guest = load(sandbox, wasm, job.timeout).await?;
-                on_start();
-                guest.run(view, run).await?
-            }
-        })
-    }
-}
-
-async fn load(sandbox: &Sandbox, wasm: Vec<u8>, timeout: Option<Duration>) -> Result<Guest, Failure> {
-    let patience = timeout.map_or(Duration::MAX, |timeout| timeout.max(COMPILE_PATIENCE));
-    let overrun =
-        |_| Error::LimitExceeded { limit: "ms to compile a guest", value: patience.as_millis() as u64 };
-    Ok(tokio::time::timeout(patience, sandbox.load(wasm)).await.map_err(overrun)??)
 }
 
 /// Logs a run when dropped, so that one whose future is dropped is logged too.

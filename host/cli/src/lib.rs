@@ -1,6 +1,6 @@
 //! The `transom` command, as a library so that the Python package can ship it.
 //!
-//! Every command opens one [`Host`](host::Host), which turns requests into calls on the `transom`
+//! Every command opens one `Host`, which turns requests into calls on the `transom`
 //! crate. This crate knows neither wasmtime nor the files under the root.
 
 mod args;
@@ -8,10 +8,14 @@ mod audit;
 mod commands;
 mod failure;
 mod host;
+mod job;
+mod json;
 mod limits;
 mod log;
+mod mcp;
 mod run_request;
 mod stdout;
+pub mod tools;
 
 use std::ffi::OsString;
 

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use transom::{Error, Language, Outcome, Report, Run};
 
-use crate::host::{Job, Program};
+use crate::job::{Job, Program};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -77,7 +77,7 @@ impl RunRequest {
         }
         let (timeout, repl) =
             (self.timeout_ms.map(Duration::from_millis), self.repl.filter(|name| !name.is_empty()));
-        Ok(Job { program, args: self.args, repl, timeout, run: Run::new().stdin(self.stdin) })
+        Ok(Job { program, file: None, args: self.args, repl, timeout, run: Run::new().stdin(self.stdin) })
     }
 }
 

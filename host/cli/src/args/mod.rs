@@ -1,11 +1,13 @@
 //! The command line.
 
+mod mcp;
 mod query;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
+pub(crate) use mcp::{HttpFlags, McpArgs};
 pub(crate) use query::{GlobArgs, GrepArgs, ListArgs, QueryFlags, ReadArgs};
 use transom::WorkspaceBuilder;
 
@@ -43,6 +45,8 @@ pub(crate) enum Command {
     Why(WhyArgs),
     /// Answer JSON requests, one a line, until the input ends
     Call(CallArgs),
+    /// Serve the queries and the sandbox to an agent, as MCP tools
+    Mcp(McpArgs),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(transom completions bash)")]
     Completions {
@@ -83,6 +87,9 @@ pub(crate) struct PolicyFlags {
     /// Use only the system calls that every Unix has
     #[arg(long, hide_short_help = true)]
     pub(crate) portable: bool,
+    /// The command's own secrets, to be hidden if they lie under the root.
+    #[arg(skip)]
+    pub(crate) own_files: Vec<PathBuf>,
 }
 
 #[derive(Args, Default)]

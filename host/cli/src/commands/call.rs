@@ -9,12 +9,11 @@ use transom::{Answer, Cancel, Compiler, Error, IndexStatus, Request, from_json};
 use crate::args::CallArgs;
 use crate::failure::Failure;
 use crate::host::Host;
+use crate::json::check_values;
 use crate::run_request::{RunRequest, RunResult};
 use crate::stdout::with_stdout;
 
 const REQUEST_BYTES: usize = 64 << 20;
-/// A parsed value takes many times the bytes that spell it.
-const REQUEST_VALUES: usize = 100_000;
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -39,7 +38,9 @@ pub(super) fn call(args: CallArgs, compiler: Option<Compiler>) -> Result<u8, Fai
             }
             let reply = if line.len() > REQUEST_BYTES && !line.ends_with(b"\n") {
                 stdin.skip_until(b'\n')?;
-                Err(Error::LimitExceeded { limit: "bytes in a request", value: REQUEST_BYTES as u64 }.into())
+                let overlong =
+                    Error::LimitExceeded { limit: "bytes in a request", value: REQUEST_BYTES as u64 };
+                Err(overlong.into()).inspect_err(|failure| host.log_refusal("", failure))
             } else {
                 serve(&host, &line)
             };
@@ -57,10 +58,11 @@ pub(super) fn call(args: CallArgs, compiler: Option<Compiler>) -> Result<u8, Fai
 }
 
 fn serve(host: &Host, line: &[u8]) -> Result<Reply, Failure> {
-    let (op, fields) = parse(line)?;
+    let (op, fields) =
+        parse(line).map_err(Failure::from).inspect_err(|failure| host.log_refusal("", failure))?;
     let logged = |error: Error| {
         let failure = error.into();
-        host.audit_refusal(&op, &failure);
+        host.log_refusal(&op, &failure);
         failure
     };
     match &*op {
@@ -76,9 +78,7 @@ fn serve(host: &Host, line: &[u8]) -> Result<Reply, Failure> {
 }
 
 fn parse(line: &[u8]) -> Result<(String, Map<String, Value>), Error> {
-    if line.len() > REQUEST_VALUES && count_values(line) > REQUEST_VALUES {
-        return Err(Error::LimitExceeded { limit: "values in a request", value: REQUEST_VALUES as u64 });
-    }
+    check_values(line)?;
     let fields = serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line));
     let mut fields: Map<_, _> = fields.map_err(|error| {
         Error::invalid_request("request", format!("it is not a JSON object: {:.200}", error.to_string()))
@@ -87,18 +87,4 @@ fn parse(line: &[u8]) -> Result<(String, Map<String, Value>), Error> {
         Some(Value::String(op)) => Ok((op, fields)),
         _ => Err(Error::invalid_request("op", "it must be one of glob, grep, ls, read, run and status")),
     }
-}
-
-/// Counts the commas and opening brackets outside strings.
-fn count_values(json: &[u8]) -> usize {
-    let (mut count, mut in_string, mut bytes) = (0, false, json.iter());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => _ = bytes.next(),
-            b'"' => in_string = !in_string,
-            b',' | b'[' | b'{' if !in_string => count += 1,
-            _ => {}
-        }
-    }
-    count
 }

@@ -28,6 +28,7 @@ pub(crate) fn dispatch(command: Command, compiler: Option<Compiler>) -> u8 {
         Command::Read(args) => query::query(args.into_request(), compiler),
         Command::Why(args) => why::why(args, compiler),
         Command::Call(args) => call::call(args, compiler),
+        Command::Mcp(args) => crate::mcp::serve(args, compiler),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "transom", &mut script);

@@ -9,7 +9,8 @@ use transom::{Cancel, Compiler, Outcome, Run, SandboxError, Stream};
 
 use crate::args::RunArgs;
 use crate::failure::Failure;
-use crate::host::{Host, Job, Program};
+use crate::host::Host;
+use crate::job::{Job, Program};
 use crate::run_request::Lang;
 use crate::stdout::Unbuffered;
 
@@ -19,19 +20,20 @@ const STUCK_WRITE: Duration = Duration::from_millis(500);
 pub(super) fn run(args: RunArgs, compiler: Option<Compiler>) -> Result<u8, Failure> {
     let host = Host::open(args.policy, &args.limits, None, compiler)?;
     let mut positional = args.file.into_iter().chain(args.args);
-    let (program, run) = match args.code {
-        Some(code) => (args.lang.unwrap_or_default().program(code), Run::new()),
+    let (program, file) = match args.code {
+        Some(code) => (args.lang.unwrap_or_default().program(code), None),
         None => {
             let file = positional.next().unwrap_or_default();
-            (read_program(&file, args.lang, host.limits.guest_size)?, Run::new().name(file))
+            (read_program(&file, args.lang, host.limits.guest_size)?, Some(file))
         }
     };
     let job = Job {
         program,
+        file,
         args: positional.collect(),
         repl: None,
         timeout: args.limits.timeout,
-        run: run.inherit_stdin().stream(passer()),
+        run: Run::new().inherit_stdin().stream(passer()),
     };
     let give_up_after = host.limits.timeout.saturating_add(STUCK_WRITE);
     let watchdog = move || {

@@ -1,0 +1,28 @@
+//! A guard for JSON from a client.
+
+use transom::Error;
+
+/// A parsed value takes many times the bytes that spell it.
+const REQUEST_VALUES: usize = 100_000;
+
+/// Refuses a request of too many values, before it is parsed.
+pub(crate) fn check_values(json: &[u8]) -> Result<(), Error> {
+    if json.len() > REQUEST_VALUES && count_values(json) > REQUEST_VALUES {
+        return Err(Error::LimitExceeded { limit: "values in a request", value: REQUEST_VALUES as u64 });
+    }
+    Ok(())
+}
+
+/// Counts the commas and opening brackets outside strings.
+fn count_values(json: &[u8]) -> usize {
+    let (mut count, mut in_string, mut bytes) = (0, false, json.iter());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => in_string = !in_string,
+            b',' | b'[' | b'{' if !in_string => count += 1,
+            _ => {}
+        }
+    }
+    count
+}

@@ -1,0 +1,176 @@
+//! What an HTTP request must pass before rmcp sees it.
+//!
+//! Before protocol 2026-07-28, a client cancels with a second request that names the first by a
+//! number, which other clients use too. So the handshake gives each a random label, as its session
+//! id. Nothing is kept under a label but its calls under way, and any replica takes any label.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::Request;
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, Method, StatusCode};
+use axum::response::{IntoResponse, Response};
+use rmcp::model::RequestId;
+use rmcp::transport::common::server_side_http::session_id;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use super::handler::Handler;
+use super::token::Token;
+use crate::args::HttpFlags;
+use crate::json::check_values;
+
+const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
+const LABEL: &str = "mcp-session-id";
+const CANCELLATION: &str = "notifications/cancelled";
+/// What is read of a request while the server is full, in case it is a cancellation.
+const CANCELLATION_BYTES: usize = 4 << 10;
+const BODY_TIME: Duration = Duration::from_secs(30);
+
+type CallName = (HeaderValue, RequestId);
+
+pub(super) struct Gate {
+    handler: Arc<Handler>,
+    service: StreamableHttpService<Arc<Handler>, NeverSessionManager>,
+    token: Token,
+    body_bytes: usize,
+    requests: Semaphore,
+    under_way: Mutex<HashMap<CallName, CancellationToken>>,
+}
+
+/// What the gate needs of a message. Its faults are for rmcp to report.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Glimpse {
+    id: Option<RequestId>,
+    method: String,
+    params: Option<Cancelled>,
+}
+
+#[derive(Deserialize)]
+struct Cancelled {
+    #[serde(rename = "requestId")]
+    id: Option<RequestId>,
+}
+
+impl Gate {
+    pub(super) fn new(handler: Arc<Handler>, own_address: IpAddr, token: Token, flags: HttpFlags) -> Self {
+        let own = Some(own_address).filter(|address| !address.is_unspecified()).map(|ip| ip.to_string());
+        let hosts =
+            flags.allow_host.iter().map(ToString::to_string).chain(own).chain(LOOPBACK.map(Into::into));
+        let origins = flags.allow_origin.into_iter().chain(LOOPBACK.map(|host| format!("http://{host}:*")));
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            .with_allowed_hosts(hosts)
+            .with_allowed_origins(origins)
+            .with_max_request_body_bytes(flags.max_body);
+        let shared = handler.clone();
+        Self {
+            handler,
+            service: StreamableHttpService::new(move || Ok(shared.clone()), Arc::default(), config),
+            token,
+            body_bytes: flags.max_body,
+            requests: Semaphore::new(flags.max_requests.get().into()),
+            under_way: Mutex::default(),
+        }
+    }
+
+    pub(super) async fn answer(&self, request: Request) -> Response {
+        match request.uri().path() {
+            "/health" if matches!(*request.method(), Method::GET | Method::HEAD) => {
+                let health = json!({ "status": "ok", "index": self.handler.host.workspace.index_status() });
+                ([(CONTENT_TYPE, "application/json")], health.to_string()).into_response()
+            }
+            _ if !self.token.is_in(request.headers()) => {
+                let why = "the bearer token is missing or wrong\n";
+                (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], why).into_response()
+            }
+            "/mcp" | "/mcp/" => self.admit(request).await,
+            _ => (StatusCode::NOT_FOUND, "the endpoint is /mcp\n").into_response(),
+        }
+    }
+
+    async fn admit(&self, request: Request) -> Response {
+        let (place, (head, body)) = (self.requests.try_acquire(), request.into_parts());
+        let body = read(body, if place.is_ok() { self.body_bytes } else { CANCELLATION_BYTES }).await;
+        let glimpse = body.as_ref().ok().and_then(|body| serde_json::from_slice(body).ok());
+        let Glimpse { id, method, params } = glimpse.unwrap_or_default();
+        if place.is_err() && (method != CANCELLATION || id.is_some()) {
+            let why = "the server has all the requests that it takes at once; try again shortly\n";
+            return (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "1")], why).into_response();
+        }
+        let body = match body {
+            Ok(body) => Body::from(body),
+            Err(refusal) => return refusal.into_response(),
+        };
+        let label = head.headers.get(LABEL).cloned();
+        let served = async { self.service.handle(Request::from_parts(head, body)).await.map(Body::new) };
+        if let Some(name) = label.clone().zip(id) {
+            let call = UnderWay::new(self, name);
+            return call
+                .stop
+                .run_until_cancelled(served)
+                .await
+                .unwrap_or(StatusCode::ACCEPTED.into_response());
+        }
+        let mut response = served.await;
+        match &*method {
+            _ if !response.status().is_success() => {}
+            "initialize" if let Ok(label) = session_id().parse() => {
+                _ = response.headers_mut().insert(LABEL, label)
+            }
+            CANCELLATION => {
+                let name = label.zip(params.and_then(|cancelled| cancelled.id));
+                name.and_then(|name| self.under_way().remove(&name)).inspect(|stop| stop.cancel());
+            }
+            _ => {}
+        }
+        response
+    }
+
+    fn under_way(&self) -> MutexGuard<'_, HashMap<CallName, CancellationToken>> {
+        self.under_way.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+async fn read(body: Body, most: usize) -> Result<Bytes, (StatusCode, String)> {
+    let too_large =
+        || (StatusCode::PAYLOAD_TOO_LARGE, format!("over the limit of {most} bytes in a request\n"));
+    if body.size_hint().lower() > most as u64 {
+        return Err(too_large());
+    }
+    let too_slow = |_| (StatusCode::REQUEST_TIMEOUT, "the request's body took too long to arrive\n".into());
+    let body = tokio::time::timeout(BODY_TIME, axum::body::to_bytes(body, most)).await.map_err(too_slow)?;
+    let body = body.map_err(|_| too_large())?;
+    check_values(&body).map_err(|error| (StatusCode::PAYLOAD_TOO_LARGE, format!("{error}\n")))?;
+    Ok(body)
+}
+
+/// A call that can be cancelled by name until this is dropped.
+struct UnderWay<'a> {
+    gate: &'a Gate,
+    name: CallName,
+    stop: CancellationToken,
+}
+
+impl<'a> UnderWay<'a> {
+    fn new(gate: &'a Gate, name: CallName) -> Self {
+        let stop = gate.under_way().entry(name.clone()).or_default().clone();
+        Self { gate, name, stop }
+    }
+}
+
+impl Drop for UnderWay<'_> {
+    fn drop(&mut self) {
+        self.gate.under_way().remove(&self.name);
+    }
+}

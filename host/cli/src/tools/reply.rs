@@ -1,0 +1,85 @@
+//! Replies as text that fits a model's context, and says how to get what does not.
+
+use std::borrow::Cow;
+
+use transom::{Answer, Outcome, Report, Request, View};
+
+use super::Reply;
+use crate::failure::Failure;
+
+/// Each try at a page that fits has at most half the budget of the last.
+const TRIES: u32 = 6;
+
+pub(super) fn of_query(view: &View, mut request: Request, most: usize) -> Result<Reply, Failure> {
+    view.localize(&mut request)?;
+    let (mut view, mut budget, mut tries) = (view.with_page_bytes(most), most, 1);
+    loop {
+        let answer = view.answer(&request)?;
+        let text = answer.text().cursors(true).to_string();
+        if text.len() <= most || tries == TRIES || is_least(&answer) {
+            let advice = "ask for fewer paths, less context or a lower max_columns";
+            return Ok(Reply { text: cut(&text, most, advice).into(), is_error: false });
+        }
+        // Escapes and repeated paths made the text longer than its rows. Cutting it would leave a
+        // cursor that skips rows, so a shorter page is asked for. It is the same query, logged once.
+        (budget, tries) = ((budget / 2).min(budget.saturating_mul(most) / text.len()), tries + 1);
+        view = view.with_page_bytes(budget).with_audit(|_| {});
+    }
+}
+
+/// A page always has one row, so that paging advances.
+fn is_least(answer: &Answer) -> bool {
+    match answer {
+        Answer::Glob(result) => result.filenames.len() <= 1,
+        Answer::Grep(result) => result.rows.len() <= 1,
+        Answer::List(result) => result.listings.iter().all(|listing| listing.entries.len() <= 1),
+        Answer::Read(result) => result.text.lines().nth(1).is_none(),
+    }
+}
+
+pub(super) fn of_run(report: &Report, most: usize) -> Reply {
+    let (stdout, stderr) = (report.stdout_text(), report.stderr_text());
+    let ending = match report.outcome {
+        Outcome::Exited if report.exit_code != 0 => {
+            &format!("[Failed with exit code {}; fix the cause and run it again]\n", report.exit_code)
+        }
+        Outcome::Exited if stdout.is_empty() && stderr.is_empty() => "[Note: it printed nothing]\n",
+        Outcome::Exited => "",
+        Outcome::TimedOut => "[Failed: timed out; narrow its queries with a path or a glob, or do less]\n",
+        Outcome::OutOfMemory => "[Failed: out of memory; hold fewer rows or files at a time]\n",
+        Outcome::Trapped => "[Failed: trapped; fix the cause and run it again]\n",
+        Outcome::Cancelled => "[Failed: cancelled]\n",
+    };
+    let dropped = if report.output_truncated { "[Note: output past the limit was dropped]\n" } else { "" };
+    let heading = if stderr.is_empty() { "" } else { "[stderr]\n" };
+    // Two bytes are for the line ends that the streams may lack.
+    let room = most - (ending.len() + dropped.len() + heading.len() + 2);
+    let advice = "print a summary, or one slice at a time";
+    let stderr = cut(&stderr, room.saturating_sub(stdout.len()).max(room / 3), advice);
+    let mut text = String::new();
+    for part in [&cut(&stdout, room - stderr.len(), advice), heading, &stderr, dropped, ending] {
+        if !part.is_empty() && !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        text.push_str(part);
+    }
+    Reply { text, is_error: !report.succeeded() }
+}
+
+pub(super) fn of_failure(failure: &Failure, most: usize) -> Reply {
+    Reply { text: cut(&failure.to_string(), most, "send a shorter request").into(), is_error: true }
+}
+
+/// Keeps the start of `text` and its last whole lines, where a cursor or an exception is.
+fn cut<'a>(text: &'a str, most: usize, advice: &str) -> Cow<'a, str> {
+    if text.len() <= most {
+        return text.into();
+    }
+    let note = |bytes: usize| format!("\n[Note: {bytes} bytes were cut here; {advice}]\n");
+    let room = most.saturating_sub(note(text.len()).len());
+    let last = &text[text.ceil_char_boundary(text.len() - room / 3)..];
+    let tail = last.split_once('\n').map_or("", |(_, whole_lines)| whole_lines);
+    let head = &text[..text.floor_char_boundary(room - tail.len())];
+    let head = head.rfind('\n').filter(|&end| end > head.len() / 2).map_or(head, |end| &head[..end]);
+    [head, &note(text.len() - head.len() - tail.len()), tail].concat().into()
+}
