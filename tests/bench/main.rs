@@ -2,8 +2,14 @@
 //!
 //!     cargo run --release -p transom-tests --bin bench -- PART [TREE]
 
+mod index;
+mod options;
+mod peers;
+mod queries;
+mod scan;
 mod start;
 mod timing;
+mod upkeep;
 
 use std::path::Path;
 
@@ -11,6 +17,12 @@ use std::path::Path;
 type Part = fn(&Path);
 
 const PARTS: &[(&str, Part)] = &[
+    ("scan", scan::run),
+    ("index", index::against_peers),
+    ("interfaces", index::by_interface),
+    ("options", options::run),
+    ("edits", upkeep::edits),
+    ("views", upkeep::views),
     // A fresh guest, against bare wasmtime.
     ("start", start::run),
 ];

@@ -19,7 +19,8 @@ pub(crate) fn median_ms<T>(mut work: impl FnMut() -> T) -> f64 {
 
 /// A figure to three significant digits.
 pub(crate) fn figure(value: f64) -> String {
-    format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 4.0) as usize)
+    let decimals = if value.fract() == 0.0 { 0.0 } else { (2.0 - value.log10().floor()).clamp(0.0, 4.0) };
+    format!("{value:.*}", decimals as usize)
 }
 
 /// Starts a table.
@@ -31,4 +32,10 @@ pub(crate) fn row(label: &str, figures: &[f64]) {
     let cells: Vec<_> =
         figures.iter().map(|&value| if value.is_nan() { String::new() } else { figure(value) }).collect();
     println!("| {} | {} |", label.replace('|', "\\|"), cells.join(" | "));
+}
+
+/// Of the values that are numbers.
+pub(crate) fn geometric_mean(values: impl Iterator<Item = f64>) -> f64 {
+    let logarithms: Vec<f64> = values.filter(|value| !value.is_nan()).map(f64::ln).collect();
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
 }

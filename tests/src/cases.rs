@@ -64,7 +64,7 @@ impl Case {
                     let asked = step["ask"].to_string().replace("\"$NEXT\"", &cursor.to_string());
                     let spelled = match host.is_guest() {
                         // A guest's way to the root's sibling is through `..`.
-                        true => asked.replace("$ROOT/", "/").replace("$ROOT", "/../sibling"),
+                        true => asked.replace("$ROOT2", "/../sibling").replace("$ROOT", "/"),
                         false => asked.replace("$ROOT", root.to_str().unwrap()),
                     };
                     let got = host.ask(&serde_json::from_str(&spelled).unwrap());

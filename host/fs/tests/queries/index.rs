@@ -1,0 +1,75 @@
+//! The index, against a plain scan.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use transom_fs::{Kind, Verdict, Workspace};
+
+use crate::random;
+use crate::support::{Tree, ask, indexed, rounds};
+
+fn tenant(path: &str, _: Kind) -> Verdict {
+    match path.rsplit('/').next() {
+        Some("n.rs" | "a.b") => Verdict::Hide,
+        Some("x.txt") if path.starts_with("a/") => Verdict::deny("private"),
+        Some("src") if path.contains('/') => Verdict::deny("closed"),
+        _ => Verdict::Allow,
+    }
+}
+
+/// Edits and queries take turns, with no pause before a query.
+fn agrees_with_a_scan(trees: u64, open: impl Fn(&Tree) -> Workspace) {
+    let mut with_rows = 0;
+    for seed in rounds(trees) {
+        let mut random = Rng::with_seed(seed);
+        let tree = random::tree(&mut random);
+        // Only a file that is older than a tick of the clock is trusted by its stamp.
+        std::thread::sleep(Duration::from_millis(if seed % 2 == 0 { 60 } else { 0 }));
+        let pairs = [(tree.scanned(), open(&tree))]
+            .map(|(scan, warm)| [(scan.view(), warm.view()), (scan.narrow(tenant), warm.narrow(tenant))]);
+        for step in 0..120 {
+            if step > 30 && random.u8(..3) == 0 {
+                (0..random.u8(1..4)).for_each(|_| random::edit(&mut random, &tree));
+            }
+            // Now and then the edited files are given time to be indexed again.
+            if step == 80 && seed % 4 == 0 {
+                std::thread::sleep(Duration::from_millis(500));
+            }
+            let (request, (scan, warm)) = (random::request(&mut random), &pairs[0][random.usize(..2)]);
+            let (got, expected) = (ask(warm, &request), ask(scan, &request));
+            assert!(
+                got == expected,
+                "seed {seed}, step {step}: {request}\n{:.1500}\nby scanning:\n{:.1500}",
+                got.to_string(),
+                expected.to_string()
+            );
+            with_rows += u64::from(got.to_string().contains("\"path\":"));
+        }
+    }
+    assert!(with_rows > 20 * trees, "only {with_rows} answers had rows");
+}
+
+#[test]
+fn a_watched_index_agrees_with_a_scan() {
+    agrees_with_a_scan(24, Tree::indexed);
+}
+
+#[test]
+fn an_index_with_no_events_agrees_with_a_scan() {
+    agrees_with_a_scan(6, |tree| indexed(tree.builder("").portable(true)));
+}
+
+#[test]
+fn an_index_out_of_watches_agrees_with_a_scan() {
+    agrees_with_a_scan(6, |tree| indexed(tree.builder("").max_watches(4)));
+}
+
+#[test]
+fn an_index_out_of_memory_agrees_with_a_scan() {
+    agrees_with_a_scan(6, |tree| indexed(tree.builder("").index_bytes(16 << 10)));
+}
+
+#[test]
+fn an_index_that_is_still_building_agrees_with_a_scan() {
+    agrees_with_a_scan(6, |tree| tree.builder("").index(true).open().unwrap());
+}

@@ -1,0 +1,105 @@
+//! `grep`, against ripgrep.
+
+use fastrand::Rng;
+use serde_json::json;
+use transom_fs::{Grep, OutputMode, Request};
+
+use crate::random::{self, pick};
+use crate::support::{Tree, ask, rounds};
+
+#[test]
+fn random_searches_print_what_ripgrep_prints() {
+    let mut with_rows = 0;
+    for seed in rounds(30) {
+        let (mut random, tree) = (Rng::with_seed(seed), Tree::new(&[]));
+        for file in ["a.txt", "b/c.rs", "b/d.py", "e.rs"] {
+            let text = if random.u8(..5) == 0 {
+                random::long_text(&mut random)
+            } else {
+                random::lines(&mut random, 12)
+            };
+            // ripgrep's versions differ on an empty match at the end of an unfinished line.
+            tree.write(file, text + "\n");
+        }
+        let workspaces = [tree.scanned(), tree.indexed()];
+        for _ in 0..30 {
+            let mut grep = Grep::new(random::regex(&mut random, 3));
+            let mut args = vec!["--no-config", "--sort=path", "--line-number", "--with-filename"];
+            for _ in 0..random.u8(..3) {
+                args.push(pick(&mut random, &["-i", "-w", "-v", "-F", "-A2", "-B1", "-trust", "-g*.txt"]));
+            }
+            args.extend([pick(&mut random, &["-n", "-n", "-c", "-l", "--files-without-match"])]);
+            if args.contains(&"-trust") {
+                args.retain(|&arg| arg != "-g*.txt");
+            }
+            for &arg in &args {
+                match arg {
+                    "-i" => grep.ignore_case = true,
+                    "-w" => grep.word = true,
+                    "-v" => grep.invert = true,
+                    "-F" => grep.literal = true,
+                    "-A2" => grep.after = Some(2),
+                    "-B1" => grep.before = Some(1),
+                    "-trust" => grep.types.push("rust".into()),
+                    "-g*.txt" => grep.glob.push("*.txt".into()),
+                    "-c" => grep.output_mode = Some(OutputMode::Count),
+                    "-l" => grep.output_mode = Some(OutputMode::FilesWithMatches),
+                    "--files-without-match" => grep.output_mode = Some(OutputMode::FilesWithoutMatch),
+                    _ => {}
+                }
+            }
+            let expected = tree.run("", "rg", &[&args[..], &["-e", &grep.pattern, "."]].concat());
+            let expected: Vec<_> = expected.lines().map(|line| line.trim_start_matches("./")).collect();
+            with_rows += usize::from(!expected.is_empty());
+            for workspace in &workspaces {
+                let text = workspace.answer(&Request::Grep(grep.clone())).unwrap().to_string();
+                let rows: Vec<_> = text.lines().filter(|line| !line.starts_with(['[', 'N'])).collect();
+                assert!(
+                    rows == expected,
+                    "seed {seed}: {args:?} {}\n{:.600}\nripgrep:\n{:.600}",
+                    grep.pattern,
+                    text,
+                    expected.join("\n")
+                );
+            }
+        }
+    }
+    assert!(with_rows > 300, "only {with_rows} searches found anything");
+}
+
+/// Texts this long go to the engine that can be interrupted, which must agree with the library's.
+#[test]
+fn matches_in_long_texts_are_those_of_the_regex_library() {
+    let mut with_rows = 0;
+    for seed in rounds(40) {
+        let mut random = Rng::with_seed(seed);
+        let text = (0..1500).map(|_| random::lines(&mut random, 3)).collect::<String>() + "end";
+        let text = if random.bool() { text.replace(|c: char| !c.is_ascii(), "") } else { text };
+        // The second arm never matches, and only makes the pattern large.
+        let pattern = format!(
+            "(?:{}{}{})|q{{300}}",
+            random::regex(&mut random, 2),
+            pick(&mut random, &[".{0,9}?i", r"\S*\s+\w+\b", r"\w*.{2}"]),
+            random::regex(&mut random, 1)
+        );
+        let library = regex_automata::meta::Regex::new(&format!("(?ms){pattern}")).unwrap();
+        let expected: Vec<_> = library
+            .find_iter(&text)
+            .map(|found| &text[found.range()])
+            .map(|found| found.strip_suffix('\n').unwrap_or(found))
+            .collect();
+        let tree = Tree::new(&[("long.txt", &text)]);
+        let request = json!({ "op": "grep", "pattern": pattern, "multiline": true, "only_matching": true, "limit": 0, "max_columns": 0 });
+        let answer = ask(&tree.scanned(), &request);
+        let found: Vec<_> =
+            answer["matches"].as_array().unwrap().iter().map(|row| row["text"].as_str().unwrap()).collect();
+        assert!(
+            found == expected,
+            "seed {seed}: {pattern} gave {} matches, not {}",
+            found.len(),
+            expected.len()
+        );
+        with_rows += usize::from(!found.is_empty());
+    }
+    assert!(with_rows > 8, "only {with_rows} searches found anything");
+}

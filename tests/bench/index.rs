@@ -1,0 +1,79 @@
+//! With a warm index, against ripgrep, fd and fff, and then through each interface.
+
+use std::path::Path;
+use std::time::Instant;
+
+use transom_tests::Host;
+
+use crate::peers::{Fff, fd_ms, memory_mb, rg_ms, workspace};
+use crate::queries::{self, Guests, Query};
+use crate::timing::{geometric_mean, header, median_ms, row};
+
+pub(crate) fn against_peers(tree: &Path) {
+    let started = Instant::now();
+    let workspace = workspace(tree).index(true).open().unwrap();
+    workspace.wait_for_index();
+    let (build_ms, private_mb) =
+        (started.elapsed().as_secs_f64() * 1e3, memory_mb(std::process::id(), "RssAnon"));
+    let mut fff = Fff::start(tree);
+    header(&["", "fff", "transom"]);
+    row("Index build, ms", &[fff.build_ms, build_ms]);
+    row("Private memory, MB", &[fff.private_mb(), private_mb]);
+
+    for (title, queries) in
+        [("Fixed queries", queries::fixed()), ("Drawn queries", queries::drawn(&workspace))]
+    {
+        header(&[
+            title,
+            "rows",
+            "fff's rows",
+            "ripgrep, ms",
+            "fd, ms",
+            "fff, ms",
+            "transom, ms",
+            "× ripgrep",
+            "× best peer",
+        ]);
+        let mut ratios = Vec::new();
+        for query in queries {
+            let rows = query.checked_rows(&workspace, tree) as f64;
+            let rg = if query.limit == 0 { rg_ms(tree, &query.rg_args()) } else { f64::NAN };
+            let fd = if query.is_glob { fd_ms(tree, &query.pattern) } else { f64::NAN };
+            let (fff, fff_rows) = fff.time(kind(&query), query.limit, &query.pattern);
+            let ours = median_ms(|| query.pages(&workspace));
+            ratios.push([rg / ours, rg.min(fd).min(fff) / ours]);
+            row(&query.label(), &[rows, fff_rows, rg, fd, fff, ours, rg / ours, rg.min(fd).min(fff) / ours]);
+        }
+        let means = [0, 1].map(|column| geometric_mean(ratios.iter().map(|ratio| ratio[column])));
+        row("Geometric mean", &[&[f64::NAN; 6][..], &means].concat());
+    }
+}
+
+/// fff has a faster mode for plain text.
+fn kind(query: &Query) -> &'static str {
+    match query.pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        _ if query.is_glob => "glob",
+        true => "text",
+        false => "regex",
+    }
+}
+
+pub(crate) fn by_interface(tree: &Path) {
+    let started = Instant::now();
+    let mut host = Host::call(tree, &["--allow", "*"]);
+    let build_ms = started.elapsed().as_secs_f64() * 1e3;
+    let (workspace, guests) = (workspace(tree).index(true).open().unwrap(), Guests::new());
+    workspace.wait_for_index();
+    header(&["Warm, in ms", "Rust", "`call`", "Rust guest", "Python script"]);
+    for query in queries::fixed() {
+        let direct = median_ms(|| query.pages(&workspace));
+        let call = median_ms(|| query.by_call(&mut host));
+        let rust = median_ms(|| guests.by_rust(&workspace, &query));
+        row(&query.label(), &[direct, call, rust, median_ms(|| guests.by_python(&workspace, &query))]);
+    }
+    let glob = median_ms(|| Query::glob("**/*.rs").by_call(&mut host));
+    header(&["Through `call`", ""]);
+    row("A warm glob, times as fast as `rg --files`", &[rg_ms(tree, &["--files"]) / glob]);
+    row("The index's build, in ripgrep scans", &[build_ms / rg_ms(tree, &["zqxjk_absent_name"])]);
+    row("The process's peak memory over all of the above, MB", &[memory_mb(host.child.id(), "VmHWM")]);
+}

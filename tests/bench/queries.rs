@@ -1,0 +1,188 @@
+//! What the search benchmarks ask, and the ways in which they ask it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use transom::{Answer, Glob, Grep, Guest, Language, Read, Request, Run, Sandbox, View};
+use transom_tests::{Host, guest, sandbox};
+
+use crate::peers::{output, rg};
+
+#[derive(Clone)]
+pub(crate) struct Query {
+    pub(crate) is_glob: bool,
+    pub(crate) pattern: String,
+    /// 0 for every row.
+    pub(crate) limit: u64,
+}
+
+impl Query {
+    pub(crate) fn grep(pattern: &str) -> Self {
+        Self { is_glob: false, pattern: pattern.into(), limit: 0 }
+    }
+
+    pub(crate) fn glob(pattern: &str) -> Self {
+        Self { is_glob: true, ..Self::grep(pattern) }
+    }
+
+    pub(crate) fn label(&self) -> String {
+        match self {
+            Self { is_glob: true, pattern, .. } => format!("glob `{pattern}`"),
+            Self { limit: 0, pattern, .. } => format!("`{pattern}`"),
+            Self { limit, pattern, .. } => format!("first {limit} of `{pattern}`"),
+        }
+    }
+
+    pub(crate) fn request(&self, cursor: Option<String>) -> Request {
+        match self.is_glob {
+            true => Request::Glob(Glob { limit: self.limit, cursor, ..Glob::new(&self.pattern) }),
+            false => Request::Grep(Grep { limit: self.limit, cursor, ..Grep::new(&self.pattern) }),
+        }
+    }
+
+    pub(crate) fn rg_args(&self) -> Vec<&str> {
+        if self.is_glob { vec!["--files"] } else { vec!["--line-number", "--regexp", &self.pattern] }
+    }
+
+    /// Each page that the query takes.
+    pub(crate) fn pages(&self, view: &View) -> Vec<Answer> {
+        let mut pages = vec![view.answer(&self.request(None)).unwrap()];
+        while let Some(cursor) =
+            pages[pages.len() - 1].pages()[0].next_cursor.clone().filter(|_| self.limit == 0)
+        {
+            pages.push(view.answer(&self.request(Some(cursor))).unwrap());
+        }
+        pages
+    }
+
+    /// The rows that we give, after checking a whole grep's files and lines against ripgrep's.
+    pub(crate) fn checked_rows(&self, view: &View, tree: &Path) -> usize {
+        let mut ours = BTreeSet::new();
+        for page in self.pages(view) {
+            match page {
+                Answer::Grep(page) => {
+                    ours.extend(page.matches().iter().map(|row| format!("{}\0{}", row.path, row.line)))
+                }
+                Answer::Glob(page) => ours.extend(page.filenames),
+                _ => {}
+            }
+        }
+        if !self.is_glob && self.limit == 0 {
+            let theirs = output(rg(tree).args(["--null", "--crlf"]).args(self.rg_args()));
+            let place = |line: &str| {
+                line.find('\0').and_then(|end| Some(line[..end + line[end..].find(':')?].to_string()))
+            };
+            let theirs: BTreeSet<_> =
+                String::from_utf8_lossy(&theirs).split('\n').filter_map(place).collect();
+            let differing: Vec<_> = ours.symmetric_difference(&theirs).take(5).collect();
+            assert!(differing.is_empty(), "{} differs from ripgrep at {differing:?}", self.pattern);
+        }
+        ours.len()
+    }
+
+    /// Through `transom call`, to the last byte of the last page. The client parses only the cursor.
+    pub(crate) fn by_call(&self, host: &mut Host) {
+        let mut cursor = None;
+        loop {
+            let line = host.ask_raw(json!(self.request(cursor)).to_string().as_bytes());
+            assert!(line.starts_with("[true"), "{line}");
+            let end = &line[line.floor_char_boundary(line.len().saturating_sub(8192))..];
+            cursor = end
+                .rsplit_once(r#""next_cursor":""#)
+                .and_then(|(_, rest)| Some(rest.split_once('"')?.0.into()));
+            if cursor.is_none() || self.limit > 0 {
+                return;
+            }
+        }
+    }
+}
+
+/// The queries whose figures on the Linux tree are the project's targets.
+pub(crate) fn fixed() -> Vec<Query> {
+    let patterns = [
+        "tcp_v4_syn_recv_sock",
+        "zqxjk_absent_name",
+        "PM_RESUME",
+        "(?i)use-after-free",
+        "ERR_SYS|PME_TURN_OFF|LINK_REQ_RST",
+        r"struct\s+\w+_ops\s+\w+_fops",
+        "[A-Z]+_SUSPEND",
+        "spin_lock_irqsave",
+        "return",
+        r"\b[0-9a-f]{40}\b",
+    ];
+    let others = [Query { limit: 250, ..Query::grep("return") }, Query::glob("**/*.rs")];
+    patterns.map(Query::grep).into_iter().chain(others).collect()
+}
+
+/// Queries that nobody chose: names drawn from the tree by `BENCH_SEED`, in the shapes that agents ask.
+pub(crate) fn drawn(view: &View) -> Vec<Query> {
+    let mut random =
+        fastrand::Rng::with_seed(std::env::var("BENCH_SEED").map_or(1, |seed| seed.parse().unwrap()));
+    let files = view.glob(&Glob::new("*.*")).unwrap().filenames;
+    let mut name = || loop {
+        let text =
+            view.read(&Read::new(random.choice(&files).unwrap())).map(|read| read.text).unwrap_or_default();
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let names: BTreeSet<_> =
+            words.filter(|word| word.len() >= 7 && word.starts_with(char::is_alphabetic)).collect();
+        if let Some(name) = random.choice(names) {
+            break name.to_string();
+        }
+    };
+    let greps = [
+        name(),
+        name(),
+        name(),
+        format!(r"\b{}\b", name()),
+        format!("(?i){}", name()),
+        format!("{}|{}", name(), name()),
+        format!(r"{}\s*\(", name()),
+        format!(r"^\s*\w.*{}", name()),
+        format!(r"{}\w*\s*=", &name()[..6]),
+    ];
+    let globs = [
+        format!("*{}*", name()[..4].to_lowercase()),
+        format!("{}/**/*.*", files[files.len() / 2].split('/').next().unwrap()),
+    ];
+    greps
+        .iter()
+        .map(|pattern| Query::grep(pattern))
+        .chain(globs.iter().map(|pattern| Query::glob(pattern)))
+        .collect()
+}
+
+/// Asks from inside the sandbox, in a fresh instance that collects every row.
+pub(crate) struct Guests {
+    sandbox: Sandbox,
+    rust: Guest,
+}
+
+impl Guests {
+    pub(crate) fn new() -> Self {
+        // A million rows need more than the defaults.
+        let mut limits = transom::Limits::default();
+        (limits.memory, limits.timeout) = (3 << 30, std::time::Duration::from_secs(600));
+        let sandbox = sandbox().limits(limits).build().unwrap();
+        Self {
+            rust: sandbox.block_on(sandbox.load(std::fs::read(guest("count_rows")).unwrap())).unwrap(),
+            sandbox,
+        }
+    }
+
+    pub(crate) fn by_rust(&self, view: &View, query: &Query) {
+        let args = [if query.is_glob { "glob" } else { "grep" }, &query.pattern, &query.limit.to_string()];
+        let report = self.sandbox.block_on(self.rust.run(view, Run::new().args(args))).unwrap();
+        assert!(report.succeeded(), "{}", report.stderr_text());
+    }
+
+    pub(crate) fn by_python(&self, view: &View, query: &Query) {
+        let function = if query.is_glob { "glob" } else { "grep" };
+        let source =
+            format!("print(len({function}({}, limit={})))", Value::from(&*query.pattern), query.limit);
+        let report =
+            self.sandbox.block_on(self.sandbox.script(view, Language::Python, &source, Run::new())).unwrap();
+        assert!(report.succeeded(), "{}", report.stderr_text());
+    }
+}
