@@ -13,9 +13,12 @@ pub(crate) fn component(workshop: &Workshop) -> Result<PathBuf> {
     let made = workshop.made("python", include_bytes!("python.rs"), &["python", "wit"], |directory| {
         copy_tree(Path::new("python"), &directory.join("source"))?;
         copy_tree(Path::new("wit"), &directory.join("wit"))?;
+        std::fs::create_dir(directory.join("lib"))?;
         let mut componentize = Command::new("python3");
         componentize
             .current_dir(directory)
+            // Keeps it from searching the machine's own packages for things to link in.
+            .env("VIRTUAL_ENV", directory)
             .args([
                 "-I",
                 "-S",

@@ -1,0 +1,71 @@
+"""Gathers every page of an answer."""
+
+import gc
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+from .arguments import Request
+from .errors import exception
+from .rows import Rows, Skip
+
+_Rows = TypeVar("_Rows", bound=Rows[Any])
+
+_REASONS = [
+    *("binary", "denied", "ignored", "symlink", "too-large"),
+    *("unreadable", "bad-name", "not-utf8", "other"),
+]
+#: Skips that nobody asked for, and that may have changed the answer.
+_SURPRISES = {"too-large": "too large", "unreadable": "unreadable"}
+_SKIP_PATHS = 5
+
+
+class Page(NamedTuple):
+    """What one call to a backend gives."""
+
+    rows: Iterable[Any]
+    truncated: bool
+    next_cursor: str | None
+    skipped: list[Skip]
+    hint: str | None
+
+
+def gather(rows: _Rows, page: Page, request: Request, fetch: Callable[[Request], Page]) -> _Rows:
+    """Fills `rows` from `page` and those after it, up to the request's limit."""
+    limit = request["limit"]
+    while True:
+        earlier = len(rows)
+        _extend(rows, page.rows)
+        rows.truncated, rows.next_cursor, rows.hint = page.truncated, page.next_cursor, rows.hint or page.hint
+        if page.skipped:
+            rows.skipped = _merged(rows.skipped + page.skipped)
+        if not page.truncated or 0 < limit <= len(rows):
+            break
+        if page.next_cursor is None or len(rows) == earlier:
+            raise exception("other", "the answer was cut, and cannot be resumed")
+        page = fetch(request | {"cursor": page.next_cursor, "offset": 0, "limit": limit and limit - len(rows)})
+    for reason, count, paths in rows.skipped:
+        if reason in _SURPRISES:
+            named = ", ".join(map(repr, paths)) + (", ..." if count > len(paths) else "")
+            print(f"transom: skipped {count} as {_SURPRISES[reason]}: {named}", file=sys.stderr)
+    return rows
+
+
+def _extend(rows: list[Any], more: Iterable[Any]) -> None:
+    """Rows hold no cycles, and looking for some would take longer than making the rows."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        rows.extend(more)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _merged(skips: list[Skip]) -> list[Skip]:
+    merged: dict[str, Skip] = {}
+    for reason, count, paths in skips:
+        known = merged.get(reason, Skip(reason, 0, []))
+        in_order = sorted(known.paths + paths, key=lambda path: path.split("/"))
+        merged[reason] = Skip(reason, known.count + count, in_order[:_SKIP_PATHS])
+    return [merged[reason] for reason in _REASONS if reason in merged]

@@ -1,0 +1,128 @@
+"""Runs scripts as `__main__`, one after another."""
+
+import ast
+import atexit
+import builtins
+import io
+import linecache
+import sys
+import textwrap
+from contextlib import suppress
+from types import CodeType, ModuleType
+from typing import Any
+
+#: The name that the host gives a script that is not a file.
+_NAMELESS = "<script>"
+#: Holds the final expression's value. No script can spell it.
+_RESULT = "<result>"
+_REHEARSAL = """
+from collections import Counter
+def first(words, n=1):
+    return [f"{word}: {len(word)}" for word in sorted(words)[:n] if word]
+print(1, first(Counter("a/b".split("/"))))
+"""
+
+_main = sys.modules["__main__"] = ModuleType("__main__")
+vars(_main)["__builtins__"] = builtins
+_outputs: dict[str, Any] = {"stdout": sys.stdout, "stderr": sys.stderr}
+_runs = 0
+
+
+def run(source: str, arguments: list[str]) -> int:
+    global _runs
+    _runs += 1
+    name = arguments[0]
+    if _runs > 1:
+        _reset_streams()
+        # Functions from a repl's earlier scripts must keep their own lines.
+        name = f"<script {_runs}>" if name == _NAMELESS else f"<{name} {_runs}>"
+    if arguments[0] != _NAMELESS:
+        _main.__file__ = arguments[0]
+    sys.argv = arguments
+    status = _execute(source, name, vars(_main))
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):
+            stream.flush()
+    return status
+
+
+def rehearse() -> int:
+    """Touches the memory that most scripts need, and leaves nothing that one could see."""
+    status = _execute(_REHEARSAL, _NAMELESS, {})
+    del linecache.cache[_NAMELESS]
+    atexit._run_exitfuncs()
+    return status
+
+
+def _reset_streams() -> None:
+    """Undoes an earlier script's redirections, and drops the input that it left unread."""
+    streams: dict[str, Any] = {"stdin": open(0, encoding="utf-8", newline="\n", closefd=False)}  # noqa: SIM115
+    for descriptor, name in enumerate(_outputs, 1):
+        if _outputs[name].buffer is None or _outputs[name].closed:
+            raw = io.FileIO(descriptor, "w", closefd=False)
+            _outputs[name] = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
+    for name, stream in (streams | _outputs).items():
+        setattr(sys, name, stream)
+        setattr(sys, f"__{name}__", stream)
+
+
+def _execute(source: str, name: str, namespace: dict[str, Any]) -> int:
+    try:
+        exec(_compile(source, name), namespace)
+        if (result := namespace.pop(_RESULT, None)) is not None:
+            sys.displayhook(result)
+    except BaseException as error:
+        failure = error
+    else:
+        return 0
+    # Reporting runs the script's own hooks and streams, which may fail too.
+    try:
+        return _report(failure)
+    except BaseException:
+        return 1
+
+
+def _compile(source: str, name: str) -> CodeType:
+    source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if source.lstrip("\n").startswith((" ", "\t")):
+        source = textwrap.dedent(source)
+    lines = [line + "\n" for line in source.split("\n")]
+    linecache.cache[name] = (len(source), None, lines, name)
+    try:
+        module = ast.parse(source, name)
+        if module.body and isinstance(last := module.body[-1], ast.Expr) and not _is_silenced(last, lines):
+            target = ast.copy_location(ast.Name(_RESULT, ast.Store()), last)
+            module.body[-1] = ast.copy_location(ast.Assign([target], last.value), last)
+        return compile(module, name, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        # The parser looks for the line in a file of this name, which is some other file or none.
+        if error.lineno and error.lineno <= len(lines):
+            error.text = lines[error.lineno - 1]
+        raise error.with_traceback(None) from None
+
+
+def _is_silenced(statement: ast.stmt, lines: list[str]) -> bool:
+    """As in a notebook, by a semicolon after it."""
+    return lines[(statement.end_lineno or 0) - 1].encode()[statement.end_col_offset :].lstrip().startswith(b";")
+
+
+def _report(error: BaseException) -> int:
+    if not isinstance(error, SystemExit):
+        _drop_leading_frames(error)
+        if isinstance(error, ModuleNotFoundError) and error.name not in sys.stdlib_module_names:
+            error.add_note(
+                "Only the standard library is installed. "
+                "To import from the workspace, add the directory to sys.path."
+            )
+        sys.excepthook(type(error), error, error.__traceback__)
+    elif error.code is None or isinstance(error.code, int):
+        return (error.code or 0) & 0xFF
+    else:
+        print(error.code, file=sys.stderr)
+    return 1
+
+
+def _drop_leading_frames(error: BaseException) -> None:
+    while error.__traceback__ and error.__traceback__.tb_frame.f_globals is globals():
+        error.__traceback__ = error.__traceback__.tb_next

@@ -1,0 +1,59 @@
+"""Puts the interpreter in the state that every run starts from."""
+
+import _imp
+import builtins
+import gc
+import importlib
+import linecache
+import sys
+from importlib.machinery import PathFinder
+from types import FunctionType
+
+import transom
+
+from . import adapt, library
+
+#: Imported now, so that they cost a script nothing. None may keep a time or a random state.
+_READY = """
+    argparse ast base64 bisect collections contextlib copy csv dataclasses datetime decimal difflib enum fnmatch
+    fractions functools glob hashlib heapq io itertools json math operator os pathlib pprint random re shlex shutil
+    statistics string struct textwrap tokenize tomllib traceback typing unicodedata warnings
+    encodings.ascii encodings.cp1252 encodings.latin_1 encodings.utf_16 encodings.utf_8_sig
+"""
+#: The directories that componentize-py mounts our sources and its bindings at.
+_OUR_DIRECTORIES = ("/0/", "/world/", "/bundled/")
+
+
+def prepare() -> None:
+    for name, module in list(sys.modules.items()):
+        adapt.after_import(name, module)
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), library.Library())
+    for name in _READY.split():
+        importlib.import_module(name)
+    for name in ("glob", "grep", "ls", "read"):
+        setattr(builtins, name, getattr(transom, name))
+        getattr(transom, name).__func__.__qualname__ = name
+    builtins.transom = transom  # type: ignore[attr-defined]
+    _forget_build_directories()
+    gc.collect()
+    # A collection would otherwise write to, and so copy, every page of the snapshot.
+    gc.freeze()
+
+
+def _forget_build_directories() -> None:
+    """At run time, the same paths would name files in the workspace."""
+    sys.path.clear()
+    sys.path_importer_cache.clear()
+    sys.dont_write_bytecode = True
+    linecache.clearcache()
+    for module in sys.modules.values():
+        if "__path__" in vars(module):
+            module.__path__ = []
+    for function in gc.get_objects():
+        if isinstance(function, FunctionType):
+            path = function.__code__.co_filename
+            if path.startswith(_OUR_DIRECTORIES):
+                _imp._fix_co_filename(function.__code__, f"{adapt.OUR_CODE}>")  # type: ignore[attr-defined]
+            elif path.startswith(library.HOME):
+                name = library.file_name(library.module_name(path))
+                _imp._fix_co_filename(function.__code__, name)  # type: ignore[attr-defined]
