@@ -3,6 +3,7 @@
 //!     cargo run --release -p transom-tests --bin bench -- PART [TREE]
 
 mod index;
+mod mcp;
 mod options;
 mod peers;
 mod queries;
@@ -25,6 +26,10 @@ const PARTS: &[(&str, Part)] = &[
     ("views", upkeep::views),
     // A fresh guest, against bare wasmtime.
     ("start", start::run),
+    // The MCP server: its handshake, its cost for a query, and the reference server.
+    ("mcp", mcp::run),
+    // 32 HTTP clients for a minute.
+    ("mcp-load", mcp::load),
 ];
 
 fn main() {

@@ -3,6 +3,7 @@
 mod cases;
 mod guests;
 mod host;
+pub mod mcp;
 mod tree;
 
 use std::path::{Path, PathBuf};

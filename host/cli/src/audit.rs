@@ -2,8 +2,10 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::Write;
+use std::iter::successors;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
@@ -15,8 +17,13 @@ use crate::failure::Failure;
 /// A guest chooses what it asks, so it must not choose how fast the log grows.
 const REQUEST_BYTES: usize = 64 << 10;
 const REFUSED_PATHS: usize = 100;
+/// More than any system follows.
+const SYMLINK_HOPS: usize = 64;
 
-pub(crate) struct Audit(Mutex<File>);
+pub(crate) struct Audit {
+    file: Mutex<File>,
+    lost_lines: AtomicU64,
+}
 
 /// The paths that the policy refused one run.
 pub(crate) type Refused = Arc<Mutex<Vec<String>>>;
@@ -32,12 +39,16 @@ impl Audit {
         let unusable =
             |error| Failure::other(format!("the audit log {} cannot be opened: {error}", path.display()));
         // Opening a dangling link would make its target, wherever that is.
-        let target = path.read_link().ok().map(|target| path.with_file_name("").join(target));
-        if workspace.contains(path) || target.is_some_and(|target| workspace.contains(target)) {
+        let target = |link: &PathBuf| Some(link.with_file_name("").join(link.read_link().ok()?));
+        if successors(Some(path.into()), target).take(SYMLINK_HOPS).any(|step| workspace.contains(step)) {
             return Err(under_root());
         }
         let file = OpenOptions::new().append(true).create(true).mode(0o600).open(path).map_err(unusable)?;
-        if workspace.contains(path) { Err(under_root()) } else { Ok(Arc::new(Self(Mutex::new(file)))) }
+        if workspace.contains(path) {
+            Err(under_root())
+        } else {
+            Ok(Arc::new(Self { file: Mutex::new(file), lost_lines: AtomicU64::new(0) }))
+        }
     }
 
     /// `view`, with its queries logged. With `run`, they are a guest's, and their refusals gather there.
@@ -56,6 +67,10 @@ impl Audit {
                 }
             }
         })
+    }
+
+    pub(crate) fn lost_lines(&self) -> u64 {
+        self.lost_lines.load(SeqCst)
     }
 
     pub(crate) fn record(
@@ -80,9 +95,13 @@ impl Audit {
             "refused": refused[..refused.len().min(REFUSED_PATHS)],
         });
         // One write to a file opened for appending, so that lines of several processes never mix.
-        let written =
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).write_all(format!("{line}\n").as_bytes());
+        let written = self
+            .file
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .write_all(format!("{line}\n").as_bytes());
         if let Err(error) = written {
+            self.lost_lines.fetch_add(1, SeqCst);
             tracing::error!("the audit log cannot be written: {error}");
         }
     }

@@ -86,6 +86,15 @@ impl Host {
         Ok(view.answer(&request)?)
     }
 
+    /// Withholds what `serve` gives if the audit log lost a line meanwhile.
+    pub(crate) fn if_logged<T>(&self, serve: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+        let lost_lines = || self.audit.as_ref().map(|audit| audit.lost_lines());
+        let (before, served) = (lost_lines(), serve()?);
+        let unlogged =
+            || Failure::other("the request could not be logged; the operator's log has the details");
+        if lost_lines() == before { Ok(served) } else { Err(unlogged()) }
+    }
+
     /// Logs a request that no view saw: one that could not be read, or the operator's `why`.
     pub(crate) fn log(&self, request: serde_json::Value, outcome: &str, duration: Duration) {
         if let Some(audit) = &self.audit {

@@ -14,21 +14,23 @@ mod limits;
 mod log;
 mod mcp;
 mod run_request;
+mod signals;
 mod stdout;
 pub mod tools;
 
 use std::ffi::OsString;
 
-use clap::Parser;
 use transom::Compiler;
 
 /// Runs the command and returns its exit status. `compiler` is for a program that is not its own.
 pub fn main(args: impl IntoIterator<Item = OsString>, compiler: Option<Compiler>) -> u8 {
-    let command = match args::Cli::try_parse_from(args) {
+    let args: Vec<_> = args.into_iter().collect();
+    let failed = commands::failed_status(args.get(1).is_some_and(|name| name == "run"));
+    let command = match args::Cli::read(args) {
         Ok(cli) => cli.command,
         Err(usage) => {
             _ = usage.print();
-            return usage.exit_code() as u8;
+            return if usage.use_stderr() { failed } else { 0 };
         }
     };
     log::start();

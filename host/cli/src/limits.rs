@@ -1,5 +1,6 @@
 //! Limits as an operator writes them, in flags and in `[limits]`.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
@@ -41,6 +42,10 @@ fn a_count<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Error
     usize::deserialize(from).map(Some)
 }
 
+fn a_count_from_1<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Error> {
+    NonZeroUsize::deserialize(from).map(|count| Some(count.get()))
+}
+
 macro_rules! configured_limits {
     ($($name:ident: $type:ty = $read:literal,)*) => {
         /// The limits that the operator set.
@@ -63,7 +68,7 @@ configured_limits! {
     memory: usize = "a_size",
     output: usize = "a_size",
     open_files: usize = "a_count",
-    concurrency: usize = "a_count",
+    concurrency: usize = "a_count_from_1",
     queue: usize = "a_count",
     guest_size: usize = "a_size",
     compile_time: Duration = "a_duration",

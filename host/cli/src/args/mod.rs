@@ -3,16 +3,19 @@
 mod mcp;
 mod query;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 pub(crate) use mcp::{HttpFlags, McpArgs};
 pub(crate) use query::{GlobArgs, GrepArgs, ListArgs, QueryFlags, ReadArgs};
 use transom::WorkspaceBuilder;
 
 use crate::limits::{self, Configured};
 use crate::run_request::Lang;
+
+const POLICY: &str = "Workspace and policy";
 
 /// Lets untrusted code search a workspace, and do nothing else.
 #[derive(Parser)]
@@ -27,6 +30,23 @@ Examples:
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
+}
+
+impl Cli {
+    /// As in ripgrep, the last of a repeated flag wins. Not so for policy, which must never be lost.
+    pub(crate) fn read(args: Vec<OsString>) -> Result<Self, clap::Error> {
+        let last_wins = |flag: Arg| match flag.get_action() {
+            ArgAction::Set | ArgAction::SetTrue
+                if !flag.is_positional() && flag.get_help_heading() != Some(POLICY) =>
+            {
+                let itself = flag.get_id().clone();
+                flag.overrides_with(itself)
+            }
+            _ => flag,
+        };
+        let parser = Self::command().mut_subcommands(|command| command.mut_args(last_wins));
+        Self::from_arg_matches_mut(&mut parser.try_get_matches_from(args)?)
+    }
 }
 
 #[derive(Subcommand)]
@@ -58,7 +78,7 @@ pub(crate) enum Command {
 // Each command has its own copy. As global flags, a list given both before and after the
 // command's name would lose its first half.
 #[derive(Args)]
-#[command(next_help_heading = "Workspace and policy")]
+#[command(next_help_heading = POLICY)]
 pub(crate) struct PolicyFlags {
     /// The workspace. Other paths and patterns are relative to it
     #[arg(long, value_name = "DIR", default_value = ".")]

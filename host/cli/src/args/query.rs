@@ -121,9 +121,9 @@ pub(crate) struct GrepArgs {
     /// The directory or file to search [default: .]
     #[arg(conflicts_with = "regexp")]
     path: Option<String>,
-    /// The regular expression, for one that starts with `-`
+    /// The regular expression, for one that starts with `-`. Of several, any may match
     #[arg(short = 'e', long, value_name = "PATTERN", allow_hyphen_values = true)]
-    regexp: Option<String>,
+    regexp: Vec<String>,
     /// Only files that match; a leading `!` excludes
     #[arg(short, long)]
     glob: Vec<String>,
@@ -190,9 +190,21 @@ pub(crate) struct GrepArgs {
     flags: QueryFlags,
 }
 
+/// One pattern as it is, or several as a regular expression.
+fn any_of(mut patterns: Vec<String>, literal: bool) -> Option<String> {
+    if patterns.len() < 2 {
+        return patterns.pop();
+    }
+    let arm =
+        |pattern: String| if literal { regex_syntax::escape(&pattern) } else { format!("(?:{pattern})") };
+    Some(patterns.into_iter().map(arm).collect::<Vec<_>>().join("|"))
+}
+
 impl GrepArgs {
     pub(crate) fn into_request(self) -> (Request, QueryFlags) {
-        let mut positional = self.regexp.into_iter().chain(self.pattern).chain(self.path);
+        let literal = self.literal && self.regexp.len() < 2;
+        let mut positional =
+            any_of(self.regexp, self.literal).into_iter().chain(self.pattern).chain(self.path);
         let modes = [
             (self.files_with_matches, OutputMode::FilesWithMatches),
             (self.files_without_match, OutputMode::FilesWithoutMatch),
@@ -208,7 +220,7 @@ impl GrepArgs {
             types: self.types,
             output_mode: flagged.or(self.output_mode).or(Some(OutputMode::Content)),
             ignore_case: self.ignore_case,
-            literal: self.literal,
+            literal,
             word: self.word,
             invert: self.invert,
             multiline: self.multiline,

@@ -42,7 +42,7 @@ pub(super) fn call(args: CallArgs, compiler: Option<Compiler>) -> Result<u8, Fai
                     Error::LimitExceeded { limit: "bytes in a request", value: REQUEST_BYTES as u64 };
                 Err(overlong.into()).inspect_err(|failure| host.log_refusal("", failure))
             } else {
-                serve(&host, &line)
+                host.if_logged(|| serve(&host, &line))
             };
             match &reply {
                 Ok(result) => serde_json::to_writer(&mut *stdout, &(true, result, ()))?,

@@ -13,13 +13,13 @@ use transom::Compiler;
 use crate::args::{Cli, Command};
 use crate::stdout::with_stdout;
 
-/// As in ripgrep, where 1 means that nothing matched.
-const FAILED: u8 = 2;
-/// A guest could exit with 2 itself.
-const DID_NOT_START: u8 = 125;
+/// A query's is ripgrep's, where 1 means that nothing matched. A guest could exit with 2 itself.
+pub(crate) fn failed_status(is_run: bool) -> u8 {
+    if is_run { 125 } else { 2 }
+}
 
 pub(crate) fn dispatch(command: Command, compiler: Option<Compiler>) -> u8 {
-    let failed = if matches!(command, Command::Run(_)) { DID_NOT_START } else { FAILED };
+    let failed = failed_status(matches!(command, Command::Run(_)));
     let status = match command {
         Command::Run(args) => run::run(args, compiler),
         Command::Glob(args) => query::query(args.into_request(), compiler),

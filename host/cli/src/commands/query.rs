@@ -20,7 +20,7 @@ pub(super) fn query(
         None,
         compiler,
     )?;
-    let answer = Host::answer(&host.view(&Cancel::new()), request)?;
+    let answer = host.if_logged(|| Host::answer(&host.view(&Cancel::new()), request))?;
     with_stdout(|stdout| match flags.json {
         true => {
             serde_json::to_writer(&mut *stdout, &answer).map_err(Into::into).and_then(|()| writeln!(stdout))

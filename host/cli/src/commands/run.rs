@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use transom::{Cancel, Compiler, Outcome, Run, SandboxError, Stream};
@@ -18,7 +19,8 @@ use crate::stdout::Unbuffered;
 const STUCK_WRITE: Duration = Duration::from_millis(500);
 
 pub(super) fn run(args: RunArgs, compiler: Option<Compiler>) -> Result<u8, Failure> {
-    let host = Host::open(args.policy, &args.limits, None, compiler)?;
+    let is_audited = args.policy.audit.is_some();
+    let host = Arc::new(Host::open(args.policy, &args.limits, None, compiler)?);
     let mut positional = args.file.into_iter().chain(args.args);
     let (program, file) = match args.code {
         Some(code) => (args.lang.unwrap_or_default().program(code), None),
@@ -27,30 +29,53 @@ pub(super) fn run(args: RunArgs, compiler: Option<Compiler>) -> Result<u8, Failu
             (read_program(&file, args.lang, host.limits.guest_size)?, Some(file))
         }
     };
+    let cannot_write = Arc::new(OnceLock::new());
     let job = Job {
         program,
         file,
         args: positional.collect(),
         repl: None,
         timeout: args.limits.timeout,
-        run: Run::new().inherit_stdin().stream(passer()),
+        run: Run::new().inherit_stdin().stream(passer(cannot_write.clone())),
     };
     let give_up_after = host.limits.timeout.saturating_add(STUCK_WRITE);
+    let (cancel, watched, summary) = (Cancel::new(), host.clone(), is_audited.then(|| job.summary()));
     let watchdog = move || {
         _ = std::thread::Builder::new().spawn(move || {
             std::thread::sleep(give_up_after);
+            watched.log(summary.into(), "timed-out", give_up_after);
             std::process::exit(124);
         });
     };
-    let report = host.sandbox()?.block_on(host.run(job, &Cancel::new(), watchdog))?;
-    // Only a closed pipe cancels this run, and whoever closed it has all that they want.
-    if report.outcome == Outcome::Cancelled {
+    if is_audited {
+        cancel_at_a_signal(cancel.clone()).map_err(Failure::other)?;
+    }
+    let report = host.if_logged(|| host.sandbox()?.block_on(host.run(job, &cancel.child(), watchdog)))?;
+    // A full disk must not pass for a reader that has had enough.
+    if let Some(error) = cannot_write.get() {
+        tracing::error!("the guest's output cannot be written: {error}");
+        return Ok(126);
+    }
+    // Whoever closed the pipe has all that they want.
+    if report.outcome == Outcome::Cancelled && cancel.check().is_ok() {
         return Ok(0);
     }
     _ = io::stderr().write_all(report.stderr_text().as_bytes());
     // The process is about to end, so tearing the engine down would only add to its time.
     std::mem::forget(host);
     Ok(report.exit_code as u8)
+}
+
+/// A run that a signal killed outright would be missing from the audit log.
+fn cancel_at_a_signal(cancel: Cancel) -> io::Result<()> {
+    let (runtime, stop) = crate::signals::listen()?;
+    let wait = move || {
+        runtime.block_on(stop);
+        cancel.cancel();
+        std::thread::sleep(STUCK_WRITE);
+        std::process::exit(130);
+    };
+    std::thread::Builder::new().spawn(wait).map(drop)
 }
 
 fn read_program(file: &str, lang: Option<Lang>, most: usize) -> Result<Program, Failure> {
@@ -89,7 +114,7 @@ fn read_program(file: &str, lang: Option<Lang>, most: usize) -> Result<Program, 
 }
 
 /// Passes a guest's output on: untouched to a file or a pipe, and to a terminal with no way to drive it.
-fn passer() -> impl FnMut(Stream, &[u8]) -> io::Result<()> + Send {
+fn passer(cannot_write: Arc<OnceLock<String>>) -> impl FnMut(Stream, &[u8]) -> io::Result<()> + Send {
     let terminals = [io::stdout().is_terminal(), io::stderr().is_terminal()];
     let mut decoders = terminals
         .map(|is_terminal| is_terminal.then(|| encoding_rs::UTF_8.new_decoder_without_bom_handling()));
@@ -104,12 +129,10 @@ fn passer() -> impl FnMut(Stream, &[u8]) -> io::Result<()> + Send {
             Stream::Stdout => Unbuffered(io::stdout()).write_all(bytes),
             Stream::Stderr => Unbuffered(io::stderr()).write_all(bytes),
         };
-        // A full disk must not pass for a reader that has had enough.
         if let Err(error) = &written
             && error.kind() != io::ErrorKind::BrokenPipe
         {
-            tracing::error!("the guest's output cannot be written: {error}");
-            std::process::exit(126);
+            _ = cannot_write.set(error.to_string());
         }
         written
     }

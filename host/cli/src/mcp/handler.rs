@@ -15,7 +15,7 @@ use transom::{Cancel, Report, View};
 use crate::failure::Failure;
 use crate::host::Host;
 use crate::job::Job;
-use crate::tools::{Definition, Tools, Venue};
+use crate::tools::{Definition, Reply, Tools, Venue};
 
 /// Calls that have a thread. The rest wait for one.
 const CALLS: u32 = 256;
@@ -104,7 +104,9 @@ impl ServerHandler for Handler {
             let turn = self.calls.clone().acquire_owned().await;
             let work = move || {
                 let _turn = turn;
-                tools.call_at(&*host, &name, arguments.unwrap_or_default(), &cancel)
+                let reply = host
+                    .if_logged(|| Ok(tools.call_at(&*host, &name, arguments.unwrap_or_default(), &cancel)));
+                reply.unwrap_or_else(|failure| Reply { text: failure.message, is_error: true })
             };
             tokio::task::spawn_blocking(work).await
         };

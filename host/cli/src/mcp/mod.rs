@@ -14,7 +14,6 @@ use std::time::Duration;
 
 use handler::Handler;
 use token::Token;
-use tokio::signal::unix::{SignalKind, signal};
 use transom::{Compiler, Language};
 
 use crate::args::McpArgs;
@@ -45,10 +44,8 @@ pub(crate) fn serve(mut args: McpArgs, compiler: Option<Compiler>) -> Result<u8,
         _ = std::thread::Builder::new().spawn(move || warm_up(&handler.host));
     }
 
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::other)?;
+    let (runtime, stop) = crate::signals::listen().map_err(Failure::other)?;
     let served = runtime.block_on(async {
-        let stop = stop_signal().map_err(Failure::other)?;
         match http {
             Some((address, token)) => http::serve(handler.clone(), address, token, args.http, stop).await,
             None => stdio::serve(handler.clone(), stop).await,
@@ -68,15 +65,4 @@ fn warm_up(host: &Host) {
         // A call that needs the interpreter meets the same error, and reports it.
         _ = sandbox.block_on(sandbox.prepare(language));
     }
-}
-
-/// Listens from now on, and not from when it is first polled.
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
 }

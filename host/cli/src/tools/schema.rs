@@ -13,7 +13,7 @@ const GLOB: &str = "Find files by name. `*`, `?`, `**`, `[a-z]` and `{a,b}` work
 workspace root, and .gitignore is obeyed. A cut page gives a `cursor`: repeat the query with it for the next.";
 
 const GREP: &str = "Search the text of files, as ripgrep does. Gives file names, or with `output_mode` \
-`content`, `path:line:text`. Paged as glob is. To count, group or join many rows, write a script instead.";
+`content`, `path:line:text`. A cut page gives a `cursor` for the next.";
 
 const LS: &str = "List directories as a tree with sizes. A cut page drops the deepest level first.";
 
@@ -44,7 +44,12 @@ pub(super) fn define(name: &'static str, has_repl: bool) -> Definition {
 
 fn schema<T: JsonSchema>() -> Map<String, Value> {
     let generator = SchemaSettings::draft2020_12().with(|all| all.inline_subschemas = true).into_generator();
-    let mut schema = plain(generator.into_root_schema_for::<T>().as_value());
+    undescribed(generator.into_root_schema_for::<T>().as_value())
+}
+
+/// A type's own description is written for a Rust programmer.
+fn undescribed(schema: &Value) -> Map<String, Value> {
+    let mut schema = plain(schema);
     schema.shift_remove("description");
     schema
 }
@@ -66,10 +71,10 @@ fn plain(schema: &Value) -> Map<String, Value> {
                 continue;
             }
             ("anyOf", Value::Array(arms)) if arms[1]["type"] == "null" => {
-                kept.extend(plain(&arms[0]).into_iter().filter(|(key, _)| key != "description"));
+                kept.extend(undescribed(&arms[0]));
                 continue;
             }
-            ("anyOf", Value::Array(arms)) => arms.iter().map(plain).collect(),
+            ("anyOf", Value::Array(arms)) => arms.iter().map(undescribed).collect(),
             ("default", _) if is_obvious(value) => continue,
             ("type" | "description" | "required" | "default", _) => value.clone(),
             _ => continue,

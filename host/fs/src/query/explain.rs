@@ -89,6 +89,11 @@ pub(crate) fn explain(
                 hops += 1;
                 pending.extend(path::names(&target).rev().map(Into::into));
             }
+            Next::File(path) if let Some(next) = pending.pop() => {
+                let path = path::join(&path, &next);
+                inquiry.findings.push(Finding { path, effect: Effect::Missing, cause: String::new() });
+                break;
+            }
             _ => break,
         }
     }
@@ -98,6 +103,7 @@ pub(crate) fn explain(
 enum Next {
     Dir(Stop),
     Link(String),
+    File(String),
     End,
 }
 
@@ -149,6 +155,7 @@ impl Inquiry<'_> {
             }
             Some(Err(Closed::Broken)) => note(Effect::Denied, format!("its broken {}", policy::FILE_NAME)),
             Some(Err(Closed::Fault(fault))) => return Err(fault.at(&path)),
+            None => return Ok(Next::File(path)),
             _ => {}
         }
         Ok(Next::End)
