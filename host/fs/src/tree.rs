@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::Kind;
 use crate::door::{Entry, Scope, Stamp};
 use crate::limits::LINE_BYTES;
-use crate::pattern::Endings;
+use crate::pattern::Outline;
 
 /// Names an entry, or one state of a whole directory, in views' memories. 0 names nothing.
 pub(crate) type Id = u32;
@@ -115,8 +115,7 @@ impl Item {
     }
 
     pub(crate) fn summarize(&mut self) {
-        let mut summary =
-            Summary { endings: Endings::of(self.entry.name().as_bytes()), ..Summary::default() };
+        let mut summary = Summary { names: Outline::of(self.entry.name()), ..Summary::default() };
         match &self.body {
             _ if self.entry.is_hidden() => summary = Summary::default(),
             Body::Cold if self.entry.kind() == Kind::Dir => summary = Summary::UNKNOWN,
@@ -206,7 +205,7 @@ pub(crate) struct BlockStart {
 /// Enough of a tree to tell that a query can pass it by.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Summary {
-    pub(crate) endings: Endings,
+    pub(crate) names: Outline,
     /// A range that holds all its blocks; empty if it has none.
     pub(crate) first_block: u32,
     pub(crate) end_block: u32,
@@ -215,16 +214,16 @@ pub(crate) struct Summary {
 
 impl Default for Summary {
     fn default() -> Self {
-        Self { endings: Endings::default(), first_block: u32::MAX, end_block: 0, marks: Marks::NONE }
+        Self { names: Outline::default(), first_block: u32::MAX, end_block: 0, marks: Marks::NONE }
     }
 }
 
 impl Summary {
     pub(crate) const UNKNOWN: Self =
-        Self { endings: Endings::ALL, first_block: u32::MAX, end_block: 0, marks: Marks::OPAQUE };
+        Self { names: Outline::ANY, first_block: u32::MAX, end_block: 0, marks: Marks::OPAQUE };
 
     pub(crate) fn add(&mut self, other: &Self) {
-        self.endings.add(other.endings);
+        self.names.add(other.names);
         self.first_block = self.first_block.min(other.first_block);
         self.end_block = self.end_block.max(other.end_block);
         self.marks.0 |= other.marks.0;

@@ -50,11 +50,9 @@ impl Fault {
 /// Opens the directory at `path` under `from`. The path holds only real names.
 pub(super) fn open_dir(from: BorrowedFd<'_>, path: &str, portable: bool) -> Result<OwnedFd, Fault> {
     let path = if path.is_empty() { "." } else { path };
-    #[cfg(target_os = "linux")]
-    if !portable && path.len() < 4096 {
-        return Ok(open_beneath(from, path)?);
+    if let Some(opened) = open_beneath(from, path, DIRECTORY, portable) {
+        return Ok(opened?);
     }
-    let _ = portable;
     let mut at: Option<OwnedFd> = None;
     for name in path.split('/') {
         let from = at.as_ref().map_or(from, AsFd::as_fd);
@@ -63,21 +61,25 @@ pub(super) fn open_dir(from: BorrowedFd<'_>, path: &str, portable: bool) -> Resu
     at.ok_or(Fault::Gone)
 }
 
-#[cfg(target_os = "linux")]
-fn open_beneath(from: BorrowedFd<'_>, path: &str) -> rustix::io::Result<OwnedFd> {
-    let resolve = fs::ResolveFlags::BENEATH | fs::ResolveFlags::NO_SYMLINKS;
-    retry_on_intr(|| fs::openat2(from, path, DIRECTORY, Mode::empty(), resolve))
+/// Opens a whole path in one call that follows no symlink. None where there is no such call.
+fn open_beneath(
+    from: BorrowedFd<'_>,
+    path: &str,
+    flags: OFlags,
+    portable: bool,
+) -> Option<Result<OwnedFd, Errno>> {
+    #[cfg(target_os = "linux")]
+    if !portable && path.len() < 4096 {
+        let resolve = fs::ResolveFlags::BENEATH | fs::ResolveFlags::NO_SYMLINKS;
+        return Some(retry_on_intr(|| fs::openat2(from, path, flags, Mode::empty(), resolve)));
+    }
+    let _ = (from, path, flags, portable);
+    None
 }
 
 /// Old kernels lack `openat2`, and some sandboxes block it.
 pub(super) fn has_openat2(dir: BorrowedFd<'_>) -> bool {
-    #[cfg(target_os = "linux")]
-    return open_beneath(dir, ".").is_ok();
-    #[cfg(not(target_os = "linux"))]
-    return {
-        _ = dir;
-        false
-    };
+    open_beneath(dir, ".", DIRECTORY, false).is_some_and(|opened| opened.is_ok())
 }
 
 pub(super) fn stat(dir: BorrowedFd<'_>, name: impl Arg) -> Result<Stamp, Fault> {
@@ -127,7 +129,19 @@ pub(crate) struct OpenFile {
 }
 
 pub(super) fn open_file(dir: BorrowedFd<'_>, name: impl Arg + Copy) -> Result<OpenFile, Fault> {
-    let fd = retry_on_intr(|| fs::openat(dir, name, READ | OFlags::NOFOLLOW, Mode::empty()))?;
+    regular(retry_on_intr(|| fs::openat(dir, name, READ | OFlags::NOFOLLOW, Mode::empty()))?)
+}
+
+/// As [`open_file`], for a whole path. None where that takes a step for each directory.
+pub(super) fn open_file_beneath(
+    from: BorrowedFd<'_>,
+    path: &str,
+    portable: bool,
+) -> Option<Result<OpenFile, Fault>> {
+    open_beneath(from, path, READ, portable).map(|opened| regular(opened?))
+}
+
+fn regular(fd: OwnedFd) -> Result<OpenFile, Fault> {
     let stamp = Stamp::from(fs::fstat(&fd)?);
     if stamp.kind == crate::Kind::File { Ok(OpenFile { fd, stamp }) } else { Err(Fault::Gone) }
 }

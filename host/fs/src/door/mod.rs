@@ -53,12 +53,18 @@ pub(crate) type Entered = Result<(Scope, Option<Vec<Entry>>), Closed>;
 pub(crate) struct Door {
     outside: Arc<Outside>,
     current: Option<(String, OwnedFd)>,
+    last_file_dir: String,
     pace: Pace,
 }
 
 impl Door {
     pub(crate) fn new(outside: &Arc<Outside>, cancel: &Cancel) -> Self {
-        Self { outside: outside.clone(), current: None, pace: Pace::new(cancel) }
+        Self {
+            outside: outside.clone(),
+            current: None,
+            last_file_dir: String::new(),
+            pace: Pace::new(cancel),
+        }
     }
 
     /// A new handle, since listing moves a handle's position.
@@ -145,6 +151,14 @@ impl Door {
             return Err(Fault::Gone);
         }
         let (dir, name) = path::split(key.path());
+        // The index leaves few files of a directory, and opening it first would cost as much again.
+        if self.last_file_dir != dir && self.current.as_ref().is_none_or(|(at, _)| at != dir) {
+            dir.clone_into(&mut self.last_file_dir);
+            let root = &self.outside.root;
+            if let Some(file) = handle::open_file_beneath(root.fd.as_fd(), key.path(), root.portable) {
+                return file;
+            }
+        }
         handle::open_file(self.dir(dir)?, name)
     }
 

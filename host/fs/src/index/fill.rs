@@ -17,7 +17,7 @@ use crate::{Cancel, Error};
 /// A block ends at the first line end after this many bytes.
 const BLOCK_TEXT: usize = 32 << 10;
 /// Neighbouring files share a block up to this size. Each counts extra for the cost of opening it.
-const SHARED_TEXT: u64 = 16 << 10;
+const SHARED_TEXT: u64 = 10 << 10;
 const OPENING_COST: u64 = 1 << 10;
 
 /// What was learnt, for the tree as it will then be.

@@ -5,10 +5,12 @@ mod class;
 mod fold;
 mod git;
 mod glob;
+mod outline;
 mod set;
 mod wildcard;
 
 pub(crate) use fold::Folding;
 pub(crate) use git::parse_gitignore;
 pub(crate) use glob::{Expansion, Glob};
-pub(crate) use set::{Cursor, Endings, PatternSet, Rule};
+pub(crate) use outline::Outline;
+pub(crate) use set::{Cursor, PatternSet, Rule};

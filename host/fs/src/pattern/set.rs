@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::Folding;
+use super::outline::Sieve;
 use super::wildcard::{Segment, Token, Wildcard};
 use crate::path;
 
@@ -30,33 +31,6 @@ impl Rule {
 
     pub(crate) fn split_negation(line: &str) -> (bool, &str) {
         line.strip_prefix('!').map_or((false, line), |body| (true, body))
-    }
-}
-
-/// A coarse set of the last two bytes of names, by which a warm walk passes over whole trees.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Endings(u64);
-
-impl Endings {
-    pub(crate) const ALL: Self = Self(u64::MAX);
-
-    /// Folding can change the bytes of a name that is not ASCII, so it may end in anything.
-    pub(crate) fn of(name: &[u8]) -> Self {
-        match name {
-            [.., a, b] if name.is_ascii() => {
-                let pair = u32::from_le_bytes([a | 0x20, b | 0x20, 0, 0]);
-                Self(1 << (pair.wrapping_mul(0x9e37_79b1) >> 26))
-            }
-            _ => Self::ALL,
-        }
-    }
-
-    pub(crate) fn add(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-
-    pub(crate) fn meets(self, other: Self) -> bool {
-        self.0 & other.0 != 0
     }
 }
 
@@ -102,7 +76,7 @@ pub(crate) struct PatternSet {
     nodes: Vec<Node>,
     rules: Vec<Rule>,
     folding: Folding,
-    endings: Endings,
+    sieve: Sieve,
     wildcards: usize,
     weight: usize,
 }
@@ -110,7 +84,7 @@ pub(crate) struct PatternSet {
 impl PatternSet {
     pub(crate) fn new(folding: Folding) -> Self {
         let nodes = vec![Node::default(), Node::default()];
-        Self { nodes, rules: Vec::new(), folding, endings: Endings::default(), wildcards: 0, weight: 0 }
+        Self { nodes, rules: Vec::new(), folding, sieve: Sieve::default(), wildcards: 0, weight: 0 }
     }
 
     pub(super) fn add_rule(&mut self, rule: Rule) -> u32 {
@@ -165,7 +139,7 @@ impl PatternSet {
             let wildcard = Wildcard::new(tokens, self.folding);
             self.weight += tokens.len() + 1;
             if is_last {
-                self.endings.add(Endings::of(&wildcard.suffix));
+                self.sieve.admit(&wildcard);
             }
             match (wildcard.literal(), wildcard.suffix.last()) {
                 (Some(_), None) => {}
@@ -195,9 +169,8 @@ impl PatternSet {
         self.rules.is_empty()
     }
 
-    /// How a name that some pattern matches can end.
-    pub(crate) fn endings(&self) -> Endings {
-        self.endings
+    pub(crate) fn sieve(&self) -> &Sieve {
+        &self.sieve
     }
 
     /// The worst cost of trying one name, in the units of [`crate::cancel::Pace`].

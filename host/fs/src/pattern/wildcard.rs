@@ -80,6 +80,15 @@ impl Wildcard {
         self.middle.is_empty().then_some(&self.suffix)
     }
 
+    /// The runs of text that every name it matches holds.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        let middle = self
+            .middle
+            .iter()
+            .filter_map(|step| if let Step::Text(text) = step { Some(&**text) } else { None });
+        middle.chain([&*self.prefix, &*self.suffix])
+    }
+
     #[inline]
     pub(super) fn matches(&self, name: &[u8], folding: Folding) -> bool {
         let (prefix, suffix) = (&*self.prefix, &*self.suffix);
@@ -110,7 +119,10 @@ impl Wildcard {
                     retry = Some((steps, name));
                     Some(name)
                 }
-                [Step::Text(text), ..] => name.strip_prefix(&**text),
+                [Step::Text(text), ..] => name
+                    .split_at_checked(text.len())
+                    .filter(|(start, _)| start.iter().eq(text))
+                    .map(|(_, rest)| rest),
                 [Step::One, ..] => first_unit(name, folding).map(|(_, rest)| rest),
                 [Step::Class(class), ..] => first_unit(name, folding).and_then(|(c, rest)| {
                     let other = if folding == Folding::Caseless { upper(c) } else { c };

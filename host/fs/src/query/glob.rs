@@ -134,6 +134,7 @@ impl Plan {
             ignore_rules: named.as_ref().unwrap_or(base).ignore_rules(!request.ignored && !names_one)?,
             files: kind != GlobKind::Dir,
             dirs: kind != GlobKind::File,
+            only_paths: request.sort == Sort::Path,
             ..Selection::default()
         };
         let start = start.filter(|start| !excludes(&selection, &base.path, start.scope.path()));

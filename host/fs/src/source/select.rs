@@ -3,7 +3,7 @@
 use crate::Kind;
 use crate::door::Entry;
 use crate::index::Candidates;
-use crate::pattern::{Cursor, Endings, Folding, PatternSet};
+use crate::pattern::{Cursor, Folding, PatternSet};
 use crate::tree::{Marks, Summary};
 
 /// Its patterns are relative to the root.
@@ -19,6 +19,8 @@ pub(crate) struct Selection {
     pub(crate) ignore_rules: bool,
     pub(crate) files: bool,
     pub(crate) dirs: bool,
+    /// Only paths are wanted, which spares a visit to each file's state.
+    pub(crate) only_paths: bool,
     /// A file is wanted only if it has one of these blocks or marks.
     pub(crate) contents: Option<(Candidates, Marks)>,
 }
@@ -35,6 +37,7 @@ impl Default for Selection {
             ignore_rules: true,
             files: true,
             dirs: false,
+            only_paths: false,
             contents: None,
         }
     }
@@ -62,10 +65,6 @@ impl Selection {
         Cursors { include, exclude: self.exclude.cursor_at(dir), depth: crate::path::names(dir).count() }
     }
 
-    pub(super) fn endings(&self) -> Endings {
-        self.include.as_ref().or(self.types.as_ref()).map_or(Endings::ALL, PatternSet::endings)
-    }
-
     /// The worst cost of one name, in the units of [`crate::cancel::Pace`].
     pub(super) fn cost(&self) -> usize {
         self.include.iter().chain(&self.types).chain([&self.exclude]).map(PatternSet::cost).sum()
@@ -73,8 +72,8 @@ impl Selection {
 
     /// Whether a warm tree is sure to hold nothing that is wanted and nothing to report.
     #[inline]
-    pub(super) fn passes_by(&self, endings: Endings, summary: &Summary) -> bool {
-        !summary.endings.meets(endings)
+    pub(super) fn passes_by(&self, summary: &Summary) -> bool {
+        self.include.iter().chain(&self.types).any(|set| !set.sieve().passes(summary.names))
             || self.contents.as_ref().is_some_and(|(candidates, marks)| {
                 !summary.marks.meets(*marks) && !candidates.any_in(summary.first_block..summary.end_block)
             })

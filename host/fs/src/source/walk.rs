@@ -9,7 +9,6 @@ use super::select::{Cursors, Interest};
 use super::{Explorer, Leaf, Pass, Seen, Selection};
 use crate::cancel::Pace;
 use crate::door::Closed;
-use crate::pattern::Endings;
 use crate::tree::{Item, Node};
 use crate::{Error, Kind, SkipReason, ignore, path};
 
@@ -23,7 +22,8 @@ pub(crate) enum Step {
 #[derive(Clone)]
 pub(crate) enum Found {
     Leaf(Leaf, Kind),
-    Dir(String),
+    /// A directory, or any entry if only paths are wanted.
+    Path(String),
     Denied(String),
 }
 
@@ -31,14 +31,14 @@ impl Found {
     pub(crate) fn path(&self) -> &str {
         match self {
             Self::Leaf(leaf, _) => leaf.path(),
-            Self::Dir(path) | Self::Denied(path) => path,
+            Self::Path(path) | Self::Denied(path) => path,
         }
     }
 
     pub(crate) fn into_path(self) -> String {
         match self {
             Self::Leaf(leaf, _) => leaf.into_path(),
-            Self::Dir(path) | Self::Denied(path) => path,
+            Self::Path(path) | Self::Denied(path) => path,
         }
     }
 }
@@ -57,7 +57,6 @@ struct Frame {
 pub(crate) struct Walk {
     explorer: Explorer,
     selection: Arc<Selection>,
-    endings: Endings,
     cost: usize,
     pace: Pace,
     stack: Vec<Frame>,
@@ -82,7 +81,6 @@ impl Walk {
         let mut walk = Self {
             pace: Pace::new(&explorer.source.cancel),
             explorer,
-            endings: selection.endings(),
             cost: selection.cost(),
             selection,
             stack: Vec::new(),
@@ -123,8 +121,7 @@ impl Walk {
             while below.is_none() && self.ready.len() < 16 {
                 if frame.is_quiet {
                     let rest = frame.node.items[frame.next..].iter();
-                    frame.next +=
-                        rest.take_while(|item| self.selection.passes_by(self.endings, &item.summary)).count();
+                    frame.next += rest.take_while(|item| self.selection.passes_by(&item.summary)).count();
                 }
                 if frame.next == frame.node.items.len() {
                     break;
@@ -184,8 +181,7 @@ impl Walk {
         let is_quiet = !frame.is_quiet
             && pass.is_some()
             && item.dir().is_none_or(|dir| self.explorer.source.is_quiet(dir));
-        let interest =
-            interest.filter(|_| !(is_quiet && self.selection.passes_by(self.endings, &item.summary)));
+        let interest = interest.filter(|_| !(is_quiet && self.selection.passes_by(&item.summary)));
         frame.proves_quiet &=
             is_quiet || !item.entry.is_open() || interest.as_ref().is_some_and(|it| it.below.is_some());
         let Some(Interest { matches, below }) = interest else { return Ok(None) };
@@ -198,11 +194,19 @@ impl Walk {
             return Ok(None);
         }
         if !is_dir {
-            let leaf = || {
-                pass.and_then(Pass::leaf)
-                    .map_or_else(|| Found::Denied(path()), |leaf| Found::Leaf(leaf, item.entry.kind()))
+            let found = || match pass {
+                None => Found::Denied(path()),
+                Some(pass)
+                    if !self.selection.only_paths
+                        && let Some(leaf) = pass.leaf() =>
+                {
+                    Found::Leaf(leaf, item.entry.kind())
+                }
+                Some(_) => Found::Path(path()),
             };
-            self.ready.extend(is_wanted.then(leaf).map(Step::Found));
+            if is_wanted {
+                self.ready.push_back(Step::Found(found()));
+            }
             return Ok(None);
         }
 
@@ -231,7 +235,7 @@ impl Walk {
         frame.proves_quiet &= is_quiet || child.is_some();
         self.matched_a_dir |= matches && !is_wanted;
         self.ready.extend(skip.filter(|_| below.is_some()).map(|reason| Step::Skipped(reason, path())));
-        self.ready.extend(is_wanted.then(|| Step::Found(Found::Dir(path()))));
+        self.ready.extend(is_wanted.then(|| Step::Found(Found::Path(path()))));
         Ok(child.zip(below).map(|((child, ahead), cursors)| {
             let schedule =
                 |read_ahead: &ReadAhead| read_ahead.schedule(&mut self.explorer, &child, 0, &cursors);

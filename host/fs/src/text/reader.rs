@@ -9,7 +9,7 @@ use crate::door::{Fault, OpenFile};
 use crate::limits::LINE_BYTES;
 
 /// Small enough to stay in the processor's cache between the read and the search.
-const CHUNK: usize = 64 << 10;
+const CHUNK: usize = 128 << 10;
 const BINARY_SNIFF: usize = 8000;
 
 #[derive(Debug)]
