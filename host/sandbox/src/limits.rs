@@ -64,6 +64,8 @@ pub(crate) const MEMORIES: usize = 4;
 pub(crate) const TABLES: usize = 8;
 pub(crate) const TABLE_ELEMENTS: usize = 1 << 18;
 pub(crate) const CORE_INSTANCES: usize = 256;
+/// Instances of policy components that are alive at once.
+pub(crate) const POLICY_INSTANCES: usize = 32;
 /// Handles other than files: timers, standard streams and the guest's own resources.
 pub(crate) const OTHER_HANDLES: usize = 16_384;
 /// What one guest's open files may hold on the host, in paths and listings.

@@ -10,15 +10,15 @@ use wasmtime::Engine;
 use wasmtime::component::{Component, InstancePre, Linker};
 
 use crate::access::{StopOnDrop, owning_thread};
-use crate::compile::{self, Cache, Venue};
+use crate::compile::{self, Cache, Origin, Venue};
+use crate::limits::POLICY_INSTANCES;
+use crate::policy;
 use crate::run::{Scheduler, State};
 use crate::script::{self, Interpreters};
 use crate::{Compiler, Guest, Language, Limits, Report, Run, SandboxError, WasmPolicy, embed, engine};
 
 /// Each compiler uses every core, and may take its whole memory limit.
 const COMPILERS: usize = 2;
-/// Places in the pool for policy components, which live as long as their views.
-const POLICY_INSTANCES: usize = 32;
 
 /// Loads and runs guests. Make one for the process and share it: clones are cheap.
 #[derive(Clone)]
@@ -28,6 +28,7 @@ pub(crate) struct Shared {
     pub(crate) engine: Engine,
     pub(crate) scheduler: Scheduler,
     pub(crate) interpreters: Interpreters,
+    pub(crate) policies: policy::Instances,
     linker: Linker<State>,
     cache: Option<Cache>,
     compiler: Option<Compiler>,
@@ -80,10 +81,12 @@ impl SandboxBuilder {
             let mut linker = Linker::new(&engine);
             embed::add_wasi_to_linker(&mut linker)?;
             embed::add_to_linker(&mut linker)?;
+            compile::add_exit_to_linker(&mut linker)?;
             Ok(Shared {
                 cache: cache_dir.map(|dir| Cache::new(dir, limits.cache_size, &engine)),
                 scheduler: Scheduler::new(&engine, limits)?,
                 interpreters: Interpreters::new(is_long_lived),
+                policies: Default::default(),
                 compilers: Semaphore::new(COMPILERS),
                 runtime: OnceLock::new(),
                 engine,
@@ -183,7 +186,7 @@ impl Shared {
 
     async fn component(self: &Arc<Self>, wasm: Vec<u8>, trust: Trust) -> Result<Component, SandboxError> {
         SandboxError::check(wasm.len(), self.scheduler.limits.guest_size, "bytes in a guest")?;
-        let (key, wasm) = off_runtime(move || Ok((blake3::hash(&wasm), wasm))).await?;
+        let (key, wasm) = off_runtime(move || Ok((compile::key(&wasm), wasm))).await?;
         self.cached_or_compiled(key, trust, move || Ok(wasm)).await
     }
 
@@ -236,7 +239,15 @@ impl Shared {
             (Trust::Ours, Some(compiler)) => Venue::Child(compiler, &generous),
             (Trust::Ours | Trust::Caller, _) => Venue::ThisProcess,
         };
-        compile::compile(&self.engine, self.cache.as_ref().map(|cache| (cache, key)), wasm, venue, cancel)
+        let origin = if trust == Trust::Ours { Origin::Interpreter } else { Origin::Guest };
+        compile::compile(
+            &self.engine,
+            self.cache.as_ref().map(|cache| (cache, key)),
+            wasm,
+            origin,
+            venue,
+            cancel,
+        )
     }
 }
 

@@ -1,10 +1,12 @@
-//! The compiler's process. It reads a guest on standard input, and writes the compiled form to
-//! standard output or why not to standard error.
+//! The compiler's process. It reads an origin and a guest on standard input, and writes the compiled
+//! form to standard output or why not to standard error.
 
 use std::io::{Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use super::Origin;
 
 /// Makes a program the compiler. Its values are the memory limit and the seconds of processor time.
 pub(super) const VARIABLE: &str = "TRANSOM_COMPILER";
@@ -61,10 +63,12 @@ fn limit_self(limits: &str) -> std::io::Result<()> {
 }
 
 fn serve() -> std::io::Result<i32> {
-    let mut bytes = Vec::new();
+    let (mut origin, mut bytes) = ([0], Vec::new());
+    std::io::stdin().read_exact(&mut origin)?;
     std::io::stdin().read_to_end(&mut bytes)?;
+    let origin = if origin == [Origin::Interpreter as u8] { Origin::Interpreter } else { Origin::Guest };
     let engine = wasmtime::Engine::new(&crate::engine::config()).map_err(std::io::Error::other)?;
-    match super::precompile(&engine, &bytes) {
+    match super::precompile(&engine, &bytes, origin) {
         Ok(compiled) => {
             let mut stdout = std::io::stdout();
             stdout.write_all(GREETING)?;

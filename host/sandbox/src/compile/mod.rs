@@ -2,28 +2,32 @@
 //! untrusted bytes go to a child process, which can be limited and killed.
 
 mod cache;
+mod checkpoints;
 mod child;
 mod parent;
+mod preview1;
+mod sections;
 
 use std::borrow::Cow;
 
 pub(crate) use cache::Cache;
 pub use child::{compile_if_asked, serve_as_compiler};
 pub use parent::Compiler;
+pub(crate) use preview1::add_exit_to_linker;
 use transom_fs::Cancel;
-use wasi_preview1_component_adapter_provider::{
-    WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, WASI_SNAPSHOT_PREVIEW1_COMMAND_ADAPTER,
-};
+use wasmparser::{Validator, WasmFeatures};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use crate::{Limits, SandboxError};
 
-/// How a core module starts, as against a component.
-const MODULE_HEADER: &[u8] = b"\0asm\x01\0\0\0";
+/// What a guest is cached under. The same bytes as an interpreter are compiled differently.
+pub(crate) fn key(bytes: &[u8]) -> blake3::Hash {
+    blake3::Hasher::new_derive_key("transom guest with checkpoints").update(bytes).finalize()
+}
 
 /// Takes a component, a WASI preview 1 module, or the text of either.
-fn precompile(engine: &Engine, bytes: &[u8]) -> Result<Vec<u8>, String> {
+fn precompile(engine: &Engine, bytes: &[u8], origin: Origin) -> Result<Vec<u8>, String> {
     let text;
     let mut binary = Cow::Borrowed(bytes);
     if !bytes.starts_with(b"\0asm") {
@@ -32,17 +36,25 @@ fn precompile(engine: &Engine, bytes: &[u8]) -> Result<Vec<u8>, String> {
             .map_err(|error| format!("it is neither WebAssembly nor its text format: {error}"))?
             .into();
     }
-    if binary.starts_with(MODULE_HEADER) {
-        let adapted = wit_component::ComponentEncoder::default()
-            .module(&binary)
-            .and_then(|encoder| {
-                encoder.adapter(WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, WASI_SNAPSHOT_PREVIEW1_COMMAND_ADAPTER)
-            })
-            .and_then(|mut encoder| encoder.encode());
-        let advice = "a module must export `_start` and `memory`, and import only WASI preview 1";
-        binary = adapted.map_err(|error| format!("{error:#}; {advice}"))?.into();
+    if origin == Origin::Guest {
+        // First, so that an error's offset is in the author's own bytes.
+        Validator::new_with_features(WasmFeatures::all())
+            .validate_all(&binary)
+            .map_err(|why| why.to_string())?;
+        if binary.starts_with(sections::MODULE_HEADER) {
+            binary = preview1::adapt(&binary)?.into();
+        }
+        binary = checkpoints::add(&binary).map_err(|why| why.to_string())?.into();
     }
     engine.precompile_component(&binary).map_err(|error| format!("{error:#}"))
+}
+
+/// Who wrote the code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Guest,
+    /// It is compiled as it is, since a script cannot choose its instructions.
+    Interpreter,
 }
 
 /// Where compiling happens.
@@ -57,12 +69,13 @@ pub(crate) fn compile(
     engine: &Engine,
     cache: Option<(&Cache, blake3::Hash)>,
     bytes: &[u8],
+    origin: Origin,
     venue: Venue<'_>,
     cancel: &Cancel,
 ) -> Result<Component, SandboxError> {
     let compiled = match venue {
-        Venue::Child(compiler, limits) => compiler.compile(bytes, limits, cancel)?,
-        Venue::ThisProcess => precompile(engine, bytes).map_err(SandboxError::invalid)?,
+        Venue::Child(compiler, limits) => compiler.compile(bytes, origin, limits, cancel)?,
+        Venue::ThisProcess => precompile(engine, bytes, origin).map_err(SandboxError::invalid)?,
     };
     // From the cache it is mapped, and its pages are shared between processes.
     if let Some(component) =

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use transom_fs::Cancel;
 
+use super::Origin;
 use super::child::{self, GREETING, INVALID};
 use crate::{Limits, SandboxError};
 
@@ -42,6 +43,7 @@ impl Compiler {
     pub(super) fn compile(
         &self,
         bytes: &[u8],
+        origin: Origin,
         limits: &Limits,
         cancel: &Cancel,
     ) -> Result<Vec<u8>, SandboxError> {
@@ -61,7 +63,8 @@ impl Compiler {
             .spawn()
             .map_err(unavailable)?;
         let cancel = cancel.clone().with_timeout(limits.compile_time);
-        let (status, mut compiled, complaint) = converse(&mut child, bytes, &cancel).map_err(unavailable)?;
+        let (status, mut compiled, complaint) =
+            converse(&mut child, [&[origin as u8], bytes], &cancel).map_err(unavailable)?;
         let complaint = String::from_utf8_lossy(&complaint);
         match status.code() {
             Some(0) if compiled.starts_with(GREETING) => Ok(compiled.split_off(GREETING.len())),
@@ -76,6 +79,9 @@ impl Compiler {
                     value: limits.compile_memory as u64,
                 })
             }
+            _ if complaint.contains("overflowed its stack") => {
+                Err(SandboxError::invalid("it is nested too deeply to compile"))
+            }
             _ => {
                 tracing::error!("the compiler {} ended with {status}: {complaint}", self.program.display());
                 Err(SandboxError::Unavailable(
@@ -87,7 +93,11 @@ impl Compiler {
 }
 
 /// Feeds the child and collects what it writes. It has been reaped when this returns.
-fn converse(child: &mut Child, input: &[u8], cancel: &Cancel) -> io::Result<(ExitStatus, Vec<u8>, Vec<u8>)> {
+fn converse(
+    child: &mut Child,
+    input: [&[u8]; 2],
+    cancel: &Cancel,
+) -> io::Result<(ExitStatus, Vec<u8>, Vec<u8>)> {
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let drain = |pipe: Option<&mut dyn Read>| {
         let mut bytes = Vec::new();
@@ -98,7 +108,7 @@ fn converse(child: &mut Child, input: &[u8], cancel: &Cancel) -> io::Result<(Exi
     std::thread::scope(|scope| {
         // A child that stops reading has failed, and its status will say how.
         let talk = move || {
-            _ = stdin.map(|mut stdin| stdin.write_all(input));
+            _ = stdin.map(|mut stdin| input.iter().try_for_each(|part| stdin.write_all(part)));
             let compiled = drain({ stdout }.as_mut().map(|pipe| pipe as _));
             _ = done.send((compiled, drain({ stderr }.as_mut().map(|pipe| pipe as _))));
         };

@@ -12,17 +12,20 @@ use wasmtime::component::ResourceTableError;
 use wasmtime::{Engine, Store, Trap};
 use wasmtime_wasi::I32Exit;
 
+use super::memory::Shortage;
 use super::stdio::{Stdin, Streams};
 use super::{Outcome, Report, Run, State};
 use crate::access::{StopOnDrop, owns_thread};
 use crate::engine::{Ticker, Ticking};
-use crate::limits::{OTHER_HANDLES, WASM_STACK};
+use crate::limits::{CALL_BYTES, OTHER_HANDLES, RANDOM_BYTES, WASM_STACK};
 use crate::{Limits, SandboxError};
 
 /// How soon a guest that is waiting learns of a cancel.
 const CANCEL_CHECK: Duration = Duration::from_millis(10);
 /// A guest that has computed this long takes turns with the others that have.
 const HEAD_START: Duration = Duration::from_millis(2);
+/// A turn lasts for this much computing, so that each short step between two waits does not cost one.
+const TURN: Duration = Duration::from_micros(300);
 
 pub(crate) struct Scheduler {
     pub(crate) limits: Limits,
@@ -148,7 +151,8 @@ impl Session<'_> {
             (lowered(limits.memory, self.run.memory), lowered(limits.output, self.run.output));
         store.set_epoch_deadline(1);
         let state = store.data_mut();
-        (state.memory.most, state.memory.was_reached) = (memory, state.memory.used > memory);
+        state.memory.most = memory;
+        state.memory.shortage = (state.memory.used > memory).then_some(Shortage::Bytes);
         // A page must fit in the guest, beside what it makes of the rows.
         state.access.grant(Some((view.with_page_bytes(memory / 4), self.cancel().clone())));
         let (input, inherits_stdin) = match std::mem::take(&mut self.run.stdin) {
@@ -181,15 +185,12 @@ impl Session<'_> {
                 Some(format!("timed out: over the time limit of {:?}", self.timeout)),
             ),
             Err(_) => (Outcome::Cancelled, 130, Some("cancelled".into())),
-            Ok(Ok(code)) if code == 0 || !state.memory.was_reached => (Outcome::Exited, code, None),
-            Ok(Err(trap)) if !state.memory.was_reached => {
-                (Outcome::Trapped, 126, Some(format!("trapped: {}", describe(&trap))))
+            Ok(Ok(0)) => (Outcome::Exited, 0, None),
+            Ok(_) if let Some(why) = state.memory.complaint() => {
+                (Outcome::OutOfMemory, 126, Some(format!("out of memory: {why}")))
             }
-            Ok(_) => (
-                Outcome::OutOfMemory,
-                126,
-                Some(format!("out of memory: over the memory limit of {} bytes", state.memory.most)),
-            ),
+            Ok(Ok(code)) => (Outcome::Exited, code, None),
+            Ok(Err(trap)) => (Outcome::Trapped, 126, Some(format!("trapped: {}", describe(&trap)))),
         };
         let truncation = is_truncated.then(|| format!("output was cut at the limit of {output} bytes"));
         let notes = note.into_iter().chain(truncation).collect();
@@ -205,24 +206,25 @@ impl Session<'_> {
     }
 }
 
-/// Polls a guest, which yields at each tick. Once it has proved busy it needs a turn for each poll.
+/// Polls a guest, which yields at each tick. Once it has proved busy it takes turns.
 async fn take_turns<T>(
     turns: &Semaphore,
     cancel: &Cancel,
     guest: impl Future<Output = T>,
 ) -> Result<T, Error> {
-    let (mut guest, mut busy) = (pin!(guest), Duration::ZERO);
+    let (mut guest, mut credit) = (pin!(guest), HEAD_START);
     let woken = Arc::new(Woken::default());
     let waker = Waker::from(woken.clone());
     loop {
         // On a thread of its own, the kernel shares the processor out.
-        let turn = if busy > HEAD_START && !owns_thread() { turns.acquire().await.ok() } else { None };
+        let turn = if credit.is_zero() && !owns_thread() { turns.acquire().await.ok() } else { None };
+        credit = if turn.is_some() { TURN } else { credit };
         cancel.check()?;
         let polled = Instant::now();
         if let Poll::Ready(done) = guest.as_mut().poll(&mut Context::from_waker(&waker)) {
             return Ok(done);
         }
-        busy += polled.elapsed();
+        credit = credit.saturating_sub(polled.elapsed());
         // Lets the runtime serve its timers and other tasks before the next busy guest.
         tokio::task::yield_now().await;
         drop(turn);
@@ -241,11 +243,17 @@ impl Wake for Woken {
 }
 
 fn describe(trap: &wasmtime::Error) -> String {
+    let cause = trap.root_cause().to_string();
     match (trap.downcast_ref(), trap.downcast_ref()) {
         (Some(Trap::StackOverflow), _) => {
             format!("stack overflow: over the stack limit of {WASM_STACK} bytes")
         }
         (_, Some(ResourceTableError::Full)) => format!("over the limit of {OTHER_HANDLES} handles"),
-        _ => transom_fs::escaped(&format!("{:.500}", trap.root_cause().to_string())).into_owned(),
+        // Wasmtime gives these no type.
+        _ if cause.starts_with("too much data") => format!("over the limit of {CALL_BYTES} bytes in a call"),
+        _ if cause.starts_with("requested len") => {
+            format!("over the limit of {RANDOM_BYTES} random bytes in a call")
+        }
+        _ => transom_fs::escaped(&format!("{cause:.500}")).into_owned(),
     }
 }

@@ -38,7 +38,7 @@ impl State {
         let handles = limits.open_files.saturating_add(OTHER_HANDLES);
         let mut table = ResourceTable::new();
         table.set_max_capacity(handles);
-        let memory = MemoryLimit { most: limits.memory, used: 0, was_reached: false };
+        let memory = MemoryLimit::new(limits.memory);
         let mut store =
             Store::new(engine, Self { wasi, table, access: Access::none(limits.open_files), memory, stdio });
         store.limiter(|state| &mut state.memory);

@@ -2,6 +2,7 @@
 //! listing order all come from what is visible alone.
 
 use std::sync::{Arc, PoisonError};
+use std::time::{Duration, Instant};
 
 use transom_fs::{Error, Files, Kind, Metadata};
 use wasmtime::component::Resource;
@@ -19,6 +20,10 @@ use super::handles::{Listing, Opened, error_code};
 use crate::access::Effort;
 
 type Handle = Resource<Descriptor>;
+
+/// A listing that is read straight through is one answer, as a query's page is. After a pause this
+/// long the policy may have changed, so each name that is left is asked about again.
+const PAUSE: Duration = Duration::from_micros(100);
 
 /// The bindings name the stock types, and the table holds ours. It checks the type at each use.
 fn retype<A: 'static, B: 'static>(handle: &Resource<A>) -> Resource<B> {
@@ -87,6 +92,23 @@ impl FileSystem<'_> {
             files.metadata(&path, flags.contains(PathFlags::SYMLINK_FOLLOW))
         })
         .await
+    }
+
+    async fn next_visible(&mut self, handle: &Resource<Listing>) -> FsResult<Option<(String, Kind)>> {
+        loop {
+            let (listing, now) = (self.table.get_mut(handle)?, Instant::now());
+            listing.last_read = listing.last_read.filter(|&last| now - last < PAUSE).map(|_| now);
+            let (name, _) = match listing.names.next() {
+                Some(entry) if listing.last_read.is_none() => entry,
+                current => return Ok(current),
+            };
+            let path = format!("{}/{name}", listing.dir);
+            match self.metadata(path, PathFlags::empty()).await {
+                Ok(metadata) => return Ok(Some((name, metadata.kind))),
+                Err(error) if error.downcast_ref() == Some(&ErrorCode::NoEntry) => {}
+                Err(error) => return Err(error),
+            }
+        }
     }
 }
 
@@ -221,8 +243,16 @@ impl types::HostDescriptor for FileSystem<'_> {
     async fn read_directory(&mut self, handle: Handle) -> FsResult<Resource<DirectoryEntryStream>> {
         let (path, last_listed) = (self.under(&handle, ".")?, self.opened(&handle)?.last_listed.clone());
         let names = self.files(Effort::Unbounded, move |files| files.read_dir(&path)).await?;
-        let _share = self.access.allowance.take(names.iter().map(|(name, _)| name.len() + 32).sum())?;
-        Ok(retype(&self.table.push(Listing { names: names.into_iter(), last_listed, _share })?))
+        let dir = self.opened(&handle)?.path.clone();
+        let bytes: usize = names.iter().map(|(name, _)| name.len() + 32).sum();
+        let _share = self.access.allowance.take(dir.len() + bytes)?;
+        Ok(retype(&self.table.push(Listing {
+            dir,
+            names: names.into_iter(),
+            last_read: Some(Instant::now()),
+            last_listed,
+            _share,
+        })?))
     }
 
     async fn readlink_at(&mut self, dir: Handle, path: String) -> FsResult<String> {
@@ -273,9 +303,9 @@ impl types::HostDirectoryEntryStream for FileSystem<'_> {
         &mut self,
         handle: Resource<DirectoryEntryStream>,
     ) -> FsResult<Option<DirectoryEntry>> {
-        let listing = self.table.get_mut::<Listing>(&retype(&handle))?;
-        let entry =
-            listing.names.next().map(|(name, kind)| DirectoryEntry { type_: descriptor_type(kind), name });
+        let entry = self.next_visible(&retype(&handle)).await?;
+        let entry = entry.map(|(name, kind)| DirectoryEntry { type_: descriptor_type(kind), name });
+        let listing = self.table.get::<Listing>(&retype(&handle))?;
         let mut last_listed = listing.last_listed.lock().unwrap_or_else(PoisonError::into_inner);
         last_listed.clear();
         last_listed.extend(entry.as_ref().map(|entry| &*entry.name));

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
 
 use transom_fs::{Error, FileId, Kind};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
@@ -57,7 +58,10 @@ pub(super) struct Opened {
 }
 
 pub(super) struct Listing {
+    pub(super) dir: Arc<str>,
     pub(super) names: std::vec::IntoIter<(String, Kind)>,
+    /// When the guest last read it. None once it has been set aside, so that its names may be stale.
+    pub(super) last_read: Option<Instant>,
     pub(super) last_listed: Arc<std::sync::Mutex<String>>,
     pub(super) _share: Share,
 }

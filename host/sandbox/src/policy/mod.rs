@@ -1,13 +1,16 @@
 //! A policy written as a WebAssembly component.
 
-use std::pin::pin;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::task::{Context, Poll, Waker};
-use std::time::Instant;
+mod instances;
 
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::{Duration, Instant};
+
+pub(crate) use instances::Instances;
 use transom_fs::{FsAccess, HookError, Kind, Verdict};
 use wasmtime::component::Component;
-use wasmtime::{Engine, Store};
 
 use crate::SandboxError;
 use crate::run::State;
@@ -26,60 +29,74 @@ mod bindings {
 /// A reason is shown with every entry that it denies.
 const REASON_CHARACTERS: usize = 500;
 
-/// A component of the `transom:fs/policy` world, as an [`FsAccess`] hook. Clones share one instance.
+/// A component of the `transom:fs/policy` world, as an [`FsAccess`] hook. Clones are cheap.
 ///
 /// It runs under the sandbox's memory limit and sees no files. If it traps or overruns, the query
-/// fails, and the next one gets a fresh instance.
+/// fails. An instance may be replaced between any two verdicts, so it should keep no state but caches.
 #[derive(Clone)]
 pub struct WasmPolicy(Arc<Inner>);
 
 struct Inner {
     sandbox: Arc<Shared>,
     policy: bindings::PolicyPre<State>,
-    instance: Mutex<Option<(Store<State>, bindings::Policy)>>,
+    id: u64,
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        self.sandbox.policies.forget(self.id);
+    }
+}
+
+struct Unpark(std::thread::Thread);
+
+impl Wake for Unpark {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
 }
 
 impl WasmPolicy {
     pub(crate) fn new(sandbox: &Arc<Shared>, component: &Component) -> Result<Self, SandboxError> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let policy = bindings::PolicyPre::new(sandbox.link(component)?);
         let policy = policy
             .map_err(|cause| SandboxError::invalid(format!("it is not a `transom:fs/policy`: {cause:#}")))?;
-        Ok(Self(Arc::new(Inner { sandbox: sandbox.clone(), policy, instance: Mutex::default() })))
-    }
-
-    fn engine(&self) -> &Engine {
-        self.0.policy.engine()
+        Ok(Self(Arc::new(Inner { sandbox: sandbox.clone(), policy, id: NEXT_ID.fetch_add(1, Relaxed) })))
     }
 }
 
 impl FsAccess for WasmPolicy {
     fn check(&self, path: &str, kind: Kind) -> Result<Verdict, HookError> {
-        let Inner { sandbox, policy, instance } = &*self.0;
+        let Inner { sandbox, policy, id } = &*self.0;
         let limits = &sandbox.scheduler.limits;
-        let mut kept = instance.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut place = sandbox.policies.place(*id);
         let ask = async {
-            let (mut store, instance) = match kept.take() {
+            let (mut store, instance) = match place.instance.take() {
                 Some(kept) => kept,
                 None => {
-                    let mut store = State::store(self.engine(), limits, &[]);
+                    let mut store = State::store(&sandbox.engine, limits, &[]);
                     let instance = policy.instantiate_async(&mut store).await?;
                     (store, instance)
                 }
             };
             let verdict = instance.call_fs_access(&mut store, path, kind.into()).await?;
-            *kept = Some((store, instance));
+            place.instance = Some((store, instance));
             wasmtime::Result::<_>::Ok(verdict)
         };
         // The call is async only to have a stack of its own and to yield at each tick. A policy
         // that sleeps needs a runtime's timer, and then simply overruns.
         let (_ticking, _runtime) = (sandbox.scheduler.ticking(), sandbox.runtime().enter());
         let (mut ask, started) = (pin!(ask), Instant::now());
+        let waker = Waker::from(Arc::new(Unpark(std::thread::current())));
         let verdict = loop {
-            match ask.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            match ask.as_mut().poll(&mut Context::from_waker(&waker)) {
                 Poll::Ready(verdict) => {
                     break verdict.map_err(|trap| format!("the policy trapped: {}", trap.root_cause()))?;
                 }
-                Poll::Pending if started.elapsed() < limits.policy_time => std::thread::yield_now(),
+                Poll::Pending if started.elapsed() < limits.policy_time => {
+                    std::thread::park_timeout(Duration::from_millis(1));
+                }
                 Poll::Pending => {
                     return Err(format!("the policy overran its limit of {:?}", limits.policy_time).into());
                 }
