@@ -2,6 +2,7 @@
 //!
 //!     cargo run --release -p transom-tests --bin bench -- PART [TREE]
 
+mod hostile;
 mod index;
 mod mcp;
 mod options;
@@ -30,6 +31,8 @@ const PARTS: &[(&str, Part)] = &[
     ("mcp", mcp::run),
     // 32 HTTP clients for a minute.
     ("mcp-load", mcp::load),
+    ("soak", hostile::soak),
+    ("deadlines", hostile::deadlines),
 ];
 
 fn main() {

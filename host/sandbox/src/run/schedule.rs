@@ -8,16 +8,15 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use transom_fs::{Cancel, Error, View};
-use wasmtime::component::ResourceTableError;
-use wasmtime::{Engine, Store, Trap};
+use wasmtime::{Engine, Store};
 use wasmtime_wasi::I32Exit;
 
 use super::memory::Shortage;
 use super::stdio::{Stdin, Streams};
+use super::trap::describe;
 use super::{Outcome, Report, Run, State};
 use crate::access::{StopOnDrop, owns_thread};
 use crate::engine::{Ticker, Ticking};
-use crate::limits::{CALL_BYTES, OTHER_HANDLES, RANDOM_BYTES, WASM_STACK};
 use crate::{Limits, SandboxError};
 
 /// How soon a guest that is waiting learns of a cancel.
@@ -239,21 +238,5 @@ struct Woken(Notify);
 impl Wake for Woken {
     fn wake(self: Arc<Self>) {
         self.0.notify_one();
-    }
-}
-
-fn describe(trap: &wasmtime::Error) -> String {
-    let cause = trap.root_cause().to_string();
-    match (trap.downcast_ref(), trap.downcast_ref()) {
-        (Some(Trap::StackOverflow), _) => {
-            format!("stack overflow: over the stack limit of {WASM_STACK} bytes")
-        }
-        (_, Some(ResourceTableError::Full)) => format!("over the limit of {OTHER_HANDLES} handles"),
-        // Wasmtime gives these no type.
-        _ if cause.starts_with("too much data") => format!("over the limit of {CALL_BYTES} bytes in a call"),
-        _ if cause.starts_with("requested len") => {
-            format!("over the limit of {RANDOM_BYTES} random bytes in a call")
-        }
-        _ => transom_fs::escaped(&format!("{cause:.500}")).into_owned(),
     }
 }

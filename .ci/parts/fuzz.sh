@@ -1,0 +1,6 @@
+#!/bin/sh
+# The fuzz targets are a workspace of their own, so they are formatted and linted here.
+set -eu
+cd "$(dirname "$0")/../.."
+cargo fmt --manifest-path fuzz/Cargo.toml --check
+cargo clippy --manifest-path fuzz/Cargo.toml --locked --target-dir target --all-targets -- -D warnings

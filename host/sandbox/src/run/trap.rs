@@ -1,0 +1,27 @@
+//! Says what a trap was, and which limit if it was one.
+
+use wasmtime::Trap;
+use wasmtime::component::ResourceTableError;
+
+use crate::limits::{CALL_BYTES, CORE_INSTANCES, MEMORIES, OTHER_HANDLES, RANDOM_BYTES, TABLES, WASM_STACK};
+
+pub(super) fn describe(trap: &wasmtime::Error) -> String {
+    let cause = trap.root_cause().to_string();
+    match (trap.downcast_ref(), trap.downcast_ref()) {
+        (Some(Trap::StackOverflow), _) => {
+            format!("stack overflow: over the stack limit of {WASM_STACK} bytes")
+        }
+        (_, Some(ResourceTableError::Full)) => format!("over the limit of {OTHER_HANDLES} handles"),
+        // Wasmtime gives these no type.
+        _ if cause.starts_with("too much data") => format!("over the limit of {CALL_BYTES} bytes in a call"),
+        _ if cause.contains("memory count too high") => format!("over the limit of {MEMORIES} memories"),
+        _ if cause.contains("table count too high") => format!("over the limit of {TABLES} tables"),
+        _ if cause.contains("instance count too high") => {
+            format!("over the limit of {CORE_INSTANCES} instances")
+        }
+        _ if cause.starts_with("requested len") => {
+            format!("over the limit of {RANDOM_BYTES} random bytes in a call")
+        }
+        _ => transom_fs::escaped(&format!("{cause:.500}")).into_owned(),
+    }
+}

@@ -1,0 +1,83 @@
+//! Hidden means absent: twin trees, and trees that change during a query.
+
+mod races;
+mod requests;
+mod scenario;
+mod twins;
+
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+use transom::{Guest, Limits, Request, Run, Sandbox, View, WorkspaceBuilder};
+use transom_tests::{comparable, guest};
+
+static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| {
+    let mut limits = Limits::default();
+    (limits.timeout, limits.compile_time) = (limits.timeout * 10, limits.compile_time * 10);
+    transom_tests::sandbox().limits(limits).build().unwrap()
+});
+static RELAY: LazyLock<Guest> = LazyLock::new(|| load("relay"));
+static FILES: LazyLock<Guest> = LazyLock::new(|| load("files"));
+
+fn load(name: &str) -> Guest {
+    SANDBOX.block_on(SANDBOX.load(std::fs::read(guest(name)).unwrap())).unwrap()
+}
+
+/// Where a workspace gets its entries.
+#[derive(Clone, Copy, Debug)]
+struct Mode {
+    index: bool,
+    portable: bool,
+}
+
+impl Mode {
+    fn of(number: u64) -> Self {
+        Self { index: number & 1 != 0, portable: number & 2 != 0 }
+    }
+
+    fn open(self, builder: WorkspaceBuilder) -> View {
+        let workspace = builder.index(self.index).portable(self.portable).open().unwrap();
+        workspace.wait_for_index();
+        workspace.view()
+    }
+
+    fn flags(self) -> impl Iterator<Item = &'static str> {
+        (!self.index).then_some("--no-index").into_iter().chain(self.portable.then_some("--portable"))
+    }
+}
+
+fn typed(request: &Value) -> Request {
+    Request::from_json(request["op"].as_str().unwrap(), {
+        let mut fields = request.as_object().unwrap().clone();
+        fields.remove("op");
+        fields
+    })
+    .unwrap()
+}
+
+fn ask_directly(view: &View, request: &Value) -> Value {
+    comparable(match view.answer(&typed(request)) {
+        Ok(answer) => json!([true, answer, null]),
+        Err(error) => json!([false, error.to_string(), error.kind()]),
+    })
+}
+
+/// One answer for each line.
+fn converse(guest: &Guest, view: &View, lines: &[String]) -> Vec<String> {
+    let report = SANDBOX.block_on(guest.run(view, Run::new().stdin(lines.join("\n")))).unwrap();
+    let answers: Vec<String> = report.stdout_text().lines().map(Into::into).collect();
+    assert!(report.succeeded() && answers.len() == lines.len(), "{}", report.stderr_text());
+    answers
+}
+
+fn ask_through_imports(view: &View, requests: &[Value]) -> Vec<Value> {
+    let lines: Vec<_> = requests.iter().map(|request| json!(typed(request)).to_string()).collect();
+    converse(&RELAY, view, &lines)
+        .iter()
+        .map(|line| comparable(serde_json::from_str(line).unwrap()))
+        .collect()
+}
+
+fn ask_through_wasi(view: &View, commands: &[String]) -> Vec<Value> {
+    converse(&FILES, view, commands).into_iter().map(Into::into).collect()
+}

@@ -1,0 +1,280 @@
+//! A random tree under a random policy, and its twin.
+//!
+//! The twin has no hide rules and lacks what they hid. It also lacks all that lies under a denied
+//! directory, and its denied files hold something else. What a rule covers is worked out here, and
+//! never asked of transom.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::ffi::OsStrExt;
+use std::time::{Duration, UNIX_EPOCH};
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+use transom::{Kind, Verdict, View, Workspace};
+use transom_tests::Tree;
+
+use crate::Mode;
+
+const NAMES: &[&str] = &[
+    "a",
+    "A",
+    "b",
+    "src",
+    "Src",
+    "x.rs",
+    "y.rs",
+    "n.md",
+    ".dot",
+    "é",
+    "e\u{301}",
+    "a.b",
+    "node_modules",
+    ".env",
+];
+/// Stands for a name that is not UTF-8.
+const BAD_NAME: &str = "\u{fffd}.rs";
+const CONTENTS: &[&str] = &["", "one\n", "one two\nthree\r\nONE\n", "two\0binary", "é one\n\n\nthree"];
+const POLICY_FILE: &str = "transom.toml";
+
+pub(crate) fn pick<T: Clone>(rng: &mut Rng, from: &[T]) -> T {
+    from[rng.usize(..from.len())].clone()
+}
+
+pub(crate) fn random_path(rng: &mut Rng) -> String {
+    let step = |rng: &mut Rng| if rng.u8(..4) == 0 { ".." } else { pick(rng, NAMES) };
+    (0..rng.usize(1..4)).map(|_| step(rng)).collect::<Vec<_>>().join("/")
+}
+
+fn name_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap()
+}
+
+fn kind_of(content: &Value) -> Kind {
+    match content {
+        Value::Null => Kind::Dir,
+        Value::String(_) => Kind::File,
+        _ if content["link"].is_string() => Kind::Symlink,
+        _ => Kind::Other,
+    }
+}
+
+fn hash(of: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    of.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Whether a list of the few forms of rule that are generated covers a path.
+fn covers(rules: &[String], path: &str, kind: Kind) -> bool {
+    let fold = |text: &str| text.to_lowercase().replace("e\u{301}", "é");
+    let matches = |rule: &&String| {
+        let (rule, path) = (fold(rule.trim_start_matches('!')), fold(path));
+        match (rule.strip_prefix('/'), rule.strip_prefix('*'), rule.strip_suffix('/')) {
+            (Some(anchored), ..) => path == anchored,
+            (_, Some(ending), _) => path.ends_with(ending),
+            (.., Some(name)) => name_of(&path) == name && matches!(kind, Kind::Dir | Kind::Symlink),
+            _ => name_of(&path) == rule,
+        }
+    };
+    rules.iter().rfind(matches).is_some_and(|rule| !rule.starts_with('!'))
+}
+
+/// The rules of the flags, or of the `transom.toml` in a directory.
+#[derive(Debug, Default)]
+struct Lists {
+    hide: Vec<String>,
+    deny: Vec<String>,
+}
+
+/// Hides and denies by chance, and leaves configuration alone.
+fn hook(seed: u64, path: &str, kind: Kind) -> Verdict {
+    match hash((seed, path, kind)) % 12 {
+        _ if !NAMES.contains(&name_of(path)) && name_of(path) != BAD_NAME => Verdict::Allow,
+        0 | 1 => Verdict::Hide,
+        2 => Verdict::deny("by chance"),
+        _ => Verdict::Allow,
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Scenario {
+    seed: u64,
+    entries: BTreeMap<String, Value>,
+    flags: Lists,
+    /// By directory, which is empty or ends in `/`.
+    files: BTreeMap<String, Lists>,
+    has_hook: bool,
+}
+
+/// One of the two trees.
+pub(crate) struct Side<'a> {
+    pub(crate) tree: Tree,
+    scenario: &'a Scenario,
+    is_twin: bool,
+}
+
+impl Scenario {
+    pub(crate) fn new(seed: u64, rng: &mut Rng, has_hook: bool) -> Self {
+        let (entries, files) = Default::default();
+        let mut scenario = Self { seed, entries, flags: Lists::default(), files, has_hook };
+        scenario.grow(rng, "", 3);
+        scenario.flags = scenario.lists(rng, "");
+        scenario
+    }
+
+    fn grow(&mut self, rng: &mut Rng, dir: &str, levels: usize) {
+        for _ in 0..rng.usize(levels..3 * levels + 3) {
+            let path = format!("{dir}{}", pick(rng, NAMES));
+            let content = match rng.u8(..40) {
+                _ if self.entries.contains_key(&path) => continue,
+                0..12 if levels > 0 => Value::Null,
+                12..16 => json!({ "link": random_path(rng) }),
+                16..20 if let Some(to) = rng.choice(self.entries.keys()) => {
+                    json!({ "link": "../".repeat(3 - levels) + to })
+                }
+                20 if rng.u8(..4) == 0 => json!({ "fifo": true }),
+                21 => json!({ "link": "/" }),
+                _ => json!(pick(rng, CONTENTS)),
+            };
+            self.entries.insert(path.clone(), content.clone());
+            if content.is_null() {
+                self.grow(rng, &format!("{path}/"), levels - 1);
+            }
+        }
+        let (name, content) = match rng.u8(..16) {
+            0..3 => (".gitignore", pick(rng, NAMES).to_string()),
+            3 => ("CACHEDIR.TAG", String::new()),
+            4 => (".git/info/exclude", "*.md".into()),
+            5 if cfg!(target_os = "linux") => (BAD_NAME, "one".into()),
+            6 if !dir.is_empty() => (POLICY_FILE, "hide = [".into()),
+            7..11 => return drop(self.files.insert(dir.into(), self.lists(rng, dir))),
+            _ => return,
+        };
+        self.entries.insert(format!("{dir}{name}"), content.into());
+    }
+
+    fn lists(&self, rng: &mut Rng, dir: &str) -> Lists {
+        let ordinary = self.entries.keys().filter(|path| NAMES.contains(&name_of(path)));
+        let below: Vec<_> = ordinary.filter_map(|path| path.strip_prefix(dir)).collect();
+        let mut list = |most| {
+            let rule = |rng: &mut Rng| match rng.u8(..8) {
+                0 => "*.rs".to_string(),
+                1 => pick(rng, NAMES).to_uppercase(),
+                2 => format!("{}/", pick(rng, NAMES)),
+                3 => format!("!{}", pick(rng, NAMES)),
+                _ => rng.choice(&below).map_or("b".into(), |path| format!("/{path}")),
+            };
+            (0..rng.usize(..most)).map(|_| rule(rng)).collect()
+        };
+        Lists { hide: list(5), deny: list(3) }
+    }
+
+    /// The verdict on the entry itself, whatever lies above it.
+    fn verdict(&self, path: &str) -> Verdict {
+        let kind = self.entries.get(path).map_or(Kind::Dir, kind_of);
+        let files = self.files.iter().filter_map(|(dir, lists)| Some((lists, path.strip_prefix(dir)?)));
+        let in_force: Vec<_> = files.chain([(&self.flags, path)]).collect();
+        let hooked = if self.has_hook { hook(self.seed, path, kind) } else { Verdict::Allow };
+        if hooked == Verdict::Hide || in_force.iter().any(|(lists, path)| covers(&lists.hide, path, kind)) {
+            Verdict::Hide
+        } else if name_of(path) == ".env"
+            || self.entries.contains_key(&format!("{path}/{POLICY_FILE}"))
+            || in_force.iter().any(|(lists, path)| covers(&lists.deny, path, kind))
+        {
+            Verdict::deny("")
+        } else {
+            hooked
+        }
+    }
+
+    fn is_in_twin(&self, path: &str) -> bool {
+        let mut above = path.match_indices('/').map(|(end, _)| &path[..end]);
+        // A broken policy file is what denies its directory.
+        if let Some(dir) =
+            path.strip_suffix(&format!("/{POLICY_FILE}")).filter(|_| self.entries.contains_key(path))
+        {
+            return self.is_in_twin(dir);
+        }
+        self.verdict(path) != Verdict::Hide && above.all(|dir| self.verdict(dir) == Verdict::Allow)
+    }
+
+    pub(crate) fn paths(&self) -> Vec<&str> {
+        self.entries.keys().map(String::as_str).collect()
+    }
+
+    pub(crate) fn secrets(&self) -> usize {
+        self.entries.keys().filter(|path| !self.is_in_twin(path)).count()
+    }
+
+    pub(crate) fn sides(&self) -> [Side<'_>; 2] {
+        [false, true].map(|is_twin| Side { tree: self.build(is_twin), scenario: self, is_twin })
+    }
+
+    fn build(&self, is_twin: bool) -> Tree {
+        let mut entries = self.entries.clone();
+        for (dir, Lists { hide, deny }) in &self.files {
+            let hide = if is_twin { &[][..] } else { hide };
+            entries.insert(
+                format!("{dir}{POLICY_FILE}"),
+                format!("hide = {}\ndeny = {}", json!(hide), json!(deny)).into(),
+            );
+        }
+        entries.retain(|path, _| !is_twin || self.is_in_twin(path));
+        let is_disguised = |path: &str| is_twin && self.verdict(path) != Verdict::Allow;
+        for (_, content) in entries.iter_mut().filter(|(path, _)| is_disguised(path)) {
+            match kind_of(content) {
+                Kind::File => *content = json!("two three and more"),
+                Kind::Symlink => *content = json!({ "link": "." }),
+                Kind::Dir | Kind::Other => {}
+            }
+        }
+        let tree = Tree::new(entries.clone().into_iter().collect());
+        for path in entries.iter().filter(|(_, content)| content.is_string()).map(|(path, _)| path) {
+            let time = UNIX_EPOCH + Duration::from_secs(hash((path, is_disguised(path))) % 1000);
+            std::fs::File::open(tree.join(path)).unwrap().set_modified(time).unwrap();
+            // A second name outside the view raises the link count on one side only.
+            if !is_twin && hash(path).is_multiple_of(8) {
+                _ = std::fs::hard_link(tree.join(path), tree.join(format!("{}.link", hash(path))));
+            }
+            if name_of(path) == BAD_NAME {
+                std::fs::rename(
+                    tree.join(path),
+                    tree.join(path).with_file_name(OsStr::from_bytes(b"\xff.rs")),
+                )
+                .unwrap();
+            }
+        }
+        tree
+    }
+}
+
+impl Side<'_> {
+    /// Ignore files have their effect though hidden, so the twin has to keep and hide them too.
+    fn hidden(&self) -> Vec<&str> {
+        let own =
+            self.scenario.flags.hide.iter().map(String::as_str).chain(["*.link"]).filter(|_| !self.is_twin);
+        own.chain(self.scenario.seed.is_multiple_of(3).then_some(".gitignore")).collect()
+    }
+
+    pub(crate) fn flags(&self) -> Vec<&str> {
+        let denied = self.scenario.flags.deny.iter().flat_map(|rule| ["--deny", rule]);
+        self.hidden().into_iter().flat_map(|rule| ["--hide", rule]).chain(denied).collect()
+    }
+
+    pub(crate) fn view(&self, mode: Mode) -> View {
+        let (Scenario { seed, has_hook, .. }, is_twin) = (self.scenario, self.is_twin);
+        let (seed, builder) = (*seed, Workspace::builder(self.tree.path()));
+        let builder = builder.hide(self.hidden()).deny(&self.scenario.flags.deny);
+        let hook = move |path: &str, kind| match hook(seed, path, kind) {
+            Verdict::Hide if is_twin => Verdict::Allow,
+            verdict => verdict,
+        };
+        match (has_hook, seed % 5) {
+            (false, _) => mode.open(builder),
+            (true, 0) => mode.open(builder.fs_access(hook)),
+            (true, _) => mode.open(builder).narrow(hook),
+        }
+    }
+}

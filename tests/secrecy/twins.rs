@@ -1,0 +1,86 @@
+//! A tree and its twin give the same answers, by every route.
+
+use std::fmt::Debug;
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+use transom::{Kind, Verdict, Workspace};
+use transom_tests::{Host, Tree, comparable, rounds};
+
+use crate::requests::{commands, queries};
+use crate::scenario::{Scenario, Side};
+use crate::{Mode, ask_directly, ask_through_imports, ask_through_wasi};
+
+const QUERIES_PER_TREE: usize = 50;
+
+/// Each route has its own `seeds`, so that together they cover more trees.
+fn check<Q: Debug>(
+    (first_seed, trees): (u64, u64),
+    with_hooks: bool,
+    questions: impl Fn(&mut Rng, &[&str], &Side<'_>) -> Vec<Q>,
+    ask: impl Fn(&Side<'_>, Mode, &[Q]) -> Vec<Value>,
+) {
+    let (mut asked, mut secrets, mut failures) = (0, 0, 0);
+    for seed in first_seed..first_seed + rounds(trees) {
+        let (rng, mode) = (&mut Rng::with_seed(seed), Mode::of(seed));
+        let has_hook = with_hooks && rng.u8(..4) > 0;
+        let scenario = Scenario::new(seed, rng, has_hook);
+        let [real, twin] = scenario.sides();
+        let questions = questions(rng, &scenario.paths(), &twin);
+        let answers = ask(&real, mode, &questions).into_iter().zip(ask(&twin, mode, &questions));
+        for (question, (real, twin)) in questions.iter().zip(answers) {
+            assert!(real == twin, "{mode:?} {question:?}\nreal {real}\ntwin {twin}\n{scenario:?}");
+            asked += 1;
+            failures +=
+                usize::from(real[0] == false || real.as_str().is_some_and(|text| text.contains("Not")));
+        }
+        secrets += scenario.secrets();
+    }
+    println!("{asked} twin queries, {failures} of them refused, over {secrets} secret entries");
+    assert!(secrets as u64 > trees && (asked / 10..asked * 3 / 4).contains(&failures));
+}
+
+fn some_queries(rng: &mut Rng, known: &[&str], twin: &Side<'_>) -> Vec<Value> {
+    queries(rng, known, &twin.view(Mode::of(0)), QUERIES_PER_TREE)
+}
+
+#[test]
+fn agree_directly() {
+    check((0, 80), true, some_queries, |side, mode, requests| {
+        let view = side.view(mode);
+        requests.iter().map(|request| ask_directly(&view, request)).collect()
+    });
+}
+
+#[test]
+fn agree_through_the_imports() {
+    check((1 << 20, 40), true, some_queries, |side, mode, requests| {
+        ask_through_imports(&side.view(mode), requests)
+    });
+}
+
+#[test]
+fn agree_through_wasi() {
+    let some_commands = |rng: &mut Rng, known: &[&str], _: &Side<'_>| commands(rng, known, QUERIES_PER_TREE);
+    check((2 << 20, 40), true, some_commands, |side, mode, lines| ask_through_wasi(&side.view(mode), lines));
+}
+
+#[test]
+fn agree_through_call() {
+    check((3 << 20, 40), false, some_queries, |side, mode, requests| {
+        let mut host = Host::call(side.tree.path(), &[side.flags(), mode.flags().collect()].concat());
+        requests.iter().map(|request| comparable(host.ask(request))).collect()
+    });
+}
+
+#[test]
+fn the_index_never_looks_under_what_is_closed() {
+    let tree = Tree::new(json!({ "hidden/f": "", "denied/f": "", "open/f": "" }));
+    let (sender, asked) = std::sync::mpsc::channel();
+    let builder = Workspace::builder(tree.path()).hide(["hidden"]).deny(["denied"]);
+    Mode::of(1).open(builder.fs_access(move |path: &str, _: Kind| {
+        _ = sender.send(path.to_string());
+        Verdict::Allow
+    }));
+    assert_eq!(asked.try_iter().filter(|path| path.contains('/')).collect::<Vec<_>>(), ["open/f"]);
+}
