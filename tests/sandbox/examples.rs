@@ -44,7 +44,11 @@ fn text_of(path: &str) -> Option<String> {
 #[test]
 fn the_manual_quotes_only_examples_that_are_run() {
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    let sources = ["host/sandbox/examples/tenants", "host/sandbox/examples/custom_world", "guest-sdk/rust/examples/embargo"];
+    let sources = [
+        "host/sandbox/examples/tenants",
+        "host/sandbox/examples/custom_world",
+        "guest-sdk/rust/examples/embargo",
+    ];
     let sources = squeezed(&sources.map(|path| text_of(&format!("{path}.rs")).unwrap()).concat());
     let manual = text_of("docs/embedding.md").unwrap();
     let quotes: Vec<_> = manual.split("```").filter_map(|block| block.strip_prefix("rust\n")).collect();
@@ -58,7 +62,8 @@ fn the_tests_behind_the_promises_exist() {
     let named: Vec<_> = manual.split('`').filter_map(|code| code.split_once("::")).collect();
     assert!(!named.is_empty());
     for (module, test) in named {
-        let source = ["sandbox", "secrecy"].iter().find_map(|area| text_of(&format!("tests/{area}/{module}.rs")));
+        let source =
+            ["sandbox", "secrecy"].iter().find_map(|area| text_of(&format!("tests/{area}/{module}.rs")));
         assert!(source.unwrap().contains(&format!("fn {test}()")), "{module}::{test}");
     }
 }

@@ -10,6 +10,7 @@ use rustix::fs::CWD;
 use super::outside::Notices;
 use super::probe::Probes;
 use super::root::HostDir;
+use super::stamp::Identity;
 use super::{Closed, Entry, Fault, Outside, Stamp, handle};
 use crate::ignore::{IgnoreList, IgnoreStack, Rank};
 use crate::pattern::parse_gitignore;
@@ -137,6 +138,8 @@ impl<'a> Site<'a> {
 
 #[derive(Default)]
 pub(super) struct Local {
+    /// The directory that it was read from, if that is under the root.
+    pub(super) identity: Identity,
     pub(super) rules: Option<Arc<Rules>>,
     pub(super) ignore_lists: Vec<Arc<IgnoreList>>,
     pub(super) is_repository: bool,

@@ -17,7 +17,7 @@ impl Door {
         scope: &Scope,
         name: &str,
     ) -> Result<Result<(Entry, Stamp), Fault>, Error> {
-        let stamp = self.dir(scope.path()).and_then(|dir| handle::stat(dir, name));
+        let stamp = self.dir(scope.path(), scope.identity()).and_then(|dir| handle::stat(dir, name));
         let mut found = stamp.map(|stamp| (Entry::unjudged(name.as_bytes(), stamp.kind), stamp));
         self.judge(scope, found.iter_mut().map(|(entry, _)| entry))?;
         Ok(found)
@@ -30,7 +30,7 @@ impl Door {
     pub(crate) fn lookup(&mut self, scope: &Scope, name: &str) -> Result<Result<Vec<Entry>, Fault>, Error> {
         let portable = self.outside.root.portable;
         let mut find = || -> Result<Vec<Entry>, Fault> {
-            let dir = self.dir(scope.path())?;
+            let dir = self.dir(scope.path(), scope.identity())?;
             let found = match handle::stat(dir, name) {
                 Err(Fault::Gone) => None,
                 other => Some(other?),
@@ -40,7 +40,7 @@ impl Door {
             {
                 return Ok(Vec::from_iter(found.map(|stamp| Entry::unjudged(name.as_bytes(), stamp.kind))));
             }
-            let mut entries = handle::list(self.open_dir(scope.path())?, portable)?;
+            let mut entries = handle::list(self.open_dir(scope.path(), scope.identity())?, portable)?;
             // A spelling that opens and is not stored shows that the disk folds names.
             let folds = found.is_some() && entries.iter().all(|entry| entry.name() != name);
             entries.retain(|entry| entry.answers_to(name, Folding::new(folds)));

@@ -26,6 +26,7 @@ use local::{Local, Site};
 pub(crate) use memory::usable_memory;
 pub(crate) use outside::{Doorway, Outside, Settings};
 pub(crate) use scope::{Entry, Key, Scope, Threshold};
+use stamp::Identity;
 pub(crate) use stamp::Stamp;
 
 use crate::cancel::Pace;
@@ -52,7 +53,7 @@ pub(crate) type Entered = Result<(Scope, Option<Vec<Entry>>), Closed>;
 /// One thread's way through the door. It keeps the last directory open, and no other.
 pub(crate) struct Door {
     outside: Arc<Outside>,
-    current: Option<(String, OwnedFd)>,
+    current: Option<(String, OwnedFd, Identity)>,
     last_file_dir: String,
     pace: Pace,
 }
@@ -68,21 +69,29 @@ impl Door {
     }
 
     /// A new handle, since listing moves a handle's position.
-    fn open_dir(&mut self, dir: &str) -> Result<BorrowedFd<'_>, Fault> {
-        let below = self.current.as_ref().and_then(|(at, fd)| Some((fd.as_fd(), path::strip_dir(dir, at)?)));
+    fn open_any_dir(&mut self, dir: &str) -> Result<(BorrowedFd<'_>, Identity), Fault> {
+        let below =
+            self.current.as_ref().and_then(|(at, fd, _)| Some((fd.as_fd(), path::strip_dir(dir, at)?)));
         let (from, rest) = below.unwrap_or((self.outside.root.fd.as_fd(), dir));
         let fd = handle::open_dir(from, rest, self.outside.root.portable)?;
-        Ok(self.current.insert((dir.into(), fd)).1.as_fd())
+        let identity = Stamp::from(rustix::fs::fstat(&fd)?).identity;
+        Ok((self.current.insert((dir.into(), fd, identity)).1.as_fd(), identity))
     }
 
-    fn dir(&mut self, dir: &str) -> Result<BorrowedFd<'_>, Fault> {
+    /// Another directory that has taken the path may have another `transom.toml`, so it will not do.
+    fn open_dir(&mut self, dir: &str, judged: Identity) -> Result<BorrowedFd<'_>, Fault> {
+        let (fd, identity) = self.open_any_dir(dir)?;
+        if identity == judged { Ok(fd) } else { Err(Fault::Gone) }
+    }
+
+    fn dir(&mut self, dir: &str, judged: Identity) -> Result<BorrowedFd<'_>, Fault> {
         if dir.is_empty() {
             return Ok(self.outside.root.fd.as_fd());
         }
-        if self.current.as_ref().is_none_or(|(at, _)| at != dir) {
-            self.open_dir(dir)?;
+        if self.current.as_ref().is_none_or(|(at, _, identity)| at != dir || *identity != judged) {
+            self.open_dir(dir, judged)?;
         }
-        self.current.as_ref().map(|(_, fd)| fd.as_fd()).ok_or(Fault::Gone)
+        self.current.as_ref().map(|(_, fd, _)| fd.as_fd()).ok_or(Fault::Gone)
     }
 
     /// Reads a directory's configuration and, with `list`, its entries.
@@ -102,12 +111,18 @@ impl Door {
             if threshold.depth > limits::PATH_DEPTH.value || threshold.path.len() > limits::PATH_BYTES.value {
                 return Err(Closed::TooDeep);
             }
-            let fd = self.open_dir(&threshold.path)?;
+            let (fd, identity) = self.open_any_dir(&threshold.path)?;
+            if threshold.depth > 1
+                && let Some(parent) = threshold.parent
+                && handle::stat(fd, "..")?.identity != parent
+            {
+                return Err(Fault::Gone.into());
+            }
             opened(fd);
             let entries = list.then(|| handle::list(fd, outside.root.portable)).transpose()?;
             let site = Site::under_root(&outside, fd, &threshold.path, entries.as_deref());
             let local = Local::read(site, threshold.reads_ignore_files(), threshold.room())?;
-            Ok((threshold.with(Arc::new(local)), entries))
+            Ok((threshold.with(Arc::new(Local { identity, ..local })), entries))
         };
         let mut entered = { read }();
         if let Ok((scope, Some(entries))) = &mut entered {
@@ -119,7 +134,8 @@ impl Door {
     /// The entries of a directory that was entered without them.
     pub(crate) fn list(&mut self, scope: &Scope) -> Result<Result<Vec<Entry>, Fault>, Error> {
         let portable = self.outside.root.portable;
-        let mut entries = self.open_dir(scope.path()).and_then(|fd| handle::list(fd, portable));
+        let mut entries =
+            self.open_dir(scope.path(), scope.identity()).and_then(|fd| handle::list(fd, portable));
         if let Ok(entries) = &mut entries {
             self.judge(scope, entries)?;
         }
@@ -142,30 +158,36 @@ impl Door {
     /// Fails as [`Fault::Gone`] if the entry is no longer of the kind that the policy judged.
     pub(crate) fn stat(&mut self, key: &Key) -> Result<Stamp, Fault> {
         let (dir, name) = path::split(key.path());
-        let stamp = handle::stat(self.dir(dir)?, name)?;
+        let stamp = handle::stat(self.dir(dir, key.parent)?, name)?;
         if stamp.kind == key.kind { Ok(stamp) } else { Err(Fault::Gone) }
     }
 
-    pub(crate) fn open(&mut self, key: &Key) -> Result<OpenFile, Fault> {
+    pub(crate) fn open(&mut self, key: &Key, indexed: Option<&Stamp>) -> Result<OpenFile, Fault> {
         if key.kind != Kind::File {
             return Err(Fault::Gone);
         }
         let (dir, name) = path::split(key.path());
         // The index leaves few files of a directory, and opening it first would cost as much again.
-        if self.last_file_dir != dir && self.current.as_ref().is_none_or(|(at, _)| at != dir) {
+        // That does not show which directory it is, so the file must be the very one that was indexed.
+        if let Some(indexed) = indexed
+            && self.last_file_dir != dir
+            && self.current.as_ref().is_none_or(|(at, ..)| at != dir)
+        {
             dir.clone_into(&mut self.last_file_dir);
             let root = &self.outside.root;
-            if let Some(file) = handle::open_file_beneath(root.fd.as_fd(), key.path(), root.portable) {
-                return file;
+            if let Some(Ok(file)) = handle::open_file_beneath(root.fd.as_fd(), key.path(), root.portable)
+                && file.stamp == *indexed
+            {
+                return Ok(file);
             }
         }
-        handle::open_file(self.dir(dir)?, name)
+        handle::open_file(self.dir(dir, key.parent)?, name)
     }
 
     /// A link's target, if it is relative and UTF-8. No other can be followed or shown.
     pub(crate) fn relative_target(&mut self, key: &Key) -> Option<String> {
         let (dir, name) = path::split(key.path());
-        let target = rustix::fs::readlinkat(self.dir(dir).ok()?, name, Vec::new()).ok()?;
+        let target = rustix::fs::readlinkat(self.dir(dir, key.parent).ok()?, name, Vec::new()).ok()?;
         target.into_string().ok().filter(|target| !target.starts_with('/'))
     }
 }

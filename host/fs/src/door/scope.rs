@@ -5,6 +5,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 use super::local::Local;
+use super::stamp::Identity;
 use crate::ignore::{IgnoreStack, Standing};
 use crate::pattern::Folding;
 use crate::policy::{self, Rules};
@@ -70,6 +71,8 @@ impl Entry {
 pub(crate) struct Key {
     path: String,
     pub(super) kind: Kind,
+    /// The directory whose policy allowed it.
+    pub(super) parent: Identity,
 }
 
 impl Key {
@@ -115,6 +118,8 @@ impl FsAccess for Relocated {
 pub(crate) struct Threshold {
     pub(super) path: String,
     pub(super) depth: usize,
+    /// The directory whose policy allowed it. None for the root.
+    pub(super) parent: Option<Identity>,
     policies: Arc<[Arc<dyn FsAccess>]>,
     policy_cost: usize,
     /// None where the ignore rules are off.
@@ -129,6 +134,7 @@ impl Threshold {
         Self {
             path: String::new(),
             depth: 0,
+            parent: None,
             policies,
             policy_cost: 256,
             ignore,
@@ -144,6 +150,11 @@ impl Threshold {
 
     pub(crate) fn path(&self) -> &str {
         &self.path
+    }
+
+    /// For looking at the policy file of whatever directory has this path by then, and no more.
+    pub(crate) fn for_witness(self) -> Self {
+        Self { parent: None, ..self.without_ignore_rules() }
     }
 
     pub(super) fn reads_ignore_files(&self) -> bool {
@@ -183,6 +194,10 @@ impl Scope {
     #[inline]
     pub(crate) fn path(&self) -> &str {
         &self.inner.path
+    }
+
+    pub(super) fn identity(&self) -> Identity {
+        self.local.identity
     }
 
     /// Whether it is, or lies in, an ignored directory.
@@ -236,6 +251,7 @@ impl Scope {
             Threshold {
                 path: path::join(&inner.path, &entry.name),
                 depth: inner.depth + 1,
+                parent: Some(self.identity()),
                 policies: inner.policies.clone(),
                 ignore: ignore.map(|ignore| ignore.enter(&entry.name)),
                 standing,
@@ -246,7 +262,11 @@ impl Scope {
 
     pub(crate) fn key(&self, entry: &Entry) -> Option<Key> {
         let is_leaf = entry.is_open() && entry.kind != Kind::Dir;
-        is_leaf.then(|| Key { path: path::join(self.path(), &entry.name), kind: entry.kind })
+        is_leaf.then(|| Key {
+            path: path::join(self.path(), &entry.name),
+            kind: entry.kind,
+            parent: self.identity(),
+        })
     }
 
     pub(super) fn cost(&self) -> usize {

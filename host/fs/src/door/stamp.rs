@@ -8,14 +8,16 @@ use crate::Kind;
 
 const NANOS: i128 = 1_000_000_000;
 
+/// A device and an inode.
+pub(crate) type Identity = (u64, u64);
+
 /// Two equal stamps mean an unchanged file, provided that the first [was settled](Self::is_settled).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Stamp {
     pub(crate) kind: Kind,
     /// It has other names, through which it can be written unseen.
     pub(crate) is_linked: bool,
-    /// The device and the inode.
-    pub(crate) identity: (u64, u64),
+    pub(crate) identity: Identity,
     pub(crate) size: u64,
     modified: (i64, u32),
     changed: (i64, u32),

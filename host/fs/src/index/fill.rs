@@ -109,7 +109,7 @@ impl Worker {
         outlet: &mut Outlet<'_, '_, Output>,
     ) -> Result<(), Error> {
         let is_settled = old.stamp.is_settled();
-        let content = match self.door.open(&key) {
+        let content = match self.door.open(&key, Some(&old.stamp)) {
             Ok(file) if file.stamp != old.stamp => return Ok(()),
             Ok(file) => match Reader::whole(&file, &mut self.buffer, None) {
                 Ok(reader) => sketch_blocks(reader, &mut self.sketch, old.stamp.size, outlet)?

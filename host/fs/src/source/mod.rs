@@ -249,7 +249,7 @@ impl Explorer {
     }
 
     pub(crate) fn open(&mut self, leaf: &Leaf) -> Result<OpenFile, Fault> {
-        self.door.open(&leaf.key)
+        self.door.open(&leaf.key, leaf.kept.as_ref().filter(|_| leaf.is_current).map(|kept| &kept.stamp))
     }
 
     pub(crate) fn relative_target(&mut self, leaf: &Leaf) -> Option<String> {

@@ -21,14 +21,14 @@ fn policy_digest(entered: &Entered) -> u64 {
 
 impl Witness {
     pub(super) fn record(&self, threshold: Threshold, entered: &Entered) {
-        let first = (threshold.without_ignore_rules(), policy_digest(entered));
+        let first = (threshold.for_witness(), policy_digest(entered));
         self.0.lock().entry(first.0.path().into()).or_insert(first);
     }
 
     pub(super) fn record_scope(&self, scope: &Scope) {
         let mut seen = self.0.lock();
         if !seen.contains_key(scope.path()) {
-            seen.insert(scope.path().into(), (scope.revisit().without_ignore_rules(), scope.policy_digest()));
+            seen.insert(scope.path().into(), (scope.revisit().for_witness(), scope.policy_digest()));
         }
     }
 
