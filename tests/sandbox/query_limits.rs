@@ -131,8 +131,8 @@ fn a_page_ends_at_its_byte_budget() {
     let workspace = Workspace::open(tree.path()).unwrap();
     let found = workspace.grep(&Grep::new("x")).unwrap();
     assert!(found.page.truncated && (60..=64).contains(&found.matches().len()));
-    let crowded = workspace.grep(&Grep { context: 100, ..Grep::new("x") }).unwrap_err();
-    assert!(crowded.to_string().contains("67108864 bytes in a page"), "{crowded}");
+    let crowded = workspace.grep(&Grep { context: 100, ..Grep::new("x") }).unwrap();
+    assert_eq!((crowded.matches().len(), crowded.page.skipped[0].reason), (0, SkipReason::TooLarge));
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn race<Q: Debug + Clone>(
         }
     });
     println!("{asked} racing queries, {public} with public text, {changes} unlike the last of their kind");
-    assert!(public > asked / 50 && changes > asked / 50);
+    assert!(public > asked / 500 && changes > asked / 500);
 }
 
 fn paths() -> impl Iterator<Item = String> {

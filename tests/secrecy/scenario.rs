@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStrExt;
-use std::time::{Duration, UNIX_EPOCH};
 
 use fastrand::Rng;
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, utimensat};
 use serde_json::{Value, json};
 use transom::{Kind, Verdict, View, Workspace};
 use transom_tests::Tree;
@@ -157,6 +157,8 @@ impl Scenario {
 
     fn lists(&self, rng: &mut Rng, dir: &str) -> Lists {
         let ordinary = self.entries.keys().filter(|path| NAMES.contains(&name_of(path)));
+        // A rule is refused if its directory's composed name is that of a symlink.
+        let ordinary = ordinary.filter(|path| !path.contains("\u{301}/"));
         let below: Vec<_> = ordinary.filter_map(|path| path.strip_prefix(dir)).collect();
         let mut list = |most| {
             let rule = |rng: &mut Rng| match rng.u8(..8) {
@@ -231,11 +233,15 @@ impl Scenario {
             }
         }
         let tree = Tree::new(entries.clone().into_iter().collect());
-        for path in entries.iter().filter(|(_, content)| content.is_string()).map(|(path, _)| path) {
-            let time = UNIX_EPOCH + Duration::from_secs(hash((path, is_disguised(path))) % 1000);
-            std::fs::File::open(tree.join(path)).unwrap().set_modified(time).unwrap();
+        for (path, content) in &entries {
+            let time = Timespec { tv_sec: (hash((path, is_disguised(path))) % 1000) as i64, tv_nsec: 0 };
+            // A directory's time is left to differ, since it moves with hidden entries.
+            if !content.is_null() {
+                let times = Timestamps { last_access: time, last_modification: time };
+                utimensat(CWD, tree.join(path), &times, AtFlags::SYMLINK_NOFOLLOW).unwrap();
+            }
             // A second name outside the view raises the link count on one side only.
-            if !is_twin && hash(path).is_multiple_of(8) {
+            if !is_twin && content.is_string() && hash(path).is_multiple_of(8) {
                 _ = std::fs::hard_link(tree.join(path), tree.join(format!("{}.link", hash(path))));
             }
             if name_of(path) == BAD_NAME {
