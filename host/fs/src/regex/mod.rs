@@ -4,6 +4,8 @@
 //! [`Need`]s, which both the [`finder`]s here and the index use to pass over the rest.
 
 mod finder;
+mod lanes;
+mod lines;
 mod need;
 mod parse;
 mod stepwise;
@@ -20,7 +22,6 @@ use regex_syntax::hir::{Hir, HirKind};
 use stepwise::Stepwise;
 
 use crate::cancel::Pace;
-use crate::text::{line_around, line_from, line_text};
 use crate::{Cancel, Error, limits};
 
 /// The most work, in bytes times pattern size, given to an engine that cannot be interrupted.
@@ -42,6 +43,8 @@ pub(crate) struct Scratch {
     cache: meta::Cache,
     stepwise: Option<stepwise::Cache>,
     pace: Pace,
+    /// Text shown so far with no finder to thin it out. None once the lanes have given up.
+    unfiltered: Option<usize>,
 }
 
 impl Matcher {
@@ -75,7 +78,12 @@ impl Matcher {
     }
 
     pub(crate) fn scratch(&self, cancel: &Cancel) -> Scratch {
-        Scratch { cache: self.regex.create_cache(), stepwise: None, pace: Pace::new(cancel) }
+        Scratch {
+            cache: self.regex.create_cache(),
+            stepwise: None,
+            pace: Pace::new(cancel),
+            unfiltered: Some(0),
+        }
     }
 
     /// False only if the raw text cannot hold a match.
@@ -101,10 +109,13 @@ impl Matcher {
             )?;
             return Ok(found.map(|found| found.range()));
         }
-        let stepwise = self.stepwise.get_or_init(|| Stepwise::new(&self.hir, self.size));
-        let stepwise = stepwise.as_ref().map_err(Clone::clone)?;
+        let stepwise = self.stepwise()?;
         let cache = scratch.stepwise.get_or_insert_with(|| stepwise.cache());
         stepwise.find(cache, &mut scratch.pace, text, from)
+    }
+
+    fn stepwise(&self) -> Result<&Stepwise, Error> {
+        self.stepwise.get_or_init(|| Stepwise::new(&self.hir, self.size)).as_ref().map_err(Clone::clone)
     }
 
     /// A place in the first line from `from` that holds a match.
@@ -116,16 +127,6 @@ impl Matcher {
         let end = self.regex.search_half_with(&mut scratch.cache, &input).map(|end| end.offset());
         scratch.pace.spend((end.unwrap_or(text.len()) - from + 1) * self.size)?;
         Ok(end)
-    }
-
-    /// Finds the matching lines of `raw`, which holds whole lines.
-    pub(crate) fn lines<'a>(&'a self, raw: &'a [u8]) -> MatchingLines<'a> {
-        // The fast engine gives up on a Unicode word boundary at the first byte that is not ASCII.
-        let is_plain = self.finders.is_empty()
-            && memchr::memchr(b'\r', raw).is_none()
-            && (!self.hir.properties().look_set().contains_word_unicode() || raw.is_ascii());
-        let plain = is_plain.then(|| simdutf8::basic::from_utf8(raw).ok()).flatten();
-        MatchingLines { matcher: self, raw, plain, at: 0 }
     }
 }
 
@@ -164,61 +165,5 @@ impl Matches {
             }
         }
         Ok(None)
-    }
-}
-
-pub(crate) struct MatchingLines<'a> {
-    matcher: &'a Matcher,
-    raw: &'a [u8],
-    /// The text, if the engine can take all its lines at once.
-    plain: Option<&'a str>,
-    at: usize,
-}
-
-impl MatchingLines<'_> {
-    /// The next matching line, with its line end.
-    #[inline]
-    pub(crate) fn next(&mut self, scratch: &mut Scratch) -> Result<Option<Range<usize>>, Error> {
-        let Self { matcher, raw, .. } = *self;
-        while self.at < raw.len() {
-            let (line, is_match) = match self.plain {
-                Some(text) => match matcher.detect(scratch, text, self.at)? {
-                    Some(end) => (line_around(raw, self.at, end), true),
-                    None => break,
-                },
-                None => match self.candidate() {
-                    Some(line) => (line, matcher.finder_decides),
-                    None => break,
-                },
-            };
-            self.at = line.end;
-            if !line.is_empty()
-                && (is_match || matcher.detect(scratch, &line_text(&raw[line.clone()]), 0)?.is_some())
-            {
-                return Ok(Some(line));
-            }
-        }
-        self.at = raw.len();
-        Ok(None)
-    }
-
-    /// The next line in which every finder has a hit. Each skips to the other's, so the rarest leads.
-    #[inline]
-    fn candidate(&self) -> Option<Range<usize>> {
-        let Some((first, others)) = self.matcher.finders.split_first() else {
-            return Some(line_from(self.raw, self.at));
-        };
-        let mut from = self.at;
-        'lines: loop {
-            let line = line_around(self.raw, from, first.find(self.raw, from)?);
-            for other in others {
-                let hit = other.find(self.raw, line.start)?;
-                if hit >= line.end {
-                    from = line_around(self.raw, line.end, hit).start;
-                    continue 'lines;
-                }
-            }
-            return Some(line);
-        }
     }
 }

@@ -60,6 +60,10 @@ impl Stepwise {
         Cache { dfas, reached: vec![0; self.nfa.states().len()], step: 0 }
     }
 
+    pub(super) fn forward<'a>(&self, cache: &'a mut Cache) -> Option<(&DFA, &'a mut dfa::Cache)> {
+        Some((&self.dfas.as_ref()?[0], &mut cache.dfas.as_mut()?[0]))
+    }
+
     pub(super) fn find(
         &self,
         cache: &mut Cache,

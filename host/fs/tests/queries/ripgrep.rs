@@ -103,3 +103,27 @@ fn matches_in_long_texts_are_those_of_the_regex_library() {
     }
     assert!(with_rows > 8, "only {with_rows} searches found anything");
 }
+
+/// This much text with nothing to look for first is searched in lanes.
+#[test]
+fn patterns_with_no_literal_find_ripgreps_lines_in_a_large_file() {
+    let mut random = Rng::with_seed(7);
+    let text = (0..20_000).map(|_| random::lines(&mut random, 4)).collect::<String>() + "\n";
+    let tree = Tree::new(&[("ascii", &text.replace(|c: char| !c.is_ascii(), "")), ("mixed", &text)]);
+    for pattern in
+        [r"^\w+\s\w+$", r"^$", r"\w\s\d", r"[^\w\s]\s*$", r"\b\w{3}\b \w{5}", r"^\s*\S?", r"\d\D+\d\D+\d"]
+    {
+        let expected = tree.run(
+            "",
+            "rg",
+            &["--no-config", "--sort=path", "--line-number", "-e", pattern, "ascii", "mixed"],
+        );
+        let found = tree.scanned().answer(&Request::Grep(Grep::new(pattern))).unwrap().to_string();
+        assert!(
+            found == expected,
+            "{pattern}: {} lines, not {}",
+            found.lines().count(),
+            expected.lines().count()
+        );
+    }
+}
