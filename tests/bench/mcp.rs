@@ -38,7 +38,9 @@ pub(crate) fn run(tree: &Path) {
     let workspace = Workspace::builder(tree).index(true).open().unwrap();
     workspace.wait_for_index();
     // The server's index began first. Its interpreters are the last to be ready.
-    server.call("run", json!({ "code": "1", "language": "typescript" })).unwrap();
+    for language in ["python", "javascript", "typescript"] {
+        _ = server.call("run", json!({ "code": "1", "language": language }));
+    }
     std::thread::sleep(Duration::from_secs(2));
     header(&["Small query", "in process, ms", "over stdio, ms", "ms more"]);
     for (tool, arguments) in small_queries() {
