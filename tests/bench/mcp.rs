@@ -93,8 +93,8 @@ pub(crate) fn load(tree: &Path) {
         calls.map(|(tool, fields)| (tool, first.call(tool, fields.clone()).unwrap(), fields)).collect();
     let (answered, wrong) = (AtomicU64::new(0), AtomicU64::new(0));
     let end = Instant::now() + SAMPLE_TIME * SAMPLES as u32;
-    header(&[&format!("{CLIENTS} clients"), "calls a second", "resident MB"]);
-    row("before", &[f64::NAN, resident_mb(&server)]);
+    header(&[&format!("{CLIENTS} clients"), "calls a second", "anonymous memory, MB"]);
+    row("before", &[f64::NAN, own_mb(&server)]);
     std::thread::scope(|scope| {
         for client in 0..CLIENTS {
             let (mut connection, calls, answered, wrong) = (server.connect(), &calls, &answered, &wrong);
@@ -110,13 +110,15 @@ pub(crate) fn load(tree: &Path) {
         for sample in 1..=SAMPLES {
             std::thread::sleep(SAMPLE_TIME);
             let rate = answered.swap(0, Relaxed) as f64 / SAMPLE_TIME.as_secs_f64();
-            row(&format!("at {} s", sample * SAMPLE_TIME.as_secs()), &[rate, resident_mb(&server)]);
+            row(&format!("at {} s", sample * SAMPLE_TIME.as_secs()), &[rate, own_mb(&server)]);
         }
     });
     println!("\nErrors and wrong answers: {}", wrong.into_inner());
 }
 
-fn resident_mb(server: &HttpServer) -> f64 {
-    let listed = Command::new("ps").args(["-o", "rss=", "-p", &server.process.0.id().to_string()]).output();
-    String::from_utf8(listed.unwrap().stdout).unwrap().trim().parse::<f64>().unwrap() * 1024.0 / 1e6
+/// Without mapped files, since an interpreter's one snapshot counts once for each run under way.
+fn own_mb(server: &HttpServer) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", server.process.0.id())).unwrap();
+    let kib = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB"));
+    kib.unwrap().trim().parse::<f64>().unwrap() * 1024.0 / 1e6
 }

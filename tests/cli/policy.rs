@@ -1,7 +1,7 @@
 //! The policy flags, the operator's files, and `why`.
 
 use serde_json::{Value, json};
-use transom_tests::{Host, Tree};
+use transom_tests::{Host, Tree, example};
 
 use crate::run::module;
 use crate::{command, finish, ran};
@@ -77,6 +77,14 @@ fn the_operators_files_apply_and_are_hidden_under_the_root() {
     ran(&tree, "read conf --config conf").failed(2, "not-found");
     let mut cached = command(&tree, "read cache/x");
     finish(cached.env("TRANSOM_CACHE_DIR", tree.join("cache")), b"").failed(2, "not-found");
+}
+
+#[test]
+fn a_policy_component_applies_is_explained_and_is_hidden() {
+    let tree = Tree::new(json!({ "9999-01-01-launch": "", "a.draft.md": "" }));
+    std::fs::copy(example("embargo"), tree.join("p.wasm")).unwrap();
+    assert_eq!(ran(&tree, "ls --policy p.wasm").printed(), "./\n  a.draft.md  (denied)\n");
+    assert!(ran(&tree, "why 9999-01-01-launch --policy p.wasm").printed().contains("is hidden by"));
 }
 
 #[test]

@@ -68,5 +68,7 @@ fn a_bad_line_does_not_end_the_session() {
     assert_eq!(server.ask(&request(1, "no/such", json!({})))["error"]["code"], -32601);
     let huge = tool_call(2, "glob", json!({ "pattern": "*".repeat(17 << 20) }));
     assert_eq!(server.ask(&huge)["error"]["code"], -32600);
+    let wide = tool_call(3, "glob", json!({ "pattern": "*", "exclude": vec![0; 100_001] }));
+    assert!(server.ask(&wide)["error"]["message"].as_str().unwrap().contains("100000 values"));
     assert_eq!(server.call("glob", json!({ "pattern": "*" })).unwrap(), "a\n");
 }

@@ -133,6 +133,14 @@ fn capped_pages_lose_no_row_however_their_text_swells() {
 }
 
 #[test]
+fn a_cursor_comes_with_what_to_drop_from_the_query() {
+    let (mut server, _tree) = serve(json!({ "a": "", "b": "", "c": "" }), &[]);
+    let page = server.call("ls", json!({ "paths": [".", "."], "offset": 1, "limit": 1 })).unwrap();
+    assert!(page.contains("repeat the query for this path alone with no offset and cursor: "), "{page}");
+    assert_eq!(server.call("ls", json!({ "cursor": cursor(&page) })).unwrap(), "./\n  c  0 B\n");
+}
+
+#[test]
 fn what_cannot_be_paged_is_cut_in_the_middle_with_a_note() {
     let (mut server, _tree) = serve(json!({ "a": { "join": [["é", 100_000], ["\né\n", 1]] } }), &[]);
     let row =

@@ -198,7 +198,14 @@ impl Text<'_> {
         let parts: Vec<_> =
             parts.iter().filter_map(|(name, value)| Some(format!("{name}: {}", (*value)?))).collect();
         if let Some(cursor) = page.next_cursor.as_ref().filter(|_| self.cursors) {
-            writeln!(f, "[Note: for the next page, repeat the query with cursor: {cursor}]")?;
+            // A cursor resumes one listing, and takes the place of an offset.
+            let is_batch = matches!(self.answer, Answer::List(result) if result.listings.len() > 1);
+            let alone = if is_batch { " for this path alone" } else { "" };
+            let no_offset = if page.applied_offset.is_some() { "no offset and " } else { "" };
+            writeln!(
+                f,
+                "[Note: for the next page, repeat the query{alone} with {no_offset}cursor: {cursor}]"
+            )?;
         }
         if !parts.is_empty() {
             writeln!(f, "[Showing results with pagination = {}]", parts.join(", "))?;

@@ -18,11 +18,11 @@ use rmcp::model::RequestId;
 use rmcp::transport::common::server_side_http::session_id;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
+use super::glimpse::Glimpse;
 use super::handler::Handler;
 use super::token::Token;
 use crate::args::HttpFlags;
@@ -44,21 +44,6 @@ pub(super) struct Gate {
     body_bytes: usize,
     requests: Semaphore,
     under_way: Mutex<HashMap<CallName, CancellationToken>>,
-}
-
-/// What the gate needs of a message. Its faults are for rmcp to report.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Glimpse {
-    id: Option<RequestId>,
-    method: String,
-    params: Option<Cancelled>,
-}
-
-#[derive(Deserialize)]
-struct Cancelled {
-    #[serde(rename = "requestId")]
-    id: Option<RequestId>,
 }
 
 impl Gate {
@@ -102,8 +87,7 @@ impl Gate {
     async fn admit(&self, request: Request) -> Response {
         let (place, (head, body)) = (self.requests.try_acquire(), request.into_parts());
         let body = read(body, if place.is_ok() { self.body_bytes } else { CANCELLATION_BYTES }).await;
-        let glimpse = body.as_ref().ok().and_then(|body| serde_json::from_slice(body).ok());
-        let Glimpse { id, method, params } = glimpse.unwrap_or_default();
+        let Glimpse { id, method, params } = Glimpse::of(body.as_deref().unwrap_or_default());
         if place.is_err() && (method != CANCELLATION || id.is_some()) {
             let why = "the server has all the requests that it takes at once; try again shortly\n";
             return (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "1")], why).into_response();

@@ -4,6 +4,7 @@
 //! handshake, a cancellation or another call.
 
 mod gate;
+mod glimpse;
 mod handler;
 mod http;
 mod stdio;
