@@ -4,6 +4,7 @@
 
 mod hostile;
 mod index;
+mod javascript;
 mod mcp;
 mod options;
 mod peers;
@@ -27,6 +28,8 @@ const PARTS: &[(&str, Part)] = &[
     ("views", upkeep::views),
     // A fresh guest, against bare wasmtime.
     ("start", start::run),
+    // Scripts in JavaScript and TypeScript, against Node.
+    ("javascript", javascript::run),
     // The MCP server: its handshake, its cost for a query, and the reference server.
     ("mcp", mcp::run),
     // 32 HTTP clients for a minute.

@@ -1,0 +1,9 @@
+import js from "@eslint/js";
+import typescript from "typescript-eslint";
+
+export default [
+  js.configs.recommended,
+  ...typescript.configs.recommended,
+  // tsc checks this, and knows the globals.
+  { rules: { "no-undef": "off" } },
+];

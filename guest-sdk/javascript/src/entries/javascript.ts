@@ -1,0 +1,3 @@
+import { run } from "../run";
+
+export const evaluate = (source: string, args: string[]): number => run(source, args);

@@ -1,0 +1,108 @@
+// Timers, the loop that waits for them, and how a run ends.
+
+import clock from "wasi:clocks/monotonic-clock@0.2.12";
+import { dropJobs, runJobs, throwUncatchable, unhandled } from "./engine";
+import { mute } from "./stdio";
+
+const LONGEST_DELAY_MS = 2 ** 31 - 1;
+const enqueue = queueMicrotask;
+
+export const nowMs = () => Number(clock.now()) / 1e6;
+
+/** Pending timers, the next to fire last. */
+let timers: Timeout[] = [];
+let exitStatus: number | undefined;
+
+export class Timeout {
+  #isKept = true;
+  #isCleared = false;
+  #due = 0;
+  #fire: () => void;
+
+  constructor(callback: unknown, delay: unknown, args: unknown[], repeats: boolean) {
+    if (typeof callback !== "function") throw new TypeError("a timer's callback must be a function");
+    const ms = Number(delay) > 0 && Number(delay) <= LONGEST_DELAY_MS ? Number(delay) : 0;
+    this.#fire = () => {
+      if (repeats) this.#schedule(ms);
+      callback.apply(this, args);
+    };
+    this.#schedule(ms);
+  }
+
+  #schedule(ms: number): void {
+    this.#due = Math.floor(nowMs()) + ms;
+    let [low, high] = [0, timers.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (timers[middle].#due > this.#due) low = middle + 1;
+      else high = middle;
+    }
+    timers.splice(low, 0, this);
+  }
+
+  ref(): this {
+    return (this.#isKept = true), this;
+  }
+
+  unref(): this {
+    return (this.#isKept = false), this;
+  }
+
+  close(): void {
+    this.#isCleared = true;
+  }
+
+  /** Waits for the next timer and queues its callback. False when none keeps the run alive. */
+  static queueNext(): boolean {
+    while (timers.length > 0 && timers[timers.length - 1].#isCleared) timers.pop();
+    if (!timers.findLast((timer) => timer.#isKept && !timer.#isCleared)) return false;
+    const next = timers.pop() as Timeout;
+    const wait = next.#due - nowMs();
+    if (wait > 0) {
+      const alarm = clock.subscribeDuration(BigInt(Math.ceil(wait * 1e6)));
+      alarm.block();
+      alarm[Symbol.dispose]();
+    }
+    enqueue(next.#fire);
+    return true;
+  }
+}
+
+const clear = (timer: unknown) => void (timer instanceof Timeout && timer.close());
+
+export const timerFunctions = {
+  setTimeout: (callback: unknown, delay?: unknown, ...args: unknown[]) => new Timeout(callback, delay, args, false),
+  setInterval: (callback: unknown, delay?: unknown, ...args: unknown[]) => new Timeout(callback, delay, args, true),
+  setImmediate: (callback: unknown, ...args: unknown[]) => new Timeout(callback, 0, args, false),
+  clearTimeout: clear,
+  clearInterval: clear,
+  clearImmediate: clear,
+};
+
+export const nextTick = (callback: (...args: unknown[]) => void, ...args: unknown[]) => enqueue(() => callback(...args));
+
+export function exit(status: number): never {
+  exitStatus ??= status;
+  mute(true);
+  dropJobs();
+  return throwUncatchable(new Error("process.exit was called"));
+}
+
+/** Runs until nothing is left to wait for. Throws what nothing caught, and a rejection that nothing handled. */
+export function runLoop(): void {
+  do {
+    runJobs();
+    if (exitStatus !== undefined) return;
+    for (const reason of unhandled.values()) throw reason;
+  } while (Timeout.queueNext());
+}
+
+/** Forgets the run's pending work, and gives the status that it passed to `exit`, if it did. */
+export function endRun(): number | undefined {
+  const status = exitStatus;
+  [timers, exitStatus] = [[], undefined];
+  dropJobs();
+  unhandled.clear();
+  mute(false);
+  return status;
+}
