@@ -8,7 +8,9 @@ mod javascript;
 mod mcp;
 mod options;
 mod peers;
+mod python;
 mod queries;
+mod questions;
 mod scan;
 mod start;
 mod timing;
@@ -36,6 +38,10 @@ const PARTS: &[(&str, Part)] = &[
     ("mcp-load", mcp::load),
     ("soak", hostile::soak),
     ("deadlines", hostile::deadlines),
+    ("python-start", python::start),
+    ("python-rows", python::rows),
+    ("python-walk", python::walk),
+    ("python-questions", questions::run),
 ];
 
 fn main() {

@@ -7,12 +7,18 @@ from enum import Enum
 from typing import Any
 
 from componentize_py_types import Err
-from wit_world.imports import search, types
+from wit_world.imports import columns, search, types
 
-from ._queries import NO_LINES, Entry, FileCount, Match, Page, Request, Skip, exception
+from . import _columns
+from ._queries import Page, Request, Skip, exception
 
 #: Frames for the bindings to build an answer in. They abort if they run out.
 _HEADROOM = 32
+_GREP_ROWS: dict[type, Callable[[Any], Any]] = {
+    columns.GrepColumns_Paths: _columns.strings,
+    columns.GrepColumns_Count: _columns.counts,
+    columns.GrepColumns_Content: _columns.matches,
+}
 
 
 def _name(case: Enum) -> str:
@@ -29,7 +35,7 @@ def _ask(query: Callable[[Any], Any], request: object) -> Any:
     finally:
         sys.setrecursionlimit(limit)
     kind = "-".join(re.findall("[A-Z][a-z]*", type(error).__name__)[1:]).lower()
-    facts = {"message": error.value} if isinstance(error.value, str) else vars(error.value)
+    facts: Request = {"message": error.value} if isinstance(error.value, str) else vars(error.value)
     if "kind" in facts:
         facts["entry_kind"] = _name(facts.pop("kind"))
     raise exception(kind, **facts)
@@ -49,23 +55,20 @@ def _page(rows: Any, page: Any) -> Page:
 
 class Imports:
     def glob(self, request: Request) -> Page:
-        result = _ask(search.glob, types.GlobRequest(**_fields(request, kind=types.GlobKind, sort=types.Sort)))
-        return _page(result.filenames, result.page)
+        fields = _fields(request, kind=types.GlobKind, sort=types.Sort)
+        paths, page = _ask(columns.glob, types.GlobRequest(**fields))
+        return _page(_columns.strings(paths), page)
 
     def grep(self, request: Request) -> Page:
         fields = _fields(request, output_mode=types.OutputMode, sort=types.Sort)
-        result = _ask(search.grep, types.GrepRequest(**fields))
-        rows = result.rows.value
-        if isinstance(result.rows, types.GrepRows_Content):
-            rows = [Match(m.path, m.line, m.text, m.column, m.end_line, m.end_column, m.text_column, m.context.before if m.context else NO_LINES, m.context.after if m.context else NO_LINES, m.clipped, m.lossy) for m in rows]
-        elif isinstance(result.rows, types.GrepRows_Count):
-            rows = [FileCount(row.path, row.count) for row in rows]
-        return _page(rows, result.page)
+        rows, page = _ask(columns.grep, types.GrepRequest(**fields))
+        return _page(_GREP_ROWS[type(rows)](rows.value), page)
 
     def ls(self, request: Request) -> list[tuple[str, Page]]:
-        fields = _fields(request) | {"paths": [types.ListPath(**path) for path in request["paths"]]}
-        listings = _ask(search.list_directories, types.ListRequest(**fields))
-        return [(listing.path, _page([Entry(e.path, _name(e.kind), e.size, e.modified_ms, e.target, e.denied) for e in listing.entries], listing.page)) for listing in listings]
+        fields = _fields(request)
+        fields["paths"] = [types.ListPath(**path) for path in request["paths"]]
+        listings = _ask(columns.list_directories, types.ListRequest(**fields))
+        return [(path, _page(_columns.entries(entries), page)) for path, entries, page in listings]
 
     def read(self, request: Request) -> tuple[str, int | None]:
         result = _ask(search.read, types.ReadRequest(**request))

@@ -1,4 +1,4 @@
-"""The Python interpreter component. Importing this, at build time, makes the snapshot that each run starts from."""
+"""The Python interpreter component. Importing it, at build time, makes the snapshot."""
 
 from . import script, snapshot
 

@@ -1,6 +1,7 @@
 """Fits standard modules to the sandbox: what can work does, and what cannot says why."""
 
 import errno
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -10,7 +11,9 @@ from typing import Any, NoReturn
 import transom
 
 _NO_NETWORK = "sockets are not available: the sandbox has no network"
-_NO_PROCESSES = "subprocesses are not available: the sandbox cannot start programs; use glob, grep, ls and read"
+_NO_PROCESSES = (
+    "subprocesses are not available: the sandbox cannot start programs; use glob, grep, ls and read"
+)
 _NO_THREADS = "threads are not available: the sandbox runs a script on one thread; use a plain loop"
 
 #: What the file names of our own code, and of the import system's, start with.
@@ -41,7 +44,9 @@ def _refuse(owner: object, names: str, reason: str) -> None:
 @_adapts("socket")
 def _socket(socket: Any) -> None:
     _refuse(socket.socket, "__init__", _NO_NETWORK)
-    _refuse(socket, "socketpair getaddrinfo getnameinfo gethostbyname gethostbyname_ex gethostbyaddr", _NO_NETWORK)
+    _refuse(
+        socket, "socketpair getaddrinfo getnameinfo gethostbyname gethostbyname_ex gethostbyaddr", _NO_NETWORK
+    )
 
 
 @_adapts("subprocess")
@@ -67,17 +72,23 @@ def _thread_pool(pool: Any) -> None:
 
 
 @_adapts("os")
-def _os(os: Any) -> None:
+def _os(module: Any) -> None:
     def missing(name: str) -> NoReturn:
         # Libraries look for these to learn what works, so they must stay absent.
         starts_process = name.startswith(("fork", "spawn", "posix_spawn", "wait", "kill", "pipe"))
         reason = f": {_NO_PROCESSES}" if starts_process else ""
-        raise AttributeError(f"module 'os' has no attribute {name!r}{reason}", name=name, obj=os)
+        raise AttributeError(f"module 'os' has no attribute {name!r}{reason}", name=name, obj=module)
 
-    _refuse(os, "system execv execve", _NO_PROCESSES)
-    os.__getattr__ = missing
+    _refuse(module, "system execv execve", _NO_PROCESSES)
+    module.__getattr__ = missing
     # WASI's own exit keeps only whether the status was 0.
-    os._exit = sys.exit
+    module._exit = sys.exit
+
+
+@_adapts("time")
+def _time(clocks: Any) -> None:
+    """The C library counts processor time from the build. The monotonic clock starts with the instance."""
+    clocks.process_time, clocks.process_time_ns = clocks.monotonic, clocks.monotonic_ns
 
 
 @_adapts("_thread")
@@ -103,6 +114,20 @@ def _asyncio(events: Any) -> None:
     for name in ("_make_self_pipe", "_close_self_pipe", "_write_to_self"):
         setattr(events.BaseSelectorEventLoop, name, lambda _: None)
     events.selectors.DefaultSelector = type("Timers", (events.selectors.SelectSelector,), {"select": wait})
+
+
+@_adapts("sqlite3.dbapi2")
+def _sqlite(sqlite: Any) -> None:
+    """SQLite has no source of randomness here, so its own numbers would be the same in every run."""
+    connect = sqlite.connect
+
+    def connect_with_randomness(*arguments: object, **options: object) -> object:
+        connection = connect(*arguments, **options)
+        connection.create_function("random", 0, lambda: int.from_bytes(os.urandom(8), signed=True))
+        connection.create_function("randomblob", 1, lambda size: os.urandom(max(int(size or 0), 1)))
+        return connection
+
+    sqlite.connect = connect_with_randomness
 
 
 @_adapts("glob")

@@ -3,13 +3,13 @@
 import ast
 import atexit
 import builtins
-import io
 import linecache
 import sys
 import textwrap
-from contextlib import suppress
 from types import CodeType, ModuleType
 from typing import Any
+
+from . import streams
 
 #: The name that the host gives a script that is not a file.
 _NAMELESS = "<script>"
@@ -24,7 +24,6 @@ print(1, first(Counter("a/b".split("/"))))
 
 _main = sys.modules["__main__"] = ModuleType("__main__")
 vars(_main)["__builtins__"] = builtins
-_outputs: dict[str, Any] = {"stdout": sys.stdout, "stderr": sys.stderr}
 _runs = 0
 
 
@@ -33,17 +32,14 @@ def run(source: str, arguments: list[str]) -> int:
     _runs += 1
     name = arguments[0]
     if _runs > 1:
-        _reset_streams()
+        streams.reset()
         # Functions from a repl's earlier scripts must keep their own lines.
         name = f"<script {_runs}>" if name == _NAMELESS else f"<{name} {_runs}>"
     if arguments[0] != _NAMELESS:
         _main.__file__ = arguments[0]
     sys.argv = arguments
     status = _execute(source, name, vars(_main))
-    atexit._run_exitfuncs()
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(Exception):
-            stream.flush()
+    _finish()
     return status
 
 
@@ -51,20 +47,13 @@ def rehearse() -> int:
     """Touches the memory that most scripts need, and leaves nothing that one could see."""
     status = _execute(_REHEARSAL, _NAMELESS, {})
     del linecache.cache[_NAMELESS]
-    atexit._run_exitfuncs()
+    _finish()
     return status
 
 
-def _reset_streams() -> None:
-    """Undoes an earlier script's redirections, and drops the input that it left unread."""
-    streams: dict[str, Any] = {"stdin": open(0, encoding="utf-8", newline="\n", closefd=False)}  # noqa: SIM115
-    for descriptor, name in enumerate(_outputs, 1):
-        if _outputs[name].buffer is None or _outputs[name].closed:
-            raw = io.FileIO(descriptor, "w", closefd=False)
-            _outputs[name] = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
-    for name, stream in (streams | _outputs).items():
-        setattr(sys, name, stream)
-        setattr(sys, f"__{name}__", stream)
+def _finish() -> None:
+    atexit._run_exitfuncs()
+    streams.flush()
 
 
 def _execute(source: str, name: str, namespace: dict[str, Any]) -> int:
@@ -90,10 +79,11 @@ def _compile(source: str, name: str) -> CodeType:
     lines = [line + "\n" for line in source.split("\n")]
     linecache.cache[name] = (len(source), None, lines, name)
     try:
-        module = ast.parse(source, name)
+        module = compile(source, name, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+        assert isinstance(module, ast.Module)
         if module.body and isinstance(last := module.body[-1], ast.Expr) and not _is_silenced(last, lines):
-            target = ast.copy_location(ast.Name(_RESULT, ast.Store()), last)
-            module.body[-1] = ast.copy_location(ast.Assign([target], last.value), last)
+            place: Any = {"lineno": last.lineno, "col_offset": last.col_offset}
+            module.body[-1] = ast.Assign([ast.Name(_RESULT, ast.Store(), **place)], last.value, **place)
         return compile(module, name, "exec", dont_inherit=True)
     except SyntaxError as error:
         # The parser looks for the line in a file of this name, which is some other file or none.
@@ -104,7 +94,9 @@ def _compile(source: str, name: str) -> CodeType:
 
 def _is_silenced(statement: ast.stmt, lines: list[str]) -> bool:
     """As in a notebook, by a semicolon after it."""
-    return lines[(statement.end_lineno or 0) - 1].encode()[statement.end_col_offset :].lstrip().startswith(b";")
+    return (
+        lines[(statement.end_lineno or 0) - 1].encode()[statement.end_col_offset :].lstrip().startswith(b";")
+    )
 
 
 def _report(error: BaseException) -> int:

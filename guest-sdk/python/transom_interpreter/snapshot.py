@@ -11,17 +11,21 @@ from types import FunctionType
 
 import transom
 
-from . import adapt, library
+from . import adapt, library, streams
 
 #: Imported now, so that they cost a script nothing. None may keep a time or a random state.
 _READY = """
-    argparse ast base64 bisect collections contextlib copy csv dataclasses datetime decimal difflib enum fnmatch
-    fractions functools glob hashlib heapq io itertools json math operator os pathlib pprint random re shlex shutil
-    statistics string struct textwrap tokenize tomllib traceback typing unicodedata warnings
+    argparse ast base64 bisect collections contextlib copy csv dataclasses datetime decimal difflib enum
+    fnmatch fractions functools glob hashlib heapq io itertools json math operator os pathlib pprint random
+    re shlex shutil statistics string struct textwrap tokenize tomllib traceback typing unicodedata warnings
     encodings.ascii encodings.cp1252 encodings.latin_1 encodings.utf_16 encodings.utf_8_sig
 """
 #: The directories that componentize-py mounts our sources and its bindings at.
 _OUR_DIRECTORIES = ("/0/", "/world/", "/bundled/")
+#: So many small objects in a row show that the allocator has no gaps left to use.
+_OPEN_STRETCH = 100
+
+_filler: object = None
 
 
 def prepare() -> None:
@@ -34,10 +38,23 @@ def prepare() -> None:
         setattr(builtins, name, getattr(transom, name))
         getattr(transom, name).__func__.__qualname__ = name
     builtins.transom = transom  # type: ignore[attr-defined]
+    streams.reset()
     _forget_build_directories()
     gc.collect()
+    _fill_holes()
     # A collection would otherwise write to, and so copy, every page of the snapshot.
     gc.freeze()
+
+
+def _fill_holes() -> None:
+    """Fills the heap's small gaps, so that a script's objects land together and few pages are copied."""
+    global _filler
+    gc.disable()
+    adjacent = 0
+    while adjacent < _OPEN_STRETCH:
+        previous, _filler = _filler, (_filler,)
+        adjacent = adjacent + 1 if 0 < id(_filler) - id(previous) <= 64 else 0
+    gc.enable()
 
 
 def _forget_build_directories() -> None:

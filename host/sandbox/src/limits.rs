@@ -57,7 +57,7 @@ impl Default for Limits {
 }
 
 /// Enough for an interpreter to notice deep recursion itself.
-pub(crate) const WASM_STACK: usize = 8 * MIB;
+pub(crate) const WASM_STACK: usize = 32 * MIB;
 /// Our own code runs on the guest's stack too, and overflowing it would abort the process.
 pub(crate) const HOST_STACK: usize = 4 * MIB;
 pub(crate) const MEMORIES: usize = 4;

@@ -13,10 +13,8 @@ from .errors import exception
 from .paging import Page, gather
 from .rows import NO_LINES, Entry, FileCount, Listing, Listings, Match, Rows, Skip, from_columns
 
-__all__ = [
-    *("Backend", "Page", "Queries", "Request", "exception", "from_columns"),
-    *("NO_LINES", "Entry", "FileCount", "Listing", "Match", "Rows", "Skip"),
-]
+__all__ = ["NO_LINES", "Backend", "Entry", "FileCount", "Listing", "Match", "Page", "Queries", "Request"]
+__all__ += ["Rows", "Skip", "exception", "from_columns"]
 
 Path = str | os.PathLike[str]
 Globs = str | Iterable[str] | None
@@ -97,7 +95,7 @@ class Queries:
         return gather(Rows(), self._backend.grep(request), request, self._backend.grep)
 
     @overload
-    def ls(self, path: Directory = ".", depth: int = 1, **options: Any) -> Listing: ...  # type: ignore[overload-overlap]
+    def ls(self, path: Directory = ".", depth: int = 1, **options: Any) -> Listing: ...
     @overload
     def ls(self, path: Iterable[Directory], depth: int = 1, **options: Any) -> list[Listing]: ...
     def ls(  # type: ignore[misc]
@@ -112,13 +110,19 @@ class Queries:
         offset: int = 0,
         cursor: str | None = None,
     ) -> Listing | list[Listing]:
-        """The entries under a directory. Given several, each a path or {"path", "depth"}, one list for each."""
+        """The entries under a directory. A batch of paths or {"path", "depth"} gives a list for each."""
         if paths is not None and path != ".":
             raise TypeError("ls() takes path or paths, not both")
         asked = path if paths is None else paths
         paths = asked if is_batch(asked) else [asked]
         request = checked(
-            paths=paths, depth=depth, dotfiles=dotfiles, ignored=ignored, limit=limit, offset=offset, cursor=cursor
+            paths=paths,
+            depth=depth,
+            dotfiles=dotfiles,
+            ignored=ignored,
+            limit=limit,
+            offset=offset,
+            cursor=cursor,
         )
         listings = Listings()
         # To the host, no paths would mean the root.
@@ -148,5 +152,3 @@ class Queries:
             if next_line is None or 0 < end <= next_line:
                 return "".join(parts)
             request |= {"line": next_line, "limit": end and end - next_line}
-
-

@@ -43,7 +43,9 @@ def gather(rows: _Rows, page: Page, request: Request, fetch: Callable[[Request],
             break
         if page.next_cursor is None or len(rows) == earlier:
             raise exception("other", "the answer was cut, and cannot be resumed")
-        page = fetch(request | {"cursor": page.next_cursor, "offset": 0, "limit": limit and limit - len(rows)})
+        page = fetch(
+            request | {"cursor": page.next_cursor, "offset": 0, "limit": limit and limit - len(rows)}
+        )
     for reason, count, paths in rows.skipped:
         if reason in _SURPRISES:
             named = ", ".join(map(repr, paths)) + (", ..." if count > len(paths) else "")

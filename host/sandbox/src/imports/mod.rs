@@ -1,6 +1,7 @@
 //! The `transom:fs` imports. WIT types become requests and answers here, and nowhere else.
 
 mod answers;
+mod columns;
 mod requests;
 
 use transom_fs::{Error, View};
@@ -18,6 +19,7 @@ use bindings::transom::fs::{search, types as wit};
 
 pub(crate) fn add_to_linker<T: HasAccess>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     wit::add_to_linker::<T, HasSelf<Access>>(linker, |data| data.access().0)?;
+    columns::add_to_linker::<T, HasSelf<Access>>(linker, |data| data.access().0)?;
     search::add_to_linker::<T, HasSelf<Access>>(linker, |data| data.access().0)
 }
 

@@ -64,7 +64,7 @@ impl Interpreter {
         self.spares.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn new_instance(sandbox: &Shared) -> Instance {
+    pub(super) fn new_instance(sandbox: &Shared) -> Instance {
         Instance { store: State::store(&sandbox.engine, &sandbox.scheduler.limits, &[]), exports: None }
     }
 
@@ -94,20 +94,38 @@ impl Interpreter {
 
     /// Tears `used` down and gets another instance ready, off the caller's path if there is room.
     pub(super) fn replace(self: &Arc<Self>, sandbox: &Arc<Shared>, used: Option<Instance>) {
-        let mut spares = self.spares();
-        if !sandbox.interpreters.keeps_spares || spares.ready.len() + spares.under_way >= SPARES {
-            drop(spares);
-            return drop(used);
-        }
-        spares.under_way += 1;
-        let (this, sandbox) = (self.clone(), sandbox.clone());
+        let Some(place) = SparePlace::reserve(self, sandbox) else { return };
         tokio::spawn(async move {
             drop(used);
-            let mut fresh = Self::new_instance(&sandbox);
-            fresh.exports = this.component.instantiate_async(&mut fresh.store).await.ok();
-            let mut spares = this.spares();
-            spares.under_way -= 1;
-            spares.ready.extend(fresh.exports.is_some().then_some(fresh));
+            place.fill().await;
         });
+    }
+}
+
+/// Room for one spare, which is given back even if the task that holds it is dropped.
+struct SparePlace(Arc<Interpreter>, Arc<Shared>);
+
+impl SparePlace {
+    fn reserve(interpreter: &Arc<Interpreter>, sandbox: &Arc<Shared>) -> Option<Self> {
+        let mut spares = interpreter.spares();
+        let has_room = sandbox.interpreters.keeps_spares && spares.ready.len() + spares.under_way < SPARES;
+        spares.under_way += usize::from(has_room);
+        has_room.then(|| Self(interpreter.clone(), sandbox.clone()))
+    }
+
+    /// Most of a short script's time would go on copying pages of the snapshot, so a spare
+    /// rehearses one first, with no view and no streams.
+    async fn fill(self) {
+        let mut store = Interpreter::new_instance(&self.1).store;
+        let Ok(exports) = self.0.component.instantiate_async(&mut store).await else { return };
+        if exports.call_evaluate(&mut store, "", &[]).await.is_ok() {
+            self.0.spares().ready.push(Instance { store, exports: Some(exports) });
+        }
+    }
+}
+
+impl Drop for SparePlace {
+    fn drop(&mut self) {
+        self.0.spares().under_way -= 1;
     }
 }

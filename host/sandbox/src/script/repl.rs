@@ -121,10 +121,8 @@ impl Repls {
         let slot = self.claim(&key, limits.repls, limits.repl_idle)?;
         let Ok(mut place) = session.within_limits(slot.lock()).await else {
             // The session has been stopped, so this only makes its report.
-            return Ok(interpreter
-                .evaluate(session, &mut interpreter.instance(sandbox), view, script)
-                .await
-                .0);
+            let mut unused = Interpreter::new_instance(sandbox);
+            return Ok(interpreter.evaluate(session, &mut unused, view, script).await.0);
         };
         let mut lost = self.table().take_ending(&key);
         // Stands if this future is dropped.
@@ -150,8 +148,10 @@ impl Repls {
         report
             .notes
             .extend(lost.map(|why| format!("the earlier state of the repl {name:?} is gone, since {why}")));
-        if has_returned && report.outcome == Outcome::Exited {
+        let is_kept = has_returned && report.outcome == Outcome::Exited;
+        if is_kept {
             *place = Some(kept);
+            interpreter.replace(sandbox, None);
         } else {
             report.notes.push(format!("the state of the repl {name:?} is gone; its next run starts afresh"));
             interpreter.replace(sandbox, Some(kept.instance));
@@ -159,6 +159,10 @@ impl Repls {
         let mut table = self.table();
         table.take_ending(&key);
         table.touch(&key);
+        // An ended repl must not crowd out a live one. The table and this run each hold its slot.
+        if !is_kept && Arc::strong_count(&slot) == 2 {
+            table.live.pop();
+        }
         Ok(report)
     }
 }

@@ -1,0 +1,141 @@
+//! Python scripts: how soon one starts, and how fast rows reach it.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use transom::{Language, Report, Run, Sandbox, Workspace};
+use transom_tests::{guest, sandbox, target_dir, transom};
+
+use crate::timing::{header, median_ms, row};
+
+const MONTY: &str = "pydantic-monty==1.7.0";
+/// Between an agent's runs there is at least this long.
+const PAUSE: Duration = Duration::from_millis(10);
+
+const RECURSE: &str = "
+import os
+def walk(directory, rows):
+    for entry in os.scandir(directory):
+        if entry.is_dir(follow_symlinks=False):
+            if entry.name != '.git':
+                walk(entry.path, rows)
+        else:
+            rows.append(ROW)
+    return rows
+len(walk('.', []))";
+
+fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim().into()
+}
+
+fn printed(report: Report) -> String {
+    assert!(report.succeeded(), "{}", report.stderr_text());
+    report.stdout_text().trim().into()
+}
+
+pub(crate) fn script(sandbox: &Sandbox, workspace: &Workspace, source: &str) -> String {
+    printed(sandbox.block_on(sandbox.script(workspace, Language::Python, source, Run::new())).unwrap())
+}
+
+fn monty_ms(python: &str, pause: Duration) -> f64 {
+    let tools = target_dir().join("tools").join(MONTY);
+    if !tools.exists() {
+        output(Command::new(python).args(["-m", "pip", "install", "--quiet", MONTY, "--target"]).arg(&tools));
+    }
+    let mut monty = Command::new(python);
+    monty.env("PYTHONPATH", &tools).env("MONTY_BIN", tools.join("bin/monty"));
+    output(monty.args(["-c", include_str!("monty.py"), &pause.as_secs_f64().to_string()])).parse().unwrap()
+}
+
+pub(crate) fn start(tree: &Path) {
+    // The program itself, since a version manager's shim takes several times as long.
+    let python = output(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]));
+    let (sandbox, workspace) = (sandbox().build().unwrap(), Workspace::open(tree).unwrap());
+    sandbox.block_on(sandbox.prepare(Language::Python)).unwrap();
+    let live_ms = |pause| {
+        let timed = |_| {
+            std::thread::sleep(pause);
+            let started = Instant::now();
+            assert_eq!(script(&sandbox, &workspace, "print(1)"), "1");
+            started.elapsed()
+        };
+        let mut times: Vec<_> = (0..200).map(timed).collect();
+        times.sort();
+        times[times.len() / 2].as_secs_f64() * 1e3
+    };
+    let process_ms = |command: &mut Command| median_ms(|| assert_eq!(output(command.current_dir(tree)), "1"));
+    let native = process_ms(Command::new(&python).args(["-c", "print(1)"]));
+    let bare_native = process_ms(Command::new(&python).args(["-I", "-S", "-c", "print(1)"]));
+    let whole = process_ms(transom().args(["run", "-c", "print(1)"]));
+    let (paused, rushed) = (live_ms(PAUSE), live_ms(Duration::ZERO));
+    header(&["`print(1)`", "transom, ms", "peer, ms", "times as long"]);
+    for (label, ours, peer) in [
+        ("A whole process, against `python3 -c`", whole, native),
+        ("A whole process, against `python3 -I -S -c`", whole, bare_native),
+        ("A live host, against `python3 -c`", paused, native),
+        ("A live host with no pause between runs, against `python3 -c`", rushed, native),
+        ("A live host, against pydantic-monty", paused, monty_ms(&python, PAUSE)),
+        (
+            "A live host with no pause between runs, against pydantic-monty",
+            rushed,
+            monty_ms(&python, Duration::ZERO),
+        ),
+    ] {
+        row(label, &[ours, peer, ours / peer]);
+    }
+}
+
+fn workspaces(tree: &Path) -> impl Iterator<Item = (&str, Workspace)> {
+    [("With no index", false), ("With an index", true)].into_iter().map(move |(title, is_indexed)| {
+        let workspace = Workspace::builder(tree).index(is_indexed).open().unwrap();
+        workspace.wait_for_index();
+        (title, workspace)
+    })
+}
+
+pub(crate) fn rows(tree: &Path) {
+    let sandbox = sandbox().build().unwrap();
+    let rust = sandbox.block_on(sandbox.load(std::fs::read(guest("count_rows")).unwrap())).unwrap();
+    for (title, workspace) in workspaces(tree) {
+        header(&[title, "rows", "Rust guest, ms", "Python, ms", "times as long"]);
+        for (query, pattern, source) in [
+            ("glob", "*", "len(glob('*', limit=100_000))"),
+            ("ls", ".", "len(ls(depth=99, limit=100_000))"),
+            ("grep", "return", "len(grep('return', limit=100_000))"),
+        ] {
+            let in_rust = || {
+                printed(
+                    sandbox
+                        .block_on(rust.run(&workspace, Run::new().args([query, pattern, "100000"])))
+                        .unwrap(),
+                )
+            };
+            let count = in_rust();
+            assert_eq!(script(&sandbox, &workspace, source), count);
+            let (rust, python) = (median_ms(in_rust), median_ms(|| script(&sandbox, &workspace, source)));
+            row(&format!("`{query}`"), &[count.parse().unwrap(), rust, python, python / rust]);
+        }
+    }
+}
+
+pub(crate) fn walk(tree: &Path) {
+    let sandbox = sandbox().build().unwrap();
+    for (title, workspace) in workspaces(tree) {
+        let script_ms = |source: &str| median_ms(|| script(&sandbox, &workspace, source));
+        header(&[title, "`os.scandir`, ms", "the query, ms", "times as fast"]);
+        for (label, entry, query) in [
+            ("Every path, by `glob`", "entry.path", "len(glob('*'))"),
+            (
+                "Every path and size, by `ls`",
+                "(entry.path, entry.stat(follow_symlinks=False).st_size)",
+                "len(ls(depth=99))",
+            ),
+        ] {
+            let (recursing, asking) = (script_ms(&RECURSE.replace("ROW", entry)), script_ms(query));
+            row(label, &[recursing, asking, recursing / asking]);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Runs that share their variables, and what ends that.
+
+use std::time::Duration;
+
+use serde_json::json;
+use transom::{Limits, Outcome, Report, Run, Verdict};
+use transom_tests::sandbox;
+
+use crate::{Project, printed};
+
+impl Project {
+    fn limited(change: impl FnOnce(&mut Limits)) -> Self {
+        let mut limits = Limits::default();
+        change(&mut limits);
+        Self { sandbox: sandbox().limits(limits).build().unwrap(), ..Self::new() }
+    }
+
+    fn repl(&self, name: &str, source: &str) -> Report {
+        self.run_with(Run::new().repl(name), source)
+    }
+
+    /// The next run has no `x`, and is told why. The one after that is told nothing.
+    #[track_caller]
+    fn assert_lost(&self, name: &str, why: &str) {
+        let report = self.repl(name, "'x' in globals()");
+        assert_eq!(report.stdout_text(), "False\n");
+        let stderr = report.stderr_text();
+        assert!(stderr.contains("is gone") && stderr.contains(why), "{stderr}");
+        assert_eq!(printed(self.repl(name, "1")), "1");
+    }
+}
+
+#[test]
+fn variables_outlive_errors_and_exits_under_their_own_name() {
+    let project = Project::limited(|_| ());
+    printed(project.repl("a", "x = glob('*.py')\ndef fail():\n    return 1 / 0"));
+    assert_eq!(project.repl("a", "exit(3)").exit_code, 3);
+    let stderr = project.repl("a", "\n\nfail()").stderr_text();
+    assert!(stderr.contains("    fail()\n") && stderr.contains("    return 1 / 0\n"), "{stderr}");
+    assert_eq!(printed(project.repl("a", "len(x)")), "2");
+    assert_eq!(printed(project.repl("a", "_ + 1")), "3");
+    assert_eq!(printed(project.repl("b", "'x' in globals()")), "False");
+    project.prints("'x' in globals()", "False");
+}
+
+#[test]
+fn each_run_has_its_own_streams() {
+    let project = Project::limited(|_| ());
+    let fed =
+        |input: &str, source: &str| printed(project.run_with(Run::new().repl("a").stdin(input), source));
+    assert_eq!(fed("1\n2\n", "import io, sys; input()"), "'1'");
+    assert_eq!(fed("3", "sys.stdin.read()"), "'3'");
+    for spoil in
+        ["sys.stdout = io.StringIO()", "sys.stdout.close()", "sys.stdout.detach();", "sys.stdin.close()"]
+    {
+        assert_eq!(fed("", spoil), "");
+        assert_eq!(fed("4", "sys.stdin.read()"), "'4'", "{spoil}");
+    }
+}
+
+#[test]
+fn a_limit_that_ends_a_run_ends_its_repl() {
+    let project = Project::limited(|limits| limits.repls = 2);
+    printed(project.repl("bystander", "x = 1"));
+    for (name, source, outcome) in
+        [("slow", "while True: pass", Outcome::TimedOut), ("big", "bytearray(1 << 30)", Outcome::OutOfMemory)]
+    {
+        printed(project.repl(name, "x = 1"));
+        let report = project.run_with(Run::new().repl(name).timeout(Duration::from_secs(1)), source);
+        assert_eq!(report.outcome, outcome);
+        assert!(report.stderr_text().contains("is gone"), "{}", report.stderr_text());
+    }
+    assert_eq!(printed(project.repl("bystander", "x")), "1");
+    assert_eq!(printed(project.repl("big", "'x' in globals()")), "False");
+}
+
+#[test]
+fn the_least_recently_used_gives_way() {
+    let project = Project::limited(|limits| limits.repls = 2);
+    for name in ["a", "b", "a", "c"] {
+        printed(project.repl(name, "x = 1"));
+    }
+    assert_eq!(printed(project.repl("a", "x")), "1");
+    project.assert_lost("b", "limit of 2 repls");
+}
+
+#[test]
+fn an_idle_one_is_dropped() {
+    let project = Project::limited(|limits| limits.repl_idle = Duration::from_secs(1));
+    printed(project.repl("a", "x = 1"));
+    std::thread::sleep(Duration::from_millis(1100));
+    project.assert_lost("a", "idle limit");
+}
+
+#[test]
+fn a_change_of_policy_discards_what_was_read_under_the_old() {
+    let mut project = Project::limited(|_| ());
+    printed(project.repl("a", "x = read('src/app.py')"));
+    project.tree.write(&json!({ "src/app.py": "edited" }));
+    assert_eq!(printed(project.repl("a", "x[:3], read('src/app.py')")), "('def', 'edited')");
+    project.tree.write(&json!({ "src/transom.toml": "hide = ['app.py']" }));
+    project.assert_lost("a", "the policy changed");
+
+    printed(project.repl("a", "x = open('README.md')"));
+    project.tree.write(&json!({ "transom.toml": "deny = ['*.md']" }));
+    project.assert_lost("a", "the policy changed");
+
+    printed(project.repl("a", "x = 1"));
+    project.view = project.view.narrow(|_: &str, _| Verdict::Allow);
+    assert_eq!(printed(project.repl("a", "'x' in globals()")), "False");
+    printed(project.repl("a", "x = ls()"));
+    project.view.refresh();
+    project.assert_lost("a", "the policy changed");
+}
+
+#[test]
+fn runs_of_one_name_take_turns() {
+    let project = Project::limited(|_| ());
+    printed(project.repl("a", "import time; x = 0"));
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| printed(project.repl("a", "y = x; time.sleep(0.02); x = y + 1")));
+        }
+    });
+    assert_eq!(printed(project.repl("a", "x")), "4");
+}
