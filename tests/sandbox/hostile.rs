@@ -60,7 +60,7 @@ fn a_run_cannot_raise_a_limit() {
 
 #[test]
 fn the_stack_is_bounded() {
-    check("recurse", (10_000, 1 << 30), Outcome::Trapped, "stack limit of 8388608 bytes");
+    check("recurse", (10_000, 1 << 30), Outcome::Trapped, "stack limit of 33554432 bytes");
 }
 
 #[test]
