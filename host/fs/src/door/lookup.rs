@@ -36,8 +36,10 @@ impl Door {
                 other => Some(other?),
             };
             let swapped = swap_case(name);
-            if name.is_ascii() && (found.is_none() || swapped == name || handle::stat(dir, &swapped).is_err())
-            {
+            // The entry must not have moved meanwhile, or that is why the other spelling was not found.
+            let keeps_case =
+                || handle::stat(dir, &swapped) == Err(Fault::Gone) && handle::stat(dir, name).ok() == found;
+            if name.is_ascii() && (found.is_none() || swapped == name || keeps_case()) {
                 return Ok(Vec::from_iter(found.map(|stamp| Entry::unjudged(name.as_bytes(), stamp.kind))));
             }
             let mut entries = handle::list(self.open_dir(scope.path(), scope.identity())?, portable)?;
