@@ -14,6 +14,8 @@ pub struct Host {
     /// The process.
     pub child: Child,
     answers: BufReader<ChildStdout>,
+    /// It takes only requests that have every field, under its one name.
+    is_typed: bool,
     is_guest: bool,
 }
 
@@ -24,6 +26,7 @@ impl Host {
         Self {
             answers: BufReader::with_capacity(1 << 20, child.stdout.take().unwrap()),
             child,
+            is_typed: false,
             is_guest: false,
         }
     }
@@ -37,6 +40,13 @@ impl Host {
         host
     }
 
+    /// A command that passes each request to a typed interface.
+    pub fn typed(command: &mut Command) -> Self {
+        let mut host = Self::spawn(command);
+        host.is_typed = true;
+        host
+    }
+
     /// A guest that passes each request to the WIT imports.
     pub fn relay(root: &Path, flags: &[&str]) -> Self {
         let mut command = transom();
@@ -45,7 +55,7 @@ impl Host {
             .arg(root)
             .args(flags)
             .arg(guest("relay"));
-        let mut host = Self::spawn(&mut command);
+        let mut host = Self::typed(&mut command);
         host.is_guest = true;
         host
     }
@@ -66,8 +76,8 @@ impl Host {
     /// The envelope that answers `request`.
     pub fn ask(&mut self, request: &Value) -> Value {
         let mut request = request.clone();
-        if self.is_guest {
-            // WIT has one spelling for each field, and no way to write a request of the wrong shape.
+        if self.is_typed {
+            // A typed interface has one spelling for each field, and no way to write a request of the wrong shape.
             let mut fields = request.as_object().unwrap().clone();
             match Request::from_json(fields.remove("op").unwrap().as_str().unwrap(), fields) {
                 Ok(typed) => request = json!(typed),

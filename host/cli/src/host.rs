@@ -13,7 +13,7 @@ use crate::args::{LimitFlags, PolicyFlags};
 use crate::audit::{Audit, Refused};
 use crate::failure::Failure;
 use crate::job::Job;
-use crate::limits::Configured;
+use crate::limits::configured_limits;
 
 pub(crate) struct Host {
     pub(crate) workspace: Workspace,
@@ -44,8 +44,7 @@ impl Host {
         builder = flags.policy.iter().chain(&flags.own_files).fold(builder, WorkspaceBuilder::hide_host_path);
         let workspace = server.into_iter().fold(builder, |builder, set_up| set_up(builder)).open()?;
 
-        let mut limits = Limits::default();
-        workspace.configured_limits::<Configured>()?.apply(&mut limits);
+        let mut limits = configured_limits(&workspace)?;
         limit_flags.configured().apply(&mut limits);
         let audit = flags.audit.map(|path| Audit::open(&path, &workspace)).transpose()?;
         let (view, is_long_lived) = (workspace.view(), server.is_some());

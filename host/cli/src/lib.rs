@@ -20,6 +20,8 @@ pub mod tools;
 
 use std::ffi::OsString;
 
+pub use limits::configured_limits;
+pub use log::log_to_stderr;
 use transom::Compiler;
 
 /// Runs the command and returns its exit status. `compiler` is for a program that is not its own.
@@ -33,6 +35,6 @@ pub fn main(args: impl IntoIterator<Item = OsString>, compiler: Option<Compiler>
             return if usage.use_stderr() { failed } else { 0 };
         }
     };
-    log::start();
+    log_to_stderr();
     commands::dispatch(command, compiler)
 }

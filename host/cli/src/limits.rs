@@ -4,7 +4,14 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
-use transom::Limits;
+use transom::{Limits, OpenError, Workspace};
+
+/// The defaults, with what the `[limits]` of the workspace's configuration file sets.
+pub fn configured_limits(workspace: &Workspace) -> Result<Limits, OpenError> {
+    let mut limits = Limits::default();
+    workspace.configured_limits::<Configured>()?.apply(&mut limits);
+    Ok(limits)
+}
 
 /// Such as `500ms` or `2m`. A bare number is seconds.
 pub(crate) fn duration(text: &str) -> Result<Duration, String> {

@@ -7,7 +7,8 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
-pub(crate) fn start() {
+/// Sends transom's warnings to standard error, unless the process already collects them.
+pub fn log_to_stderr() {
     let asked = std::env::var("TRANSOM_LOG").ok().and_then(|targets| targets.parse().ok());
     let targets = asked
         .unwrap_or_else(|| Targets::new().with_default(Level::ERROR).with_target("transom", Level::INFO));

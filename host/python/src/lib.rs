@@ -1,1 +1,34 @@
-//! Crate.
+//! The native half of the Python package. Its calls block with the GIL released, and stop when
+//! their `Cancel` says. Signatures, paging and exceptions are in Python, shared with scripts.
+
+mod errors;
+mod hook;
+mod rows;
+mod sandbox;
+mod view;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::sandbox::{Sandbox, tool_definitions};
+    #[pymodule_export]
+    use crate::view::{Cancel, View};
+
+    /// Runs the `transom` command. `compiler` is the command line that compiles guests.
+    #[pyfunction]
+    fn command(py: Python<'_>, args: Vec<OsString>, compiler: Vec<OsString>) -> u8 {
+        py.detach(|| transom_cli::main(args, Some(crate::sandbox::compiler(compiler))))
+    }
+
+    /// In a compiler's process, does the work and exits.
+    #[pyfunction]
+    fn serve_as_compiler() {
+        transom::serve_as_compiler();
+    }
+}

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Lints and tests the Python package, laid out as in its wheel. Building the wheel itself would
+# compile wasmtime again; scripts/check-installs does that.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+source .ci/python-tools
+staged=$target/python-package
+
+PYO3_BUILD_EXTENSION_MODULE=1 cargo build --quiet --locked --workspace --lib
+rm -rf "$staged" && mkdir "$staged"
+cp -RL host/python/python/transom "$staged"
+cp "$(ls "$target"/debug/lib_native.{so,dylib} 2>/dev/null)" "$staged/transom/_native.abi3.so"
+
+(cd host/python && ruff check && ruff format --check && mypy --python-version 3.10 python/transom)
+export PYTHONPATH=$staged PYTHONDONTWRITEBYTECODE=1 TRANSOM_CACHE_DIR=$target/transom-cache
+cargo test --locked --workspace --test python_package

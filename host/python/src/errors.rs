@@ -1,0 +1,51 @@
+//! Errors as the exceptions that scripts get.
+
+use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use transom::{Error, OpenError, SandboxError};
+
+use crate::rows::kind_name;
+
+fn exception(py: Python<'_>, kind: &str, message: String, facts: &Bound<'_, PyDict>) -> PyErr {
+    let made = py
+        .import("transom._queries")
+        .and_then(|shared| shared.call_method("exception", (kind, message), Some(facts)));
+    made.map_or_else(|failure| failure, PyErr::from_value)
+}
+
+pub(crate) fn of_query(py: Python<'_>, error: &Error) -> PyErr {
+    let facts = PyDict::new(py);
+    let noted = match error {
+        Error::NotFound { path, nearest } => {
+            facts.set_item("path", path).and(facts.set_item("nearest", nearest))
+        }
+        Error::NotAFile { path, kind } => {
+            facts.set_item("path", path).and(facts.set_item("entry_kind", kind_name(*kind)))
+        }
+        Error::AccessDenied { path, reason } => {
+            facts.set_item("path", path).and(facts.set_item("reason", reason))
+        }
+        Error::NotADirectory { path } | Error::NotText { path } | Error::OutsideRoot { path } => {
+            facts.set_item("path", path)
+        }
+        Error::InvalidPattern { position, .. } => facts.set_item("position", position),
+        Error::InvalidRequest { field, .. } => facts.set_item("field", field),
+        Error::LimitExceeded { limit, value } => {
+            facts.set_item("limit", limit).and(facts.set_item("value", value))
+        }
+        Error::TimedOut | Error::Cancelled | Error::Other(_) => Ok(()),
+    };
+    noted.err().unwrap_or_else(|| exception(py, error.kind(), error.to_string(), &facts))
+}
+
+pub(crate) fn of_sandbox(py: Python<'_>, error: &SandboxError) -> PyErr {
+    exception(py, error.kind(), error.to_string(), &PyDict::new(py))
+}
+
+pub(crate) fn of_opening(error: OpenError) -> PyErr {
+    match error {
+        OpenError::Root(why) => PyOSError::new_err(why),
+        policy => PyValueError::new_err(policy.to_string()),
+    }
+}

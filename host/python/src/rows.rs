@@ -1,0 +1,91 @@
+//! Answers as plain tuples, in the order of the fields of the package's row classes.
+
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyString};
+use transom::{Answer, Entry, GrepRows, Kind, Listing, Match, Page};
+
+pub(crate) fn kind_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::File => "file",
+        Kind::Dir => "dir",
+        Kind::Symlink => "symlink",
+        Kind::Other => "other",
+    }
+}
+
+type Object<'py> = PyResult<Bound<'py, PyAny>>;
+
+pub(crate) fn answer<'py>(py: Python<'py>, answer: &Answer) -> Object<'py> {
+    match answer {
+        Answer::Glob(result) => page(py, &result.filenames, &result.page),
+        Answer::Grep(result) => match &result.rows {
+            GrepRows::FilesWithMatches(paths) | GrepRows::FilesWithoutMatch(paths) => {
+                page(py, paths, &result.page)
+            }
+            GrepRows::Count(rows) => {
+                page(py, PyList::new(py, rows.iter().map(|row| (&row.path, row.count)))?, &result.page)
+            }
+            GrepRows::Content(rows) => page(py, matches(py, rows)?, &result.page),
+        },
+        Answer::List(result) => result
+            .listings
+            .iter()
+            .map(|one| listing(py, one))
+            .collect::<PyResult<Vec<_>>>()?
+            .into_bound_py_any(py),
+        Answer::Read(result) => (&result.text, result.next_line).into_bound_py_any(py),
+    }
+}
+
+fn page<'py>(py: Python<'py>, rows: impl IntoPyObject<'py>, page: &Page) -> Object<'py> {
+    let skipped: Vec<_> =
+        page.skipped.iter().map(|skip| (skip.reason.name(), skip.count, &skip.paths)).collect();
+    (rows, page.truncated, &page.next_cursor, skipped, &page.hint).into_bound_py_any(py)
+}
+
+fn matches<'py>(py: Python<'py>, rows: &[Match]) -> PyResult<Bound<'py, PyList>> {
+    let no_lines = py.import("transom._queries")?.getattr("NO_LINES")?;
+    let lines =
+        |lines: &[String]| if lines.is_empty() { Ok(no_lines.clone()) } else { lines.into_bound_py_any(py) };
+    let tuples = PyList::empty(py);
+    for file in rows.chunk_by(|a, b| a.path == b.path) {
+        let path = PyString::new(py, &file[0].path);
+        for Match {
+            line,
+            text,
+            column,
+            end_line,
+            end_column,
+            text_column,
+            before,
+            after,
+            clipped,
+            lossy,
+            ..
+        } in file
+        {
+            tuples.append((
+                &path,
+                line,
+                text,
+                column,
+                end_line,
+                end_column,
+                text_column,
+                lines(before)?,
+                lines(after)?,
+                clipped,
+                lossy,
+            ))?;
+        }
+    }
+    Ok(tuples)
+}
+
+fn listing<'py>(py: Python<'py>, listing: &Listing) -> Object<'py> {
+    let rows = listing.entries.iter().map(|Entry { path, kind, size, modified_ms, target, denied }| {
+        (path, kind_name(*kind), size, modified_ms, target, denied.as_deref())
+    });
+    (&listing.path, page(py, PyList::new(py, rows)?, &listing.page)?).into_bound_py_any(py)
+}

@@ -1,0 +1,191 @@
+import asyncio
+import inspect
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import unittest
+from pathlib import Path
+
+import transom
+
+PROJECT = Path(__file__).resolve().parents[3]
+SPIN = '(module (memory (export "memory") 1) (func (export "_start") (loop br 0)))'
+
+
+class Package(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.root = Path(scratch.name).resolve()
+        files = {
+            "src/a.py": "# TODO one\n",
+            "src/b.py": "x = 1\n",
+            "secrets/k.py": "# TODO key\n",
+            "README.md": "hi\n",
+        }
+        for name, text in files.items():
+            (self.root / name).parent.mkdir(exist_ok=True)
+            (self.root / name).write_text(text)
+        self.ws = transom.Workspace(self.root, hide="secrets/")
+
+    def python(self, source, **options):
+        return subprocess.Popen(
+            [sys.executable, "-c", source], cwd=self.root, stdout=subprocess.PIPE, text=True, **options
+        )
+
+    def test_rows_and_exceptions_are_those_of_a_script(self):
+        questions = [
+            "glob('*.py')",
+            "grep('TODO', context=1)",
+            "grep('.', output_mode='count')",
+            "ls(['.', 'src'])",
+            "read('README.md')",
+            "read('secrets/k.py')",
+            "read('src')",
+            "grep('(')",
+            "glob('*', limit=-1)",
+        ]
+        show = "try: print(repr({}))\n"
+        show += "except Exception as e: print(type(e), e.args[-1:], sorted(vars(e).items()))"
+        for question in questions:
+            printed = []
+            names = {name: getattr(self.ws, name) for name in ("glob", "grep", "ls", "read")}
+            exec(
+                show.format(question),
+                names | {"print": lambda *parts, to=printed: to.extend(map(str, parts))},
+            )
+            self.assertEqual(" ".join(printed) + "\n", self.ws.run(show.format(question)).stdout)
+        parameters = self.ws.run("import inspect; print(*inspect.signature(grep).parameters)").stdout.split()
+        self.assertEqual(parameters, list(inspect.signature(self.ws.grep).parameters))
+
+    def test_an_absolute_path_is_the_hosts(self):
+        self.assertEqual(self.ws.read(self.root / "README.md"), "hi\n")
+        with self.assertRaises(PermissionError) as caught:
+            self.ws.read("/README.md")
+        self.assertEqual(caught.exception.kind, "outside-root")
+
+    def test_a_hook_binds_queries_and_scripts_and_is_asked_once(self):
+        asked = []
+        verdicts = {"src/a.py": transom.HIDE, "src/b.py": transom.deny("not yours")}
+        tenant = self.ws.narrow(
+            fs_access=lambda path, kind: asked.append((path, kind)) or verdicts.get(path, transom.ALLOW)
+        )
+        self.assertEqual(tenant.glob("*.py"), ["src/b.py"])
+        self.assertRaisesRegex(PermissionError, "not yours", tenant.read, "src/b.py")
+        self.assertEqual(tenant.run("import os; print(os.listdir('src'))").stdout, "['b.py']\n")
+        self.assertEqual(
+            sorted(asked), [("README.md", "file"), ("src", "dir"), ("src/a.py", "file"), ("src/b.py", "file")]
+        )
+        verdicts.clear()
+        tenant.refresh()
+        self.assertEqual(tenant.glob("*.py"), ["src/a.py", "src/b.py"])
+
+    def test_a_hook_that_raises_or_gives_no_verdict_fails_the_query(self):
+        for hook in (lambda path, kind: 1 / 0, lambda path, kind: None, lambda path, kind: True):
+            self.assertRaisesRegex(OSError, "hook failed", self.ws.narrow(fs_access=hook).read, "README.md")
+
+    def test_a_policy_component(self):
+        built = Path(os.environ["TRANSOM_TEST_POLICY"])
+        (self.root / "embargo.wasm").write_bytes(built.read_bytes())
+        (self.root / "2999-01-01-launch.md").write_text("soon\n")
+        self.assertEqual(self.ws.narrow(policy=self.root / "embargo.wasm").glob("./*"), ["README.md"])
+
+    def test_bad_options_are_refused(self):
+        self.assertRaisesRegex(OSError, "cannot be opened", transom.Workspace, self.root / "none")
+        self.assertRaisesRegex(ValueError, "leaves the root", transom.Workspace, self.root, hide=["../x"])
+        self.assertRaisesRegex(ValueError, "never closed", self.ws.narrow, deny="{")
+        self.assertRaisesRegex(ValueError, "language", self.ws.run, "1", "ruby")
+        self.assertRaisesRegex(ValueError, "cannot run", self.ws.run, b"\0asm junk")
+
+    def test_runs(self):
+        ran = self.ws.run("import sys; print(sys.argv[1], input()); sys.exit(3)", args=["a"], stdin="b\n")
+        self.assertEqual(ran[:4], ("exited", 3, "a b\n", ""))
+        self.assertEqual(self.ws.run("const n: number = glob('*.py').length; n", "typescript").stdout, "2\n")
+        self.assertEqual(self.ws.run(SPIN, "wat", timeout=0.05).outcome, "timed-out")
+        self.ws.run("kept = 7", repl="r")
+        self.assertEqual(self.ws.run("kept", repl="r").stdout, "7\n")
+        self.assertIn("NameError", self.ws.narrow().run("kept", repl="r").stderr)
+
+    def test_tools(self):
+        self.assertEqual(
+            [tool["name"] for tool in transom.tool_schemas()], ["glob", "grep", "ls", "read", "run"]
+        )
+        self.assertEqual(self.ws.call_tool("grep", {"pattern": "TODO"}), ("src/a.py\n", False))
+        self.assertEqual(self.ws.call_tool("read", '{"path": "README.md"}'), ("hi\n", False))
+        for name, arguments, says in [
+            ("read", {"path": "secrets/k.py"}, "not found"),
+            ("rm", {}, "no tool"),
+            ("ls", "{", "JSON"),
+        ]:
+            reply = self.ws.call_tool(name, arguments)
+            self.assertTrue(reply.is_error and says in reply.text, reply)
+
+    def test_async_forms_and_cancelling_one(self):
+        started = threading.Event()
+        watched = self.ws.narrow(fs_access=lambda path, kind: started.set() or transom.ALLOW)
+
+        async def main():
+            self.assertEqual(
+                await asyncio.gather(self.ws.aglob("*.md"), self.ws.aread("README.md")),
+                [["README.md"], "hi\n"],
+            )
+            task = asyncio.create_task(watched.arun("ls()\nwhile True: pass", repl="spin"))
+            # This thread goes on only because the guest's has released the GIL.
+            while not started.is_set():
+                await asyncio.sleep(0.01)
+            task.cancel()
+            with self.assertRaises(asyncio.CancelledError):
+                await task
+            # A repl's runs take turns, so this one would time out if the guest were still spinning.
+            self.assertEqual((await watched.arun("1", repl="spin", timeout=10)).stdout, "1\n")
+
+        asyncio.run(main())
+
+    def test_ctrl_c_stops_a_run(self):
+        hook = "lambda path, kind: print('started', flush=True) or transom.ALLOW"
+        spin = "read('README.md')\nwhile True: pass"
+        source = f"import transom; transom.Workspace(fs_access={hook}, timeout=3600).run({spin!r})"
+        child = self.python(
+            source, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        )
+        self.addCleanup(child.kill)
+        self.assertEqual(child.stdout.readline(), "started\n")
+        time.sleep(0.1)
+        child.send_signal(signal.SIGINT)
+        self.assertIn("KeyboardInterrupt", child.communicate(timeout=60)[1])
+
+    def test_a_forked_child_is_current_and_leaves_its_parent_so(self):
+        source = f"""if True:
+            import os, pathlib, time, transom
+            ws = transom.Workspace()
+            while ws.index_status == "building": time.sleep(0.01)
+            ws.run("1")
+            if os.fork() == 0:
+                pathlib.Path("new.txt").write_text("kiwi")
+                print(len(ws.grep("kiwi")), ws.run({SPIN!r}, "wat", timeout=0.05).outcome, flush=True)
+                os._exit(0)
+            os.wait()
+            print(len(ws.grep("kiwi")))"""
+        self.assertEqual(self.python(source).communicate(timeout=120)[0], "1 timed-out\n1\n")
+
+    def test_the_command(self):
+        command = [sys.executable, "-m", "transom", "run", "--hide", "secrets/", "-c", "glob('*.py')"]
+        self.assertEqual(
+            subprocess.check_output(command, cwd=self.root, text=True), "['src/a.py', 'src/b.py']\n"
+        )
+
+    def test_the_manuals_examples(self):
+        examples = re.findall(r"```python\n(.*?)```", (PROJECT / "docs/python.md").read_text(), re.DOTALL)
+        self.assertGreater(len(examples), 2)
+        child = self.python("\n".join(examples))
+        self.assertIn("src/a.py", child.communicate(timeout=120)[0])
+        self.assertEqual(child.returncode, 0)
+
+
+if __name__ == "__main__":
+    unittest.main()
