@@ -102,6 +102,18 @@ async fn dropping_a_load_kills_its_compiler() {
     crate::fairness::until(|| test_kill_process(pid().unwrap()).is_err()).await;
 }
 
+#[tokio::test]
+async fn loads_wait_in_a_bounded_queue() {
+    let stuck = Compiler::new("sleep", ["600".into()]);
+    let sandbox = builder(None, |limits| limits.queue = 1).compiler(stuck).build().unwrap();
+    let mut loads = tokio::task::JoinSet::new();
+    for sandbox in std::iter::repeat_n(sandbox, 4) {
+        loads.spawn(async move { sandbox.load(small(0)).await.map(drop) });
+    }
+    assert_eq!(loads.join_next().await.unwrap().unwrap(), Err(SandboxError::Busy(1)));
+    assert!(tokio::time::timeout(Duration::from_millis(100), loads.join_next()).await.is_err());
+}
+
 #[test]
 fn the_cache_is_private_and_one_that_is_not_goes_unused() {
     let tree = Tree::new(json!({}));

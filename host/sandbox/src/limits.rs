@@ -18,7 +18,7 @@ pub struct Limits {
     pub open_files: usize,
     /// Runs at once. 64.
     pub concurrency: usize,
-    /// Runs that may wait for their turn. 1,024.
+    /// Runs that may wait for their turn, and likewise guests that wait to be compiled. 1,024.
     pub queue: usize,
     /// The size of a guest's bytes or a script's source. 128 MiB.
     pub guest_size: usize,

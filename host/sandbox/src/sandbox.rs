@@ -33,6 +33,8 @@ pub(crate) struct Shared {
     cache: Option<Cache>,
     compiler: Option<Compiler>,
     compilers: Semaphore,
+    /// For untrusted bytes that are being compiled or wait to be.
+    compile_queue: Semaphore,
     runtime: OnceLock<Runtime>,
 }
 
@@ -84,6 +86,9 @@ impl SandboxBuilder {
             compile::add_exit_to_linker(&mut linker)?;
             Ok(Shared {
                 cache: cache_dir.map(|dir| Cache::new(dir, limits.cache_size, &engine)),
+                compile_queue: Semaphore::new(
+                    limits.queue.saturating_add(COMPILERS).min(Semaphore::MAX_PERMITS),
+                ),
                 scheduler: Scheduler::new(&engine, limits)?,
                 interpreters: Interpreters::new(is_long_lived),
                 policies: Default::default(),
@@ -204,6 +209,8 @@ impl Shared {
         if let Some(component) = cached().await? {
             return Ok(component);
         }
+        let place = (trust == Trust::None).then(|| self.compile_queue.try_acquire()).transpose();
+        let _place = place.map_err(|_| SandboxError::Busy(self.scheduler.limits.queue))?;
         let _turn = self.compilers.acquire().await;
         // Another load of the same bytes may have had the turn before.
         if let Some(component) = cached().await? {
