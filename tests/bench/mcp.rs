@@ -102,7 +102,11 @@ pub(crate) fn load(tree: &Path) {
                 for (tool, want, fields) in
                     calls.iter().cycle().skip(client).take_while(|_| Instant::now() < end)
                 {
-                    let is_right = connection.call(tool, fields.clone()).as_ref() == Ok(want);
+                    let got = connection.call(tool, fields.clone());
+                    let is_right = got.as_ref() == Ok(want);
+                    if !is_right {
+                        eprintln!("{tool}: {:.300}", format!("{got:?}"));
+                    }
                     if is_right { answered } else { wrong }.fetch_add(1, Relaxed);
                 }
             });
