@@ -1,5 +1,7 @@
 //! The contract's cases, by every route.
 
+mod sdk;
+
 use transom_tests::{Case, Host};
 
 #[test]

@@ -6,7 +6,7 @@ fn main() -> Result<()> {
     for found in grep(r"\b(TODO|FIXME)\b").after(1).max_columns(120).stream().take(10) {
         let found = found?;
         println!("{}:{}: {}", found.path, found.line, found.text.trim());
-        found.after().iter().for_each(|line| println!("    {}", line.trim()));
+        found.after.iter().for_each(|line| println!("    {}", line.trim()));
     }
     Ok(())
 }

@@ -1,9 +1,10 @@
 //! Text in files.
 
+use crate::raw::columns::{self, GrepColumns};
 use crate::raw::search;
 use crate::raw::types::{self, GrepRequest, GrepRows, OutputMode};
 use crate::rows::{ALL, options, walk_options};
-use crate::{FileCount, LineMatch, Result, Rows, Sort, Stream};
+use crate::{Error, FileCount, Match, Result, Rows, Sort, Stream, matches};
 
 /// Finds a regular expression in files, in the syntax of the `regex` crate.
 pub fn grep(pattern: impl Into<String>) -> Grep {
@@ -75,16 +76,20 @@ impl Grep {
     walk_options!();
 
     /// All the matching lines.
-    pub fn lines(self) -> Result<Rows<LineMatch>> {
+    pub fn lines(self) -> Result<Rows<Match>> {
         self.stream().gather(Vec::new())
     }
 
     /// The matching lines, fetched as they are needed.
-    pub fn stream(self) -> Stream<LineMatch> {
-        self.rows(
-            OutputMode::Content,
-            |rows| if let GrepRows::Content(rows) = rows { Some(rows) } else { None },
-        )
+    pub fn stream(mut self) -> Stream<Match> {
+        self.0.output_mode = Some(OutputMode::Content);
+        Stream::new(&self.0.paging.clone(), move |paging| {
+            self.0.paging = paging;
+            match columns::grep(&self.0)? {
+                (GrepColumns::Content(all), page) => Ok((matches::rows(&all), page)),
+                _ => Err(wrong_mode()),
+            }
+        })
     }
 
     /// The files with a matching line.
@@ -108,28 +113,18 @@ impl Grep {
         Stream::new(&self.0.paging.clone(), move |paging| {
             self.0.paging = paging;
             let result = search::grep(&self.0)?;
-            let rows = of_mode(result.rows)
-                .ok_or_else(|| types::Error::Other("the host answered in another mode".into()))?;
-            Ok((rows, result.page))
+            Ok((of_mode(result.rows).ok_or_else(wrong_mode)?, result.page))
         })
     }
+}
+
+fn wrong_mode() -> Error {
+    types::Error::Other("the host answered in another mode".into()).into()
 }
 
 fn filenames(rows: GrepRows) -> Option<Vec<String>> {
     match rows {
         GrepRows::FilesWithMatches(paths) | GrepRows::FilesWithoutMatch(paths) => Some(paths),
         _ => None,
-    }
-}
-
-impl LineMatch {
-    /// The lines of context before it.
-    pub fn before(&self) -> &[String] {
-        self.context.as_ref().map_or(&[], |context| &context.before)
-    }
-
-    /// The lines of context after it.
-    pub fn after(&self) -> &[String] {
-        self.context.as_ref().map_or(&[], |context| &context.after)
     }
 }

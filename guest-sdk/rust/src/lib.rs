@@ -22,6 +22,7 @@ mod error;
 mod glob;
 mod grep;
 mod list;
+mod matches;
 pub mod policy;
 mod read;
 mod rows;
@@ -29,15 +30,21 @@ mod rows;
 /// The WIT interfaces as they are, one page for each call.
 #[allow(missing_docs, reason = "generated")]
 pub mod raw {
-    wit_bindgen::generate!({ path: "wit", world: "imports", additional_derives: [PartialEq] });
+    wit_bindgen::generate!({
+        path: "wit",
+        inline: "package transom:guest; world all { include transom:fs/imports@0.1.0; include transom:fs/column-imports@0.1.0; }",
+        generate_all,
+        additional_derives: [PartialEq],
+    });
 
-    pub use transom::fs::{search, types};
+    pub use transom::fs::{columns, search, types};
 }
 
 pub use error::{Error, Result};
 pub use glob::{Glob, glob};
 pub use grep::{Grep, grep};
 pub use list::{List, ls};
-pub use raw::types::{Entry, EntryKind, FileCount, GlobKind, LineMatch, Skip, SkipReason, Sort};
+pub use matches::Match;
+pub use raw::types::{Entry, EntryKind, FileCount, GlobKind, Skip, SkipReason, Sort};
 pub use read::{Read, read};
 pub use rows::{Rows, Stream};

@@ -1,18 +1,51 @@
 //! Serves `transom call`'s requests from inside the sandbox, through the WIT imports, so that a
 //! test can compare the two routes.
+//!
+//! It is built against its own copy of the 0.1.0 WIT, without the SDK. That copy never changes, so
+//! the contract's cases hold every later host to it.
+
+#![allow(missing_docs, reason = "generated")]
+
+wit_bindgen::generate!({
+    path: "wit-0.1.0",
+    inline: "package relay:guest; world all { include transom:fs/imports@0.1.0; include transom:fs/column-imports@0.1.0; }",
+    generate_all,
+});
 
 use serde_json::{Value, json};
-use transom_guest::Error;
-use transom_guest::raw::search;
-use transom_guest::raw::types::*;
+use transom::fs::types::*;
+use transom::fs::{columns, search};
 
 fn main() {
+    // Importing these makes the host's linker check their types.
+    std::hint::black_box((
+        columns::glob as fn(_) -> _,
+        columns::grep as fn(_) -> _,
+        columns::list_directories as fn(_) -> _,
+    ));
     for line in std::io::stdin().lines() {
         let request = Fields(serde_json::from_str(&line.unwrap()).unwrap());
-        match answer(&request).map_err(Error::from) {
+        match answer(&request).map_err(describe) {
             Ok(result) => println!("{}", json!([true, without_nulls(result), null])),
-            Err(error) => println!("{}", json!([false, error.to_string(), error.kind()])),
+            Err((kind, message)) => println!("{}", json!([false, message, kind])),
         }
+    }
+}
+
+fn describe(error: Error) -> (&'static str, String) {
+    match error {
+        Error::NotFound(error) => ("not-found", error.message),
+        Error::NotADirectory(error) => ("not-a-directory", error.message),
+        Error::NotAFile(error) => ("not-a-file", error.message),
+        Error::NotText(error) => ("not-text", error.message),
+        Error::AccessDenied(error) => ("access-denied", error.message),
+        Error::OutsideRoot(error) => ("outside-root", error.message),
+        Error::InvalidPattern(error) => ("invalid-pattern", error.message),
+        Error::InvalidRequest(error) => ("invalid-request", error.message),
+        Error::LimitExceeded(error) => ("limit-exceeded", error.message),
+        Error::TimedOut(message) => ("timed-out", message),
+        Error::Cancelled(message) => ("cancelled", message),
+        Error::Other(message) => ("other", message),
     }
 }
 
@@ -48,7 +81,7 @@ impl Fields {
     }
 }
 
-fn answer(ask: &Fields) -> Result<Value, transom_guest::raw::types::Error> {
+fn answer(ask: &Fields) -> Result<Value, Error> {
     let (dotfiles, ignored) = (ask.0["dotfiles"] != false, ask.flag("ignored"));
     Ok(match ask.0["op"].as_str().unwrap() {
         "glob" => {
@@ -106,7 +139,7 @@ fn answer(ask: &Fields) -> Result<Value, transom_guest::raw::types::Error> {
     })
 }
 
-fn grep(ask: &Fields, dotfiles: bool, ignored: bool) -> Result<Value, transom_guest::raw::types::Error> {
+fn grep(ask: &Fields, dotfiles: bool, ignored: bool) -> Result<Value, Error> {
     let result = search::grep(&GrepRequest {
         pattern: ask.text("pattern").unwrap(),
         path: ask.text("path"),
@@ -151,8 +184,9 @@ fn grep(ask: &Fields, dotfiles: bool, ignored: bool) -> Result<Value, transom_gu
 }
 
 fn line_match(row: &LineMatch) -> Value {
+    let (before, after) = row.context.clone().map(|lines| (lines.before, lines.after)).unwrap_or_default();
     json!({ "path": row.path, "line": row.line, "column": row.column, "end_line": row.end_line, "end_column": row.end_column,
-        "text": row.text, "text_column": row.text_column, "before": row.before(), "after": row.after(),
+        "text": row.text, "text_column": row.text_column, "before": before, "after": after,
         "clipped": row.clipped, "lossy": row.lossy })
 }
 
