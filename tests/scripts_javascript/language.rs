@@ -60,16 +60,11 @@ fn deep_recursion_can_be_caught() {
         "(function f() { read('README.md'); f() })()",
         "(function* g() { yield* g() })().next()",
         "({ get x() { return this.x } }).x",
+        "JSON.parse('['.repeat(1e6))",
     ] {
         let code = format!("try {{ {deep} }} catch (e) {{ console.log(/stack/.test(e.message)) }}");
         scripts.print(json!({}), &[(&code, "true")]);
     }
-}
-
-#[test]
-fn json_nested_past_the_stack_limit_ends_the_run_with_the_reason() {
-    let ran = Scripts::new().run("JSON.parse('['.repeat(1e6))", json!({}));
-    assert!(ran["stderr"].as_str().unwrap().contains("over the stack limit"), "{ran}");
 }
 
 #[test]

@@ -11,12 +11,7 @@ declare module "transom:fs/search@0.1.0" {
     skipped: { reason: string; count: bigint; paths: string[] }[];
     hint: string | null;
   }
-  export interface LineMatch {
-    path: string; line: bigint; column: number; endLine: bigint; endColumn: number; text: string; textColumn: number;
-    context: { before: string[]; after: string[] } | null; clipped: boolean; lossy: boolean;
-  }
   export type GrepRows =
-    | { tag: "content"; val: LineMatch[] }
     | { tag: "count"; val: { path: string; count: bigint }[] }
     | { tag: "files-with-matches" | "files-without-match"; val: string[] };
   export interface RawEntry {
@@ -30,6 +25,19 @@ declare module "transom:fs/search@0.1.0" {
     read(request: object): { path: string; text: string; nextLine: bigint | null };
   };
   export default search;
+}
+
+declare module "transom:fs/columns@0.1.0" {
+  import type { Page } from "transom:fs/search@0.1.0";
+  export interface Run { text: string; count: number }
+  export interface StringLists { strings: Run[]; lengths: Uint8Array }
+  export interface MatchColumns
+    extends Record<"rowsInFile" | "line" | "column" | "endLine" | "endColumn" | "textColumn" | "clipped" | "lossy", Uint8Array> {
+    files: Run[]; text: Run[]; before: StringLists | null; after: StringLists | null;
+  }
+  /** Used only for the `content` mode. */
+  const columns: { grep(request: object): [{ val: MatchColumns }, Page] };
+  export default columns;
 }
 
 interface WasiOutput extends Disposable { blockingWriteAndFlush(bytes: Uint8Array): void }

@@ -1,12 +1,12 @@
 // The four queries, as transom.d.ts declares them.
 
-import search, { type LineMatch, type Paging, type RawEntry } from "transom:fs/search@0.1.0";
+import columns from "transom:fs/columns@0.1.0";
+import search, { type Paging, type RawEntry } from "transom:fs/search@0.1.0";
 import type { Entry, Listing, Rows } from "../../transom";
+import { INSPECT, matches } from "./matches";
 import { flag, invalid, large, oneOf, optional, parse, small, text, texts } from "./options";
 import { tree } from "./print";
 import { ask, firstPage, gather, withHidden, type Paged } from "./rows";
-
-const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 
 const WALK = { dotfiles: flag(true), ignored: flag(), limit: large, offset: large };
 const SEARCH = { path: optional(text), exclude: texts, ignoreCase: flag(), sort: oneOf("path", "modified"), ...WALK };
@@ -43,29 +43,6 @@ export function glob(pattern: unknown, options?: unknown, array?: unknown): Rows
   });
 }
 
-class Match {
-  declare path: string;
-  declare line: number;
-  declare text: string;
-  declare before: string[];
-  declare after: string[];
-
-  toString(): string {
-    return `${this.path}:${this.line}:${this.text}`;
-  }
-
-  /** Only what a reader needs, as every byte printed is paid for. */
-  [INSPECT](): object {
-    const { path, line, text, before, after } = this;
-    return { path, line, text, ...(before.length > 0 && { before }), ...(after.length > 0 && { after }) };
-  }
-}
-
-function toMatch({ path, line, column, endLine, endColumn, text, textColumn, context, clipped, lossy }: LineMatch): object {
-  const [before, after] = context ? [context.before, context.after] : [[], []];
-  return { __proto__: Match.prototype, path, line: Number(line), column, endLine: Number(endLine), endColumn, text, textColumn, before, after, clipped, lossy };
-}
-
 /** Converts in place, so that each raw row is freed at once. */
 function convert<A, B>(rows: A[], toRow: (row: A) => B): B[] {
   const converted = rows as unknown as B[];
@@ -79,8 +56,11 @@ export function grep(pattern: unknown, options?: unknown, array?: unknown): Rows
   request.ignoreCase ||= isRegExp && pattern.ignoreCase;
   request.multiline ||= isRegExp && pattern.dotAll;
   return gather<unknown>(request, (paging) => {
+    if ((request.outputMode ?? "content") === "content") {
+      const [{ val }, page] = ask(() => columns.grep({ ...request, paging }));
+      return [matches(val), page];
+    }
     const { rows, page } = ask(() => search.grep({ ...request, paging }));
-    if (rows.tag === "content") return [convert(rows.val, toMatch), page];
     if (rows.tag === "count") return [convert(rows.val, ({ path, count }) => ({ path, count: Number(count) })), page];
     return [rows.val, page];
   });
