@@ -11,6 +11,8 @@ use crate::Error;
 pub struct Cancel {
     switch: Arc<Switch>,
     deadline: Option<Instant>,
+    /// The earliest that it can pass, and the limit on this thread's processor time.
+    processor_deadline: Option<(Instant, Duration)>,
 }
 
 #[derive(Debug, Default)]
@@ -38,11 +40,16 @@ impl Cancel {
         self
     }
 
+    /// The same switch, for work on this thread that may take only so much of the processor.
+    pub(crate) fn with_processor_time(self, most: Duration) -> Self {
+        Self { processor_deadline: Some((Instant::now() + most, processor_time() + most)), ..self }
+    }
+
     /// A switch that stops with this one, and can be thrown without stopping it.
     #[must_use]
     pub fn child(&self) -> Self {
         let switch = Switch { thrown: AtomicBool::new(false), parent: Some(self.switch.clone()) };
-        Self { switch: Arc::new(switch), deadline: self.deadline }
+        Self { switch: Arc::new(switch), ..*self }
     }
 
     /// Stops the work.
@@ -57,7 +64,10 @@ impl Cancel {
 
     /// Fails with [`Error::TimedOut`] or [`Error::Cancelled`] once the work should stop.
     pub fn check(&self) -> Result<(), Error> {
-        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        let is_spent = |(earliest, most)| Instant::now() >= earliest && processor_time() >= most;
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || self.processor_deadline.is_some_and(is_spent)
+        {
             Err(Error::TimedOut)
         } else if self.switch.is_thrown() {
             Err(Error::Cancelled)
@@ -65,6 +75,10 @@ impl Cancel {
             Ok(())
         }
     }
+}
+
+fn processor_time() -> Duration {
+    rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
 /// Checks a [`Cancel`] in proportion to the work done, since reading the clock is not free.

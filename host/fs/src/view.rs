@@ -203,7 +203,7 @@ impl View {
     fn source(&self) -> Result<Arc<Source>, Error> {
         self.cancel.check()?;
         let (outside, snapshot) = match &self.core.index {
-            Some(index) => index.snapshot()?,
+            Some(index) => index.snapshot(&self.cancel)?,
             None => (self.core.doorway.current()?, None),
         };
         let hooks = self.layers.iter().scan(self.core.refreshes.load(SeqCst), |era, layer| {

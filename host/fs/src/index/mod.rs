@@ -33,8 +33,11 @@ use crate::regex::Need;
 use crate::tree::Node;
 use crate::{Cancel, Error};
 
-/// Catching up holds the lock and obeys no caller's deadline, so past this the tree lapses instead.
-const CATCH_UP_TIME: Duration = Duration::from_millis(40);
+/// Catching up holds the lock and obeys no caller's deadline. Past this much processor time the
+/// tree lapses instead. The time on the clock would make a busy machine lapse, and so get busier.
+const CATCH_UP_TIME: Duration = Duration::from_millis(100);
+/// How often a query that waits for the lock checks its own deadline.
+const WAIT_CHECK: Duration = Duration::from_millis(5);
 
 /// The index at one moment. Later changes copy what they touch, so a query needs no lock.
 #[derive(Clone)]
@@ -121,9 +124,16 @@ impl Index {
     }
 
     /// The surroundings and the tree, with every change made before this call.
-    pub(crate) fn snapshot(&self) -> Result<(Arc<Outside>, Option<Snapshot>), Error> {
-        let state = (std::process::id() == self.0.process).then(|| self.0.state.try_lock_for(CATCH_UP_TIME));
-        let Some(mut state) = state.flatten() else { return Ok((self.0.doorway.current()?, None)) };
+    pub(crate) fn snapshot(&self, cancel: &Cancel) -> Result<(Arc<Outside>, Option<Snapshot>), Error> {
+        if std::process::id() != self.0.process {
+            return Ok((self.0.doorway.current()?, None));
+        }
+        let mut state = loop {
+            match self.0.state.try_lock_for(WAIT_CHECK) {
+                Some(state) => break state,
+                None => cancel.check()?,
+            }
+        };
         let outside = self.0.catch_up(&mut state, Changes::default())?;
         let tree = state.tree.clone().filter(|tree| tree.outside.has_same_root(&outside));
         Ok((outside, tree))
@@ -161,7 +171,8 @@ impl Shared {
         changes.add_probed(&tree.root);
         let rescope = !Arc::ptr_eq(&tree.outside, &outside);
         if rescope || !changes.is_empty() {
-            let mut grower = Grower::new(self, &outside, &self.stop.clone().with_timeout(CATCH_UP_TIME));
+            let mut grower =
+                Grower::new(self, &outside, &self.stop.clone().with_processor_time(CATCH_UP_TIME));
             tree.is_current = grower.update_root(&mut tree.root, &changes, rescope).unwrap_or(false);
             (tree.outside, tree.ids) = (outside.clone(), self.next_id.load(Ordering::Relaxed));
             state.last_change = Some(Instant::now());
