@@ -63,9 +63,10 @@ fn pool(instances: usize) -> PoolingAllocationConfig {
         .max_core_instance_size(16 << 20)
         .max_component_instance_size(32 << 20)
         .max_unused_warm_slots(8)
-        // Resetting a few dirty pages by hand is cheaper than faulting them in again.
+        // Resetting a few dirty pages by hand is cheaper than faulting them in again. Every slot
+        // that was ever used keeps this much.
         .pagemap_scan(Enabled::Auto)
-        .linear_memory_keep_resident(if has_scan { 2 << 20 } else { 64 << 10 })
+        .linear_memory_keep_resident(if has_scan { 128 << 10 } else { 64 << 10 })
         .table_keep_resident(64 << 10)
         .async_stack_keep_resident(32 << 10);
     pool
@@ -74,6 +75,21 @@ fn pool(instances: usize) -> PoolingAllocationConfig {
 const TICK: Duration = Duration::from_millis(1);
 /// It ticks on for a while after the last run, so that the next seldom has to wake it.
 const LINGER_TICKS: usize = 100;
+
+/// After guests have run this long, the next idle moment gives freed memory back.
+const TICKS_PER_TRIM: usize = 100;
+
+/// glibc keeps what a burst of large requests and outputs took, in each thread's arena.
+fn trim_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // SAFETY: this is glibc's signature, and the function takes any value on any thread.
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
+}
 
 /// Advances the engine's epoch while any guest runs, and sleeps otherwise.
 pub(crate) struct Ticker {
@@ -96,16 +112,21 @@ impl Ticker {
         let state = Arc::<TickerState>::default();
         let shared = state.clone();
         let tick = move || {
-            let mut idle_ticks = LINGER_TICKS;
+            let (mut idle_ticks, mut ticks) = (LINGER_TICKS, 0);
             while !shared.is_over.load(SeqCst) {
                 if shared.was_used.swap(false, SeqCst) || shared.running.load(SeqCst) > 0 {
                     idle_ticks = 0;
                 }
                 if idle_ticks >= LINGER_TICKS {
+                    if ticks >= TICKS_PER_TRIM {
+                        ticks = 0;
+                        trim_heap();
+                    }
                     std::thread::park();
                 } else {
                     std::thread::sleep(TICK);
                     engine.increment_epoch();
+                    ticks += usize::from(idle_ticks == 0);
                     idle_ticks += 1;
                 }
             }
