@@ -20,24 +20,30 @@ const JOBS_PER_BATCH: usize = 32;
 const BATCH_BYTES: usize = 2 << 20;
 const WAITING_BYTES: usize = 16 << 20;
 
-static FREE_CORES: LazyLock<AtomicUsize> = LazyLock::new(|| {
-    AtomicUsize::new(std::thread::available_parallelism().map_or(1, usize::from).min(16) - 1)
-});
+/// The helpers that one kind of work may still start: one for each core but the caller's.
+pub(crate) struct Cores(LazyLock<AtomicUsize>);
+
+static FOR_JOBS: Cores = Cores::new();
 
 /// The right to run one helper thread.
-pub(crate) struct Core(());
+pub(crate) struct Core(&'static Cores);
 
-impl Core {
-    pub(crate) fn claim() -> Option<Self> {
-        let claimed =
-            FREE_CORES.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(1));
-        claimed.ok().map(|_| Self(()))
+impl Cores {
+    pub(crate) const fn new() -> Self {
+        Self(LazyLock::new(|| {
+            AtomicUsize::new(std::thread::available_parallelism().map_or(1, usize::from).min(16) - 1)
+        }))
+    }
+
+    pub(crate) fn claim(&'static self) -> Option<Core> {
+        let claimed = self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(1));
+        claimed.ok().map(|_| Core(self))
     }
 }
 
 impl Drop for Core {
     fn drop(&mut self) {
-        FREE_CORES.fetch_add(1, Ordering::Relaxed);
+        self.0.0.fetch_add(1, Ordering::Relaxed);
     }
 }
 
@@ -191,7 +197,7 @@ pub(crate) fn in_order<J: Send, O: Send, W>(
                 return;
             }
             next_try = now + Duration::from_millis(5);
-            while let Some(core) = Core::claim() {
+            while let Some(core) = FOR_JOBS.claim() {
                 let helper = || {
                     let _core = core;
                     run(&mut || {});

@@ -82,7 +82,10 @@ fn steps(
     from: Option<&str>,
 ) -> Result<Steps<'static>, Error> {
     if let Target::Dir(dir) = &target.target {
-        return Ok(Box::new(Walk::new(source.explorer(), dir.clone(), Arc::new(selection), from)?));
+        // With few files to search, listing is most of the work.
+        let is_narrow = selection.include.is_some() || selection.types.is_some();
+        let walk = Walk::new(source.explorer(), dir.clone(), Arc::new(selection), from)?;
+        return Ok(Box::new(if is_narrow { walk.reading_ahead() } else { walk }));
     }
     let leaf = target.file()?;
     // A walk reports a file that it cannot open as a skip, but a named one is an error.

@@ -12,12 +12,15 @@ use super::select::Cursors;
 use super::walk::left_out;
 use super::{Approach, Explorer, Seen, Selection, Source};
 use crate::door::Closed;
-use crate::parallel::{Core, WORTH_A_THREAD};
+use crate::parallel::{Core, Cores, WORTH_A_THREAD};
 use crate::tree::Node;
 use crate::{Error, Kind, path};
 
 /// How far helpers may get ahead of the walk, in entries listed. It starts low, for a first page.
 const LEAD: std::ops::Range<usize> = 512..65_536;
+
+/// Apart from the search's helpers, which only wait while the walk is the slower half.
+static FOR_LISTING: Cores = Cores::new();
 
 /// A directory, with its own subdirectories under way.
 type Listed = Result<Result<(Arc<Node>, Option<Ahead>), Closed>, Error>;
@@ -171,7 +174,7 @@ impl ReadAhead {
             };
             std::thread::Builder::new().name("transom-walk".into()).spawn(help).ok()
         };
-        self.helpers = std::iter::from_fn(Core::claim).take(7).map_while(spawn).collect();
+        self.helpers = std::iter::from_fn(|| FOR_LISTING.claim()).take(7).map_while(spawn).collect();
         !self.helpers.is_empty()
     }
 

@@ -93,7 +93,7 @@ impl Walk {
         Ok(walk)
     }
 
-    /// Lets free cores list directories early, for a query that has no other work for them.
+    /// Lets free cores list directories early.
     pub(crate) fn reading_ahead(mut self) -> Self {
         self.read_ahead = Some(ReadAhead::new(&self.explorer.source, &self.selection));
         self
