@@ -33,19 +33,26 @@ pub(crate) fn config() -> Config {
     config
 }
 
+/// What each used slot of a pool keeps resident, since resetting a few dirty pages by hand is cheaper
+/// than faulting them in again. An interpreter dirties far more than other guests do.
+pub(crate) const GUEST_RESIDENT: usize = 128 << 10;
+pub(crate) const INTERPRETER_RESIDENT: usize = 2 << 20;
+
 /// An engine with a pool of `instances`, which starts guests several times as fast. The pool's
 /// reservations count against a cap on the process, so under one there is none.
-pub(crate) fn engine(instances: Option<usize>) -> wasmtime::Result<Engine> {
+pub(crate) fn engine(instances: Option<usize>, resident: usize) -> wasmtime::Result<Engine> {
     let pooled =
         instances.filter(|_| !is_capped(Resource::As) && !is_capped(Resource::Data)).and_then(|instances| {
-            let engine = Engine::new(config().allocation_strategy(pool(instances)).async_stack_zeroing(true));
+            let engine = Engine::new(
+                config().allocation_strategy(pool(instances, resident)).async_stack_zeroing(true),
+            );
             engine.inspect_err(|error| tracing::debug!("instances will not be pooled: {error:#}")).ok()
         });
     pooled.map_or_else(|| Engine::new(&config()), Ok)
 }
 
 /// Every instance can take its full share at once, so no guest can starve another of slots.
-fn pool(instances: usize) -> PoolingAllocationConfig {
+fn pool(instances: usize, resident: usize) -> PoolingAllocationConfig {
     let each = |share: usize| u32::try_from(instances.saturating_mul(share)).unwrap_or(u32::MAX);
     let has_scan = PoolingAllocationConfig::is_pagemap_scan_available();
     let mut pool = PoolingAllocationConfig::new();
@@ -63,10 +70,8 @@ fn pool(instances: usize) -> PoolingAllocationConfig {
         .max_core_instance_size(16 << 20)
         .max_component_instance_size(32 << 20)
         .max_unused_warm_slots(8)
-        // Resetting a few dirty pages by hand is cheaper than faulting them in again. Every slot
-        // that was ever used keeps this much.
         .pagemap_scan(Enabled::Auto)
-        .linear_memory_keep_resident(if has_scan { 128 << 10 } else { 64 << 10 })
+        .linear_memory_keep_resident(if has_scan { resident } else { 64 << 10 })
         .table_keep_resident(64 << 10)
         .async_stack_keep_resident(32 << 10);
     pool
@@ -91,7 +96,7 @@ fn trim_heap() {
     }
 }
 
-/// Advances the engine's epoch while any guest runs, and sleeps otherwise.
+/// Advances the engines' epochs while any guest runs, and sleeps otherwise.
 pub(crate) struct Ticker {
     state: Arc<TickerState>,
     thread: Thread,
@@ -108,7 +113,7 @@ struct TickerState {
 pub(crate) struct Ticking<'a>(&'a TickerState);
 
 impl Ticker {
-    pub(crate) fn start(engine: Engine) -> std::io::Result<Self> {
+    pub(crate) fn start(engines: [Engine; 2]) -> std::io::Result<Self> {
         let state = Arc::<TickerState>::default();
         let shared = state.clone();
         let tick = move || {
@@ -125,7 +130,7 @@ impl Ticker {
                     std::thread::park();
                 } else {
                     std::thread::sleep(TICK);
-                    engine.increment_epoch();
+                    engines.iter().for_each(Engine::increment_epoch);
                     ticks += usize::from(idle_ticks == 0);
                     idle_ticks += 1;
                 }

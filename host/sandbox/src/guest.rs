@@ -33,10 +33,10 @@ impl Guest {
                 "only a script can keep its variables in a `repl`".into(),
             ));
         }
-        let Shared { engine, scheduler, .. } = &*self.sandbox;
+        let scheduler = &self.sandbox.scheduler;
         let arguments = run.arguments("guest");
         let mut session = scheduler.admit(run).await?;
-        let mut store = State::store(engine, &scheduler.limits, &arguments);
+        let mut store = State::store(self.command.engine(), &scheduler.limits, &arguments);
         let call = async |store: &mut _| {
             let command = self.command.instantiate_async(&mut *store).await?;
             Ok(i32::from(command.wasi_cli_run().call_run(store).await?.is_err()))

@@ -11,6 +11,7 @@ use wasmtime::component::{Component, InstancePre, Linker};
 
 use crate::access::{StopOnDrop, owning_thread};
 use crate::compile::{self, Cache, Origin, Venue};
+use crate::engine::{GUEST_RESIDENT, INTERPRETER_RESIDENT};
 use crate::limits::POLICY_INSTANCES;
 use crate::policy;
 use crate::run::{Scheduler, State};
@@ -25,11 +26,12 @@ const COMPILERS: usize = 2;
 pub struct Sandbox(Arc<Shared>);
 
 pub(crate) struct Shared {
-    pub(crate) engine: Engine,
     pub(crate) scheduler: Scheduler,
     pub(crate) interpreters: Interpreters,
     pub(crate) policies: policy::Instances,
-    linker: Linker<State>,
+    /// Each has its own engine and pool, unless there are no pools.
+    for_guests: Arc<Linker<State>>,
+    for_interpreters: Arc<Linker<State>>,
     cache: Option<Cache>,
     compiler: Option<Compiler>,
     compilers: Semaphore,
@@ -75,27 +77,25 @@ impl SandboxBuilder {
     pub fn build(self) -> Result<Sandbox, SandboxError> {
         let Self { limits, cache_dir, compiler, is_long_lived } = self;
         let build = || -> wasmtime::Result<Shared> {
-            let instances = limits
-                .concurrency
-                .saturating_add(limits.repls)
-                .saturating_add(script::SPARE_INSTANCES + POLICY_INSTANCES);
-            let engine = engine::engine(is_long_lived.then_some(instances))?;
-            let mut linker = Linker::new(&engine);
-            embed::add_wasi_to_linker(&mut linker)?;
-            embed::add_to_linker(&mut linker)?;
-            compile::add_exit_to_linker(&mut linker)?;
+            let pooled = |others: usize| is_long_lived.then_some(limits.concurrency.saturating_add(others));
+            let for_guests = linker(&engine::engine(pooled(POLICY_INSTANCES), GUEST_RESIDENT)?)?;
+            let for_interpreters = match pooled(limits.repls.saturating_add(script::SPARE_INSTANCES)) {
+                None => for_guests.clone(),
+                instances => linker(&engine::engine(instances, INTERPRETER_RESIDENT)?)?,
+            };
+            let engines = [&for_guests, &for_interpreters].map(|linker| linker.engine().clone());
             Ok(Shared {
-                cache: cache_dir.map(|dir| Cache::new(dir, limits.cache_size, &engine)),
+                cache: cache_dir.map(|dir| Cache::new(dir, limits.cache_size, &engines[0])),
                 compile_queue: Semaphore::new(
                     limits.queue.saturating_add(COMPILERS).min(Semaphore::MAX_PERMITS),
                 ),
-                scheduler: Scheduler::new(&engine, limits)?,
+                scheduler: Scheduler::new(engines, limits)?,
                 interpreters: Interpreters::new(is_long_lived),
                 policies: Default::default(),
                 compilers: Semaphore::new(COMPILERS),
                 runtime: OnceLock::new(),
-                engine,
-                linker,
+                for_guests,
+                for_interpreters,
                 compiler,
             })
         };
@@ -103,6 +103,14 @@ impl SandboxBuilder {
             .map_err(|cause| SandboxError::Unavailable(format!("the sandbox cannot start: {cause:#}")))?;
         Ok(Sandbox(Arc::new(shared)))
     }
+}
+
+fn linker(engine: &Engine) -> wasmtime::Result<Arc<Linker<State>>> {
+    let mut linker = Linker::new(engine);
+    embed::add_wasi_to_linker(&mut linker)?;
+    embed::add_to_linker(&mut linker)?;
+    compile::add_exit_to_linker(&mut linker)?;
+    Ok(Arc::new(linker))
 }
 
 impl Sandbox {
@@ -183,10 +191,17 @@ impl Shared {
         })
     }
 
+    fn engine(&self, trust: Trust) -> &Engine {
+        if trust == Trust::Ours { &self.for_interpreters } else { &self.for_guests }.engine()
+    }
+
     pub(crate) fn link(&self, component: &Component) -> Result<InstancePre<State>, SandboxError> {
-        self.linker.instantiate_pre(component).map_err(|cause| {
-            SandboxError::invalid(format!("{cause:#}; a guest may import only WASI 0.2 and `transom:fs`"))
-        })
+        let is_guest = Engine::same(component.engine(), self.for_guests.engine());
+        if is_guest { &self.for_guests } else { &self.for_interpreters }.instantiate_pre(component).map_err(
+            |cause| {
+                SandboxError::invalid(format!("{cause:#}; a guest may import only WASI 0.2 and `transom:fs`"))
+            },
+        )
     }
 
     async fn component(self: &Arc<Self>, wasm: Vec<u8>, trust: Trust) -> Result<Component, SandboxError> {
@@ -204,7 +219,7 @@ impl Shared {
     ) -> Result<Component, SandboxError> {
         let cached = || {
             let this = self.clone();
-            off_runtime(move || Ok(this.cache.as_ref().and_then(|cache| cache.get(&this.engine, key))))
+            off_runtime(move || Ok(this.cache.as_ref().and_then(|cache| cache.get(this.engine(trust), key))))
         };
         if let Some(component) = cached().await? {
             return Ok(component);
@@ -248,7 +263,7 @@ impl Shared {
         };
         let origin = if trust == Trust::Ours { Origin::Interpreter } else { Origin::Guest };
         compile::compile(
-            &self.engine,
+            self.engine(trust),
             self.cache.as_ref().map(|cache| (cache, key)),
             wasm,
             origin,

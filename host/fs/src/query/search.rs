@@ -248,7 +248,10 @@ impl FileSearch<'_, '_, '_> {
             loop {
                 let found = matching.next(self.scratch)?;
                 let until = found.as_ref().map_or(lines.len(), |line| line.start);
-                while self.search.request.invert && unmatched < until {
+                if self.search.request.invert && !wants_rows && unmatched < until {
+                    self.tally(count_line_ends(&lines[unmatched..until - 1]) + 1)?;
+                }
+                while self.search.request.invert && wants_rows && unmatched < until {
                     let line = line_from(lines, unmatched);
                     unmatched = line.end;
                     select(self, line)?;

@@ -42,7 +42,11 @@ pub(super) fn choose(hir: &Hir, need: &Need) -> Vec<Finder> {
     let best = sets.first().map_or(0, |strings| rarity(strings));
     let streak = Streak::best(hir).filter(|_| best < RARE);
     // A common string would only slow a better finder down.
-    let least = if streak.is_some() { RARE } else { best.clamp(USEFUL, RARE) };
+    let least = match hir.kind() {
+        _ if streak.is_some() => RARE,
+        HirKind::Literal(_) => best.min(RARE),
+        _ => best.clamp(USEFUL, RARE),
+    };
     let by_strings =
         sets.iter().filter(|strings| rarity(strings) >= least).filter_map(|strings| match &strings[..] {
             [one] => Some(Finder::One(Box::new(memmem::Finder::new(one).into_owned()))),

@@ -75,7 +75,7 @@ impl FsAccess for WasmPolicy {
             let (mut store, instance) = match place.instance.take() {
                 Some(kept) => kept,
                 None => {
-                    let mut store = State::store(&sandbox.engine, limits, &[]);
+                    let mut store = State::store(policy.engine(), limits, &[]);
                     let instance = policy.instantiate_async(&mut store).await?;
                     (store, instance)
                 }

@@ -36,12 +36,12 @@ pub(crate) struct Scheduler {
 }
 
 impl Scheduler {
-    pub(crate) fn new(engine: &Engine, limits: Limits) -> std::io::Result<Self> {
+    pub(crate) fn new(engines: [Engine; 2], limits: Limits) -> std::io::Result<Self> {
         Ok(Self {
             slots: Arc::new(Semaphore::new(limits.concurrency.clamp(1, Semaphore::MAX_PERMITS))),
             waiting: AtomicUsize::new(0),
             turns: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
-            ticker: Ticker::start(engine.clone())?,
+            ticker: Ticker::start(engines)?,
             limits,
         })
     }

@@ -64,13 +64,16 @@ impl Interpreter {
         self.spares.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn new_instance(sandbox: &Shared) -> Instance {
-        Instance { store: State::store(&sandbox.engine, &sandbox.scheduler.limits, &[]), exports: None }
+    pub(super) fn new_instance(&self, sandbox: &Shared) -> Instance {
+        Instance {
+            store: State::store(self.component.engine(), &sandbox.scheduler.limits, &[]),
+            exports: None,
+        }
     }
 
     /// An instance that has run no script.
     pub(super) fn instance(&self, sandbox: &Shared) -> Instance {
-        self.spares().ready.pop().unwrap_or_else(|| Self::new_instance(sandbox))
+        self.spares().ready.pop().unwrap_or_else(|| self.new_instance(sandbox))
     }
 
     /// Also says whether the instance can take another script.
@@ -116,7 +119,7 @@ impl SparePlace {
     /// Most of a short script's time would go on copying pages of the snapshot, so a spare
     /// rehearses one first, with no view and no streams.
     async fn fill(self) {
-        let mut store = Interpreter::new_instance(&self.1).store;
+        let mut store = self.0.new_instance(&self.1).store;
         let Ok(exports) = self.0.component.instantiate_async(&mut store).await else { return };
         if exports.call_evaluate(&mut store, "", &[]).await.is_ok() {
             self.0.spares().ready.push(Instance { store, exports: Some(exports) });

@@ -121,7 +121,7 @@ impl Repls {
         let slot = self.claim(&key, limits.repls, limits.repl_idle)?;
         let Ok(mut place) = session.within_limits(slot.lock()).await else {
             // The session has been stopped, so this only makes its report.
-            let mut unused = Interpreter::new_instance(sandbox);
+            let mut unused = interpreter.new_instance(sandbox);
             return Ok(interpreter.evaluate(session, &mut unused, view, script).await.0);
         };
         let mut lost = self.table().take_ending(&key);
