@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use transom::{Glob, Grep, Kind, Rules, Verdict, View, Workspace};
+use transom::{Glob, Grep, Kind, Verdict, View, Workspace};
 use transom_tests::Tree;
 
 use crate::peers::{memory_mb, output};
@@ -106,7 +106,7 @@ pub(crate) fn views(tree: &Path) {
     let before = memory_mb(std::process::id(), "RssAnon");
     let tenant = |number: usize| {
         let view = workspace
-            .narrow(Rules::new().hide([format!("/tenant-{number}"), format!("*.{number}")]).unwrap());
+            .narrow(workspace.rules(&[format!("/tenant-{number}/*"), format!("*.{number}")], &[]).unwrap());
         Query::grep("zqxjk_absent_name").pages(&view);
         view
     };

@@ -38,6 +38,12 @@ pub(crate) fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone
     path.split('/').filter(|name| !matches!(*name, "" | "."))
 }
 
+/// Each directory on the way down to `path`, and then the path itself.
+pub(crate) fn ancestry(path: &str) -> impl Iterator<Item = &str> {
+    let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
+    ends.filter(|&end| end > 0).map(|end| &path[..end])
+}
+
 /// What follows the directory `dir` in `path`, if `path` is it or lies under it.
 pub(crate) fn strip_dir<'a>(path: &'a str, dir: &str) -> Option<&'a str> {
     if dir.is_empty() {

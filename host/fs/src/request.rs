@@ -55,6 +55,7 @@ pub struct Glob {
     /// `file` unless the pattern ends in `/`.
     pub kind: Option<GlobKind>,
     /// Match in any case.
+    #[serde(alias = "-i")]
     pub ignore_case: bool,
     /// `modified` is newest first.
     pub sort: Sort,

@@ -9,7 +9,7 @@ use crate::index::Index;
 use crate::source::{Layer, Remembered, Source, Witness};
 use crate::{
     Answer, Cancel, Error, Event, Files, Finding, FsAccess, Glob, GlobResult, Grep, GrepResult, List,
-    ListResult, Page, Read, ReadResult, Request, SkipReason, limits, query,
+    ListResult, OpenError, Page, Read, ReadResult, Request, Rules, SkipReason, limits, query,
 };
 
 /// What the views of one workspace share.
@@ -60,6 +60,21 @@ impl View {
     pub fn narrow(&self, hook: impl FsAccess) -> Self {
         let layers = self.layers.iter().cloned().chain([Arc::new(Layer::new(Arc::new(hook)))]).collect();
         Self { id: new_id(), layers, ..self.clone() }
+    }
+
+    /// Rules to [narrow](Self::narrow) a view with: globs from the root, as the workspace's own are.
+    /// One that could not work in this workspace is refused.
+    ///
+    /// ```
+    /// let workspace = transom_fs::Workspace::open(".")?;
+    /// let tenant = workspace.narrow(workspace.rules(&["/*", "!/src"], &["*.csv"])?);
+    /// assert_eq!(tenant.read(&transom_fs::Read::new("Cargo.toml")).unwrap_err().kind(), "not-found");
+    /// # Ok::<(), transom_fs::OpenError>(())
+    /// ```
+    pub fn rules<S: AsRef<str>>(&self, hide: &[S], deny: &[S]) -> Result<Rules, OpenError> {
+        let [hide, deny] =
+            [hide, deny].map(|rules| rules.iter().map(|rule| rule.as_ref().into()).collect::<Vec<_>>());
+        self.core.doorway.rules(&hide, &deny)
     }
 
     /// The same view, whose queries stop when `cancel` says.

@@ -13,7 +13,7 @@ use super::root::HostDir;
 use super::stamp::Identity;
 use super::{Closed, Entry, Fault, Outside, Stamp, handle};
 use crate::ignore::{IgnoreList, IgnoreStack, Rank};
-use crate::pattern::parse_gitignore;
+use crate::pattern::{Expansion, parse_gitignore};
 use crate::policy::{FILE_NAME, Rules, WorkspaceFile};
 use crate::{Kind, limits};
 
@@ -136,6 +136,19 @@ impl<'a> Site<'a> {
     }
 }
 
+/// Bytes of configuration. Each kind has the limit to itself, so an ignore file never bears on access.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Weight {
+    pub(super) policy: usize,
+    pub(super) ignore: usize,
+}
+
+impl Weight {
+    pub(super) fn plus(self, other: Self) -> Self {
+        Self { policy: self.policy + other.policy, ignore: self.ignore + other.ignore }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Local {
     /// The directory that it was read from, if that is under the root.
@@ -147,25 +160,30 @@ pub(super) struct Local {
     pub(super) has_oversized_ignore_file: bool,
     pub(super) policy_digest: u64,
     pub(super) ignore_digest: u64,
-    pub(super) weight: usize,
+    pub(super) weight: Weight,
     pub(super) probes: Probes,
 }
 
 impl Local {
-    /// Reads at most `room` bytes of configuration.
-    pub(super) fn read(mut site: Site<'_>, with_ignore_files: bool, room: usize) -> Result<Self, Closed> {
+    /// `inherited` is what is already in force.
+    pub(super) fn read(
+        mut site: Site<'_>,
+        with_ignore_files: bool,
+        inherited: Weight,
+    ) -> Result<Self, Closed> {
         let mut local = Self::default();
+        let room = |used| limits::CONFIG_BYTES.value.saturating_sub(used);
         // Asked for by name, since a listing can miss a file that is being replaced.
         match site.stat(FILE_NAME) {
             Err(Fault::Gone) => {}
             Err(fault) => return Err(fault.into()),
-            Ok(_) => local.read_policy(&mut site, room).map_err(|why| {
+            Ok(_) => local.read_policy(&mut site, room(inherited.policy)).map_err(|why| {
                 site.notices.warn(why);
                 Closed::Broken
             })?,
         }
         if with_ignore_files {
-            local.read_ignore_files(&mut site, room);
+            local.read_ignore_files(&mut site, room(inherited.ignore));
         }
         local.probes = site.probes;
         Ok(local)
@@ -176,9 +194,13 @@ impl Local {
         let text = policy_text(&origin, site.read(FILE_NAME, room))?;
         let spellings = [site.base.join(site.below)];
         let mut ground = HostDir { spellings: &spellings, notices: site.notices, probes: &mut site.probes };
-        let (rules, ignore) = WorkspaceFile::parse(&origin, &text)?.compile(&origin, &mut ground)?;
-        self.weight = rules.weight() + ignore.patterns.weight();
-        if self.weight > room {
+        let (rules, ignore) = WorkspaceFile::parse(&origin, &text)?.compile(
+            &origin,
+            &mut ground,
+            &mut Expansion::in_step_with(text.len()),
+        )?;
+        self.weight.policy = rules.weight() + ignore.patterns.weight();
+        if self.weight.policy > room {
             return policy_text(&origin, Err(Unread::TooLarge)).map(drop);
         }
         self.policy_digest = digest(0, &text);
@@ -196,12 +218,12 @@ impl Local {
         self.is_repository = site.holds(GIT);
         for (name, rank) in IGNORE_FILES {
             if site.holds(name) {
-                let text = site.read(name, room.saturating_sub(self.weight));
+                let text = site.read(name, room.saturating_sub(self.weight.ignore));
                 self.add_ignore_file(rank, &site.host_path(name), text);
             }
         }
         if let Some(path) = self.is_repository.then(|| site.git_exclude()).flatten() {
-            let text = read_text(CWD, &path, room.saturating_sub(self.weight)).map(|(text, _)| text);
+            let text = read_text(CWD, &path, room.saturating_sub(self.weight.ignore)).map(|(text, _)| text);
             self.add_ignore_file(Rank::GitExclude, &path, text);
         }
         let marks = (self.is_cache, self.is_repository, self.has_oversized_ignore_file);
@@ -212,7 +234,7 @@ impl Local {
     fn add_ignore_file(&mut self, rank: Rank, path: &Path, text: Result<String, Unread>) {
         match text {
             Ok(text) => {
-                self.weight += text.len();
+                self.weight.ignore += text.len();
                 self.ignore_digest = digest(self.ignore_digest, (rank as u8, &text));
                 let origin = path.display().to_string();
                 self.ignore_lists.push(Arc::new(IgnoreList {

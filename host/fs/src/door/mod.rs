@@ -121,7 +121,7 @@ impl Door {
             opened(fd);
             let entries = list.then(|| handle::list(fd, outside.root.portable)).transpose()?;
             let site = Site::under_root(&outside, fd, &threshold.path, entries.as_deref());
-            let local = Local::read(site, threshold.reads_ignore_files(), threshold.room())?;
+            let local = Local::read(site, threshold.reads_ignore_files(), threshold.config_weight)?;
             Ok((threshold.with(Arc::new(Local { identity, ..local })), entries))
         };
         let mut entered = { read }();

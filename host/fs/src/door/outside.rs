@@ -9,12 +9,12 @@ use parking_lot::Mutex;
 use rustix::fs::CWD;
 
 use super::Threshold;
-use super::local::{self, Local, Site, digest};
+use super::local::{self, Local, Site, Weight, digest};
 use super::probe::Probes;
 use super::root::{self, HostDir, Root};
 use super::scope::Relocated;
 use crate::ignore::{IgnoreList, IgnoreStack, Rank};
-use crate::pattern::{Folding, Rule};
+use crate::pattern::{Expansion, Folding, Rule};
 use crate::policy::{Defaults, FILE_NAME, OperatorFile, RuleList, Rules};
 use crate::{Error, FsAccess, Kind, OpenError, Verdict, limits, path};
 
@@ -146,6 +146,18 @@ impl Doorway {
         &self.spellings[0]
     }
 
+    /// Rules for a view, vetted against the root as the workspace's own are.
+    pub(crate) fn rules(&self, hide: &[String], deny: &[String]) -> Result<Rules, OpenError> {
+        let mut ground =
+            HostDir { spellings: &self.spellings, notices: &self.notices, probes: &mut Probes::default() };
+        let mut list = |origin, rules| {
+            RuleList::parse(origin, rules, Folding::Caseless, Some(&mut ground)).map_err(OpenError::Policy)
+        };
+        Ok(Rules::new()
+            .hiding(list("a view's hide rules", hide)?)
+            .denying(list("a view's deny rules", deny)?))
+    }
+
     /// What follows the root in a host's absolute path or pattern.
     pub(crate) fn strip_root<'a>(&self, text: &'a str) -> Option<&'a str> {
         root::strip_host_path(&self.spellings, text)
@@ -197,7 +209,11 @@ impl Doorway {
         let loaded = Outside {
             root,
             notices: self.notices.clone(),
-            threshold: Threshold::root(load.policies, ignore, above.iter().map(|local| local.weight).sum()),
+            threshold: Threshold::root(
+                load.policies,
+                ignore,
+                above.iter().map(|local| local.weight).fold(Weight::default(), Weight::plus),
+            ),
             has_oversized_ignore_file: above.iter().any(|local| local.has_oversized_ignore_file),
             policy_digest: load.policy_digest,
             ignore_digest,
@@ -257,7 +273,7 @@ impl Load<'_> {
             let (origin, text) = self.operator_text(file)?;
             let config = OperatorFile::parse(&origin, &text)?;
             let ignored;
-            (rules, ignored) = config.shared().compile(&origin, &mut ground)?;
+            (rules, ignored) = config.shared().compile(&origin, &mut ground, &mut Expansion::default())?;
             allowed.push(RuleList::parse(&origin, &config.allow, Folding::Caseless, Some(&mut ground))?);
             ignore = Some(Arc::new(IgnoreList { rank: Rank::Operator, origin, patterns: ignored.patterns }));
             state.limits = config.limits;
@@ -290,6 +306,7 @@ impl Load<'_> {
                 format!("the root lies in `{name}`, which is denied by default; `--allow {name}` lifts that");
             return Err(Failure::Operator(OpenError::Root(why)));
         }
+        defaults.futile_allowances().for_each(|warning| notices.warn(warning));
         self.policies.push(Arc::new(defaults));
         let listed = [flags.clone(), Arc::new(rules)].into_iter().filter(|rules| !rules.is_empty());
         self.policies.extend(listed.map(|rules| rules as _));
@@ -300,12 +317,12 @@ impl Load<'_> {
     fn above(&mut self, root: &Path) -> Result<Vec<Local>, Failure> {
         let mut is_repository = |dir: &Path| self.probes.record(dir.join(".git"), false).is_some();
         let repository_depth = root.ancestors().position(&mut is_repository).unwrap_or(0);
-        let (mut above, mut room) = (Vec::new(), limits::CONFIG_BYTES.value);
+        let (mut above, mut weight) = (Vec::new(), Weight::default());
         for (height, dir) in root.ancestors().enumerate().skip(1) {
             let site = Site::above_root(dir, &self.doorway.notices);
-            let mut local = Local::read(site, height <= repository_depth, room)
+            let mut local = Local::read(site, height <= repository_depth, weight)
                 .map_err(|_| Failure::Workspace(Outside::broken_policy()))?;
-            room = room.saturating_sub(local.weight);
+            weight = weight.plus(local.weight);
             self.probes.append(std::mem::take(&mut local.probes));
             if let Some(rules) = local.rules.clone() {
                 let to_root = root.strip_prefix(dir).unwrap_or(root).to_string_lossy().into_owned();
@@ -325,10 +342,8 @@ fn trim_blanks(line: &str) -> &str {
 
 /// A `cd` loses no rule, not even one on the directory that it enters.
 fn admit_root(rules: &Rules, to_root: &str) -> Result<(), Error> {
-    let mut dir = String::new();
-    for name in path::names(to_root) {
-        dir = path::join(&dir, name);
-        if !matches!(rules.check(&dir, Kind::Dir), Ok(Verdict::Allow)) {
+    for dir in path::ancestry(to_root) {
+        if !matches!(rules.check(dir, Kind::Dir), Ok(Verdict::Allow)) {
             let reason = format!("a {FILE_NAME} above the root covers the root itself");
             return Err(Error::AccessDenied { path: ".".into(), reason });
         }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use super::local::Local;
+use super::local::{Local, Weight};
 use super::stamp::Identity;
 use crate::ignore::{IgnoreStack, Standing};
 use crate::pattern::Folding;
 use crate::policy::{self, Rules};
-use crate::{Error, FsAccess, HookError, Kind, Verdict, limits, path};
+use crate::{Error, FsAccess, HookError, Kind, Verdict, path};
 
 /// An entry of a directory, with the workspace's verdict on it.
 #[derive(Clone, Debug)]
@@ -125,11 +125,11 @@ pub(crate) struct Threshold {
     /// None where the ignore rules are off.
     ignore: Option<IgnoreStack>,
     standing: Standing,
-    config_weight: usize,
+    pub(super) config_weight: Weight,
 }
 
 impl Threshold {
-    pub(super) fn root(policies: Vec<Arc<dyn FsAccess>>, ignore: IgnoreStack, config_weight: usize) -> Self {
+    pub(super) fn root(policies: Vec<Arc<dyn FsAccess>>, ignore: IgnoreStack, config_weight: Weight) -> Self {
         let (policies, ignore) = (policies.into(), Some(ignore));
         Self {
             path: String::new(),
@@ -161,11 +161,6 @@ impl Threshold {
         self.ignore.is_some()
     }
 
-    /// The bytes of configuration that the directory may add.
-    pub(super) fn room(&self) -> usize {
-        limits::CONFIG_BYTES.value.saturating_sub(self.config_weight)
-    }
-
     pub(super) fn with(mut self, local: Arc<Local>) -> Scope {
         if let Some(rules) = &local.rules {
             let own = Relocated { rules: rules.clone(), to_root: String::new(), own_length: self.path.len() };
@@ -178,7 +173,7 @@ impl Threshold {
         if let Some(ignore) = &mut self.ignore {
             local.add_ignore_lists(ignore);
         }
-        self.config_weight += local.weight;
+        self.config_weight = self.config_weight.plus(local.weight);
         Scope { inner: self, local }
     }
 }
@@ -221,7 +216,7 @@ impl Scope {
     }
 
     pub(crate) fn config_weight(&self) -> usize {
-        self.local.weight
+        self.local.weight.policy + self.local.weight.ignore
     }
 
     /// Whether its configuration rests on files that a watch on the directory does not cover.
@@ -235,7 +230,7 @@ impl Scope {
 
     /// Leave to enter the same directory again, to see whether its policy file has changed.
     pub(crate) fn revisit(&self) -> Threshold {
-        Threshold { config_weight: self.inner.config_weight - self.local.weight, ..self.inner.clone() }
+        Threshold { config_weight: Weight::default(), ..self.inner.clone() }
     }
 
     /// The same directory and configuration, under what it now inherits.

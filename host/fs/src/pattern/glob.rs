@@ -29,6 +29,8 @@ struct Piece {
     kind: PieceKind,
     /// Where it stands in the pattern, in characters.
     span: Range<usize>,
+    /// It is a whole segment that more follow.
+    is_directory: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -49,12 +51,13 @@ impl Piece {
         self.unit() == Some('/')
     }
 
-    /// Whether it is braces that can stand for more than one name.
+    /// Whether it is braces that can stand for more than one name, or for none.
     fn spans_names(&self) -> bool {
         let PieceKind::Braces(arms) = &self.kind else { return false };
         let is_star = |piece: &Piece| matches!(piece.kind, PieceKind::Token(Token::Star));
         arms.iter().any(|arm| {
             (arm.len() > 1 && arm.iter().all(is_star))
+                || (self.is_directory && matches!(literal(arm).as_deref(), Some("" | "." | "..")))
                 || arm.iter().any(|piece| piece.is_slash() || piece.spans_names())
         })
     }
@@ -74,6 +77,10 @@ impl Default for Expansion {
 }
 
 impl Expansion {
+    /// For rules that the workspace wrote. A query may hold those of many directories at once.
+    pub(crate) fn in_step_with(text_bytes: usize) -> Self {
+        Self((1024 + 32 * text_bytes).min(limits::GLOB_EXPANSION.value))
+    }
     fn spend(&mut self, amount: usize) -> Result<(), Error> {
         self.0 = self.0.checked_sub(amount).ok_or(limits::GLOB_EXPANSION.exceeded())?;
         Ok(())
@@ -141,7 +148,9 @@ impl Parser<'_> {
                 '{' => PieceKind::Braces(self.arms(start, depth)?),
                 _ => PieceKind::Token(self.token(start)?),
             };
-            pieces.push(Piece { kind, span: start..self.at });
+            let is_directory =
+                pieces.last().is_none_or(Piece::is_slash) && self.units.get(self.at) == Some(&'/');
+            pieces.push(Piece { kind, span: start..self.at, is_directory });
         }
         Ok(pieces)
     }

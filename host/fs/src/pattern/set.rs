@@ -77,14 +77,14 @@ pub(crate) struct PatternSet {
     rules: Vec<Rule>,
     folding: Folding,
     sieve: Sieve,
-    wildcards: usize,
+    cost: usize,
     weight: usize,
 }
 
 impl PatternSet {
     pub(crate) fn new(folding: Folding) -> Self {
         let nodes = vec![Node::default(), Node::default()];
-        Self { nodes, rules: Vec::new(), folding, sieve: Sieve::default(), wildcards: 0, weight: 0 }
+        Self { nodes, rules: Vec::new(), folding, sieve: Sieve::default(), cost: 32, weight: 0 }
     }
 
     pub(super) fn add_rule(&mut self, rule: Rule) -> u32 {
@@ -152,7 +152,7 @@ impl PatternSet {
                     exact.all.push(fresh);
                 }
                 (None, last) => {
-                    self.wildcards += 1;
+                    self.cost += wildcard.cost();
                     let list = match last {
                         Some(&last) => edges.by_last_byte.entry(last).or_default(),
                         None => &mut edges.open_ended,
@@ -165,6 +165,10 @@ impl PatternSet {
         fresh
     }
 
+    pub(crate) fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.rules.is_empty()
     }
@@ -175,7 +179,7 @@ impl PatternSet {
 
     /// The worst cost of trying one name, in the units of [`crate::cancel::Pace`].
     pub(crate) fn cost(&self) -> usize {
-        32 * (self.wildcards + 1)
+        self.cost
     }
 
     /// Roughly the length of the patterns with their braces expanded.

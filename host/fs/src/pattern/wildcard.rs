@@ -80,6 +80,15 @@ impl Wildcard {
         self.middle.is_empty().then_some(&self.suffix)
     }
 
+    /// The worst cost of trying one name, in the units of [`crate::cancel::Pace`].
+    pub(super) fn cost(&self) -> usize {
+        32 * self
+            .middle
+            .iter()
+            .map(|step| if let Step::Class(class) = step { class.size() } else { 1 })
+            .sum::<usize>()
+    }
+
     /// The runs of text that every name it matches holds.
     pub(super) fn texts(&self) -> impl Iterator<Item = &[u8]> {
         let middle = self

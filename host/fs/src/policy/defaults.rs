@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::{FILE_NAME, FsAccess, HookError, Kind, RuleList, Verdict};
 use crate::path;
-use crate::pattern::{Folding, Rule};
+use crate::pattern::{Folding, Glob, Rule};
 
 /// History holds copies of hidden files, and the rest hold credentials.
 const DENIED: &str = ".git .hg .svn .jj .bare *.git/ *.env .envrc .env.* .ssh .aws .gnupg .netrc \
@@ -35,6 +35,17 @@ impl Defaults {
     pub(crate) fn new(allowed: Vec<RuleList>, own_files: Vec<String>) -> Self {
         let reason = "secrets and version-control history are denied unless the operator allows them";
         Self { allowed, own_files, reason: reason.into() }
+    }
+
+    /// A warning for each `allow` of something under a directory that stays denied.
+    pub(crate) fn futile_allowances(&self) -> impl Iterator<Item = String> {
+        let rules =
+            self.allowed.iter().flat_map(|list| list.patterns.rules().iter().map(move |rule| (list, rule)));
+        rules.filter(|(_, rule)| !rule.negated).filter_map(|(list, rule)| {
+            let dir = Glob::parse(&rule.text).ok()?.leading_from("").ok()?;
+            let denied = path::ancestry(&dir).find(|above| self.denying(above, Kind::Dir).is_some())?;
+            Some(format!("{} has no effect while `{denied}` is denied; allow that too", list.cite(rule)))
+        })
     }
 
     fn is_policy_file(&self, path: &str) -> bool {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{Ground, RuleList, Rules};
-use crate::pattern::Folding;
+use crate::pattern::{Expansion, Folding};
 
 pub(crate) const FILE_NAME: &str = "transom.toml";
 
@@ -40,10 +40,15 @@ impl WorkspaceFile {
     }
 
     /// The policy and the ignore list, whole or not at all.
-    pub(crate) fn compile(&self, origin: &str, ground: &mut dyn Ground) -> Result<(Rules, RuleList), String> {
-        let hide = RuleList::parse(origin, &self.hide, Folding::Caseless, Some(ground))?;
-        let deny = RuleList::parse(origin, &self.deny, Folding::Caseless, Some(ground))?;
-        let ignore = RuleList::parse(origin, &self.ignore, Folding::Composed, None)?;
+    pub(crate) fn compile(
+        &self,
+        origin: &str,
+        ground: &mut dyn Ground,
+        budget: &mut Expansion,
+    ) -> Result<(Rules, RuleList), String> {
+        let hide = RuleList::parse_within(origin, &self.hide, Folding::Caseless, Some(ground), budget)?;
+        let deny = RuleList::parse_within(origin, &self.deny, Folding::Caseless, Some(ground), budget)?;
+        let ignore = RuleList::parse_within(origin, &self.ignore, Folding::Composed, None, budget)?;
         Ok((Rules::new().hiding(hide).denying(deny), ignore))
     }
 }

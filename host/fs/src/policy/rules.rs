@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{FsAccess, HookError, Kind, Verdict};
+use crate::path;
 use crate::pattern::{Expansion, Folding, Glob, PatternSet, Rule};
-use crate::{OpenError, path};
 
 /// The directory that a list of rules is written for, by which a rule that cannot work is caught.
 pub(crate) trait Ground {
@@ -31,10 +31,20 @@ impl RuleList {
         origin: impl Into<String>,
         rules: impl IntoIterator<Item = S>,
         folding: Folding,
+        ground: Option<&mut dyn Ground>,
+    ) -> Result<Self, String> {
+        Self::parse_within(origin, rules, folding, ground, &mut Expansion::default())
+    }
+
+    pub(super) fn parse_within<S: AsRef<str>>(
+        origin: impl Into<String>,
+        rules: impl IntoIterator<Item = S>,
+        folding: Folding,
         mut ground: Option<&mut dyn Ground>,
+        budget: &mut Expansion,
     ) -> Result<Self, String> {
         let mut list = Self { origin: origin.into(), patterns: PatternSet::new(folding) };
-        let mut budget = Expansion::default();
+
         for rule in rules {
             let rule = rule.as_ref();
             let mut add = || -> Result<(), HookError> {
@@ -49,7 +59,7 @@ impl RuleList {
                 if let Some(ground) = ground.as_deref_mut() {
                     list.vet(body, &glob, &dir, ground)?;
                 }
-                Ok(glob.add_to(&mut list.patterns, &dir, negated, &mut budget)?)
+                Ok(glob.add_to(&mut list.patterns, &dir, negated, budget)?)
             };
             add().map_err(|why| format!("{}: the rule `{rule}` is refused: {why}", list.origin))?;
         }
@@ -61,8 +71,7 @@ impl RuleList {
             let rest = if rest.is_empty() { "*" } else { rest };
             return Err(format!("rules are relative to the root, not host paths; write `/{rest}`"));
         }
-        let ends = dir.match_indices('/').map(|(end, _)| end).chain([dir.len()]);
-        for above in ends.filter(|&end| end > 0).map(|end| &dir[..end]) {
+        for above in path::ancestry(dir) {
             match ground.kind_at(above) {
                 Some(Kind::Dir) => {}
                 Some(Kind::Symlink) => {
@@ -98,40 +107,15 @@ impl RuleList {
     }
 }
 
-/// A policy of glob patterns, relative to the root and in any case.
-///
-/// Each call adds a separate list. Within a list the last match wins and `!` negates; among
-/// lists the strictest verdict wins.
-///
-/// ```
-/// use transom_fs::{FsAccess, Kind, Rules, Verdict};
-///
-/// let rules = Rules::new().hide(["/*", "!/src"])?.deny(["*.csv"])?;
-/// assert_eq!(rules.check("docs", Kind::Dir)?, Verdict::Hide);
-/// assert_eq!(rules.check("src", Kind::Dir)?, Verdict::Allow);
-/// # Ok::<(), transom_fs::HookError>(())
-/// ```
-#[derive(Debug, Default)]
+/// A policy of `hide` and `deny` globs, from [`View::rules`](crate::View::rules).
+#[derive(Debug)]
 pub struct Rules {
     lists: Vec<(RuleList, Verdict)>,
 }
 
 impl Rules {
-    /// Rules that allow everything.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Adds a list of entries that are absent.
-    pub fn hide<S: AsRef<str>>(self, patterns: impl IntoIterator<Item = S>) -> Result<Self, OpenError> {
-        let list = RuleList::parse("the hide rules", patterns, Folding::Caseless, None);
-        Ok(self.hiding(list.map_err(OpenError::Policy)?))
-    }
-
-    /// Adds a list of entries whose name is visible and whose content is not.
-    pub fn deny<S: AsRef<str>>(self, patterns: impl IntoIterator<Item = S>) -> Result<Self, OpenError> {
-        let list = RuleList::parse("the deny rules", patterns, Folding::Caseless, None);
-        Ok(self.denying(list.map_err(OpenError::Policy)?))
+    pub(crate) fn new() -> Self {
+        Self { lists: Vec::new() }
     }
 
     pub(crate) fn hiding(self, list: RuleList) -> Self {

@@ -14,11 +14,24 @@ pub(super) fn globs<'a>(
     base: &str,
     folding: Folding,
 ) -> Result<PatternSet, Error> {
+    globs_via(patterns, base, folding, ("", ""))
+}
+
+/// As [`globs`], where the directory `spelled` leads through a link to `real`.
+pub(super) fn globs_via<'a>(
+    patterns: impl Iterator<Item = &'a str>,
+    base: &str,
+    folding: Folding,
+    (spelled, real): (&str, &str),
+) -> Result<PatternSet, Error> {
     let (mut set, mut budget) = (PatternSet::new(folding), Expansion::default());
     for (pattern, count) in patterns.zip(1..) {
         limits::LIST_ITEMS.check(count)?;
         let glob = Glob::parse(pattern)?;
-        glob.add_to(&mut set, &glob.leading_from(base)?, false, &mut budget)?;
+        let dir = glob.leading_from(base)?;
+        let via_link = path::strip_dir(&dir, spelled).filter(|_| glob.anchored && spelled != real);
+        let dir = via_link.map_or_else(|| dir.clone(), |rest| path::join(real, rest));
+        glob.add_to(&mut set, &dir, false, &mut budget)?;
     }
     Ok(set)
 }

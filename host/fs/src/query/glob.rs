@@ -57,18 +57,24 @@ pub(crate) fn glob(
         matched_a_dir = walk.matched_a_dir;
     }
 
-    let hint = pager.found_nothing().then(|| {
+    let mut hint = None;
+    if pager.found_nothing() {
         let only_dirs =
             "only directories matched; end the pattern with `/` for them, or `/**` for their files";
-        let repeats = filters::repeats_path(&request.pattern, &base.path);
-        repeats.or(plan.hint).or(matched_a_dir.then(|| only_dirs.into()))
-    });
+        let all_excluded = !request.exclude.is_empty() && {
+            let unfiltered = Glob { exclude: Vec::new(), limit: 1, sort: Sort::Path, ..request.clone() };
+            !self::glob(source, &unfiltered, room, started)?.filenames.is_empty()
+        };
+        let others = [(all_excluded, "`exclude` dropped all that matched"), (matched_a_dir, only_dirs)];
+        let other = others.into_iter().find_map(|(applies, hint)| applies.then(|| hint.into()));
+        hint = filters::repeats_path(&request.pattern, &base.path).or(plan.hint).or(other);
+    }
     let place = |last: &String| Place {
         modified: by_time.and_then(|all: ByTime| all.modified(last)),
         ..Place::of(last)
     };
     let (filenames, mut page) = pager.finish(started, order, place);
-    page.hint = hint.flatten();
+    page.hint = hint;
     Ok(GlobResult { filenames, page })
 }
 
@@ -121,6 +127,11 @@ impl Plan {
             dir.clear();
         }
 
+        let spelled = if glob.anchored {
+            glob.leading_from(from).unwrap_or_else(|_| dir.clone())
+        } else {
+            String::new()
+        };
         let folding = Folding::new(request.ignore_case);
         let mut include = PatternSet::new(folding);
         glob.add_to(&mut include, &dir, false, &mut Expansion::default())?;
@@ -128,7 +139,12 @@ impl Plan {
         let kind = request.kind.unwrap_or(if glob.dirs_only { GlobKind::Dir } else { GlobKind::File });
         let selection = Selection {
             include: Some(include),
-            exclude: filters::globs(request.exclude.iter().map(String::as_str), &base.path, folding)?,
+            exclude: filters::globs_via(
+                request.exclude.iter().map(String::as_str),
+                &base.path,
+                folding,
+                (&spelled, &dir),
+            )?,
             dotfiles: request.dotfiles || names_one,
             named_depth: path::names(&dir).count(),
             ignore_rules: named.as_ref().unwrap_or(base).ignore_rules(!request.ignored && !names_one)?,
@@ -144,7 +160,6 @@ impl Plan {
 
 /// Whether `exclude` drops a directory on the way from `base` to `start`.
 fn excludes(selection: &Selection, base: &str, start: &str) -> bool {
-    let ends = start.match_indices('/').map(|(end, _)| end).chain([start.len()]);
-    let mut on_the_way = ends.map(|end| &start[..end]).filter(|dir| path::strip_dir(base, dir).is_none());
+    let mut on_the_way = path::ancestry(start).filter(|dir| path::strip_dir(base, dir).is_none());
     on_the_way.any(|dir| selection.exclude.last_match_at(dir, true).is_some())
 }

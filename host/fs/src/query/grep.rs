@@ -109,22 +109,25 @@ fn hint(
                     use the output mode `files_without_match`";
         return Ok(Some(hint.into()));
     }
+    let pattern = &request.pattern;
+    let seeks_crlf = pattern.ends_with(r"\r$")
+        || (request.multiline && pattern.contains(r"\r\n") && !pattern.contains('['));
+    if seeks_crlf && !request.literal {
+        return Ok(Some(r"`\r\n` is the same line end as `\n` here; `read` shows a file's own".into()));
+    }
     if !found_nothing {
         return Ok(None);
     }
     if [&request.glob, &request.exclude, &request.types].iter().any(|filter| !filter.is_empty()) {
         let mut steps = steps(source, target, selection(request, target)?, None)?;
         if steps.find(|step| !matches!(step, Ok(Step::Skipped(..)))).transpose()?.is_none() {
-            let none =
-                "the filters selected no file; a glob matches files, so write `dir/**` for a directory's";
+            let none = "the filters selected no file; write `dir/**` for a directory's, and set `ignored` for ignored ones";
             return Ok(included(request)
                 .find_map(|glob| filters::repeats_path(glob, base(target)))
                 .or(Some(none.into())));
         }
     }
-    let seeks_crlf = !request.literal && request.pattern.ends_with(r"\r$");
-    Ok(seeks_crlf
-        .then(|| r"`\r\n` is a line end, so its `\r` never matches; `read` shows a file's line ends".into()))
+    Ok(None)
 }
 
 /// A kind of row.

@@ -89,7 +89,14 @@ impl<'a> Lines<'a> {
         lines
     }
 
-    /// The row for the match `found`. Its last line is the one that holds the place `through`.
+    /// The line and column of a place that is no earlier than the last.
+    #[inline]
+    pub(super) fn advance_to(&mut self, place: usize) -> (u64, u32) {
+        self.at.advance(self.text, place, self.surroundings.is_none());
+        (self.at.line, self.at.column)
+    }
+
+    /// The row for the match `found`, whose start was advanced to. Its last line is the one that holds the place `through`.
     #[inline]
     pub(super) fn row(
         &mut self,
@@ -100,7 +107,6 @@ impl<'a> Lines<'a> {
         let (text, is_many) = (self.text, self.surroundings.is_none());
         // A match that takes a line end stays on that line.
         let body_end = found.end - usize::from(is_many && text[found.clone()].ends_with('\n'));
-        self.at.advance(text, found.start, is_many);
         let (start, mut end) = (self.at, self.at);
         end.advance(text, body_end, is_many);
         let line_end = self.line_end.filter(|&end| through <= end).unwrap_or_else(|| {

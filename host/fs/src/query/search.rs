@@ -297,14 +297,16 @@ impl FileSearch<'_, '_, '_> {
     /// Emits the row for `found`, which runs through the line that holds the place `through`.
     #[inline]
     fn row(&mut self, lines: &mut Lines<'_>, found: Range<usize>, through: usize) -> Result<(), Halt> {
-        let path = self.path.get_or_insert_with(|| self.leaf.path().into());
-        let row = lines.row(path, found, through)?;
-        let column = if self.search.shape.only_matching { row.column } else { 0 };
-        if self.resume_after.is_none_or(|last| (row.line, column) > last) {
-            let bytes = rows::text_bytes(&row);
-            self.outlet.push(Output::Match(row), bytes)?;
+        let (line, column) = lines.advance_to(found.start);
+        if self
+            .resume_after
+            .is_some_and(|last| (line, if self.search.shape.only_matching { column } else { 0 }) <= last)
+        {
+            return Ok(());
         }
-        Ok(())
+        let row = lines.row(self.path.get_or_insert_with(|| self.leaf.path().into()), found, through)?;
+        let bytes = rows::text_bytes(&row);
+        Ok(self.outlet.push(Output::Match(row), bytes)?)
     }
 
     fn across_lines(&mut self, raw: &[u8]) -> Result<(), Halt> {

@@ -25,7 +25,9 @@ pub(super) fn parse(pattern: &str, syntax: Syntax) -> Result<Hir, Error> {
         ast::ErrorKind::UnsupportedLookAround => {
             fail(error.span(), "look-around is not supported; match the text and filter the rows".into())
         }
-        ast::ErrorKind::UnsupportedBackreference => {
+        kind if *kind == ast::ErrorKind::UnsupportedBackreference
+            || [r"\k<", "(?P="].iter().any(|named| source.contains(named)) =>
+        {
             fail(error.span(), "back-references are not supported; match the text and filter the rows".into())
         }
         kind => fail(error.span(), format!("{kind}; escape the character with `\\`, or set `literal`")),

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
-use transom_fs::{Cancel, FsAccess, HookError, Kind, Rules, Verdict};
+use transom_fs::{Cancel, FsAccess, HookError, Kind, Verdict};
 
 use crate::support::{Tree, ask, files_with, indexed};
 
@@ -64,7 +64,8 @@ fn a_refresh_brings_a_changed_verdict_in() {
         let builder = tree.builder("").index(index);
         let workspace = if as_view { builder } else { builder.fs_access(hook.clone()) }.open().unwrap();
         workspace.wait_for_index();
-        let view = if as_view { workspace.narrow(hook) } else { workspace.view() }.narrow(Rules::new());
+        let view = if as_view { workspace.narrow(hook) } else { workspace.view() }
+            .narrow(|_: &str, _| Verdict::Allow);
         assert_eq!(files_with(&view, "kiwi"), json!(["a/x", "b/z"]));
         let watch = view.watch_policy().unwrap();
         is_closed.store(true, SeqCst);
@@ -171,4 +172,19 @@ fn a_cancel_or_a_deadline_stops_a_query_under_way() {
     assert_eq!(files_with(&view.with_cancel(cancel), hopeless)["error"], "cancelled");
     let hurried = tree.scanned().with_cancel(Cancel::new().with_timeout(Duration::from_millis(300)));
     assert_eq!(files_with(&hurried, hopeless)["error"], "timed-out");
+}
+
+#[test]
+fn a_views_rule_that_could_not_work_is_refused() {
+    let tree = orchard();
+    std::os::unix::fs::symlink("a", tree.join("link")).unwrap();
+    let (workspace, host_path) = (tree.scanned(), tree.join("a").display().to_string());
+    for rule in ["link/x", &host_path] {
+        let refusal = workspace.rules(&[rule], &[]).unwrap_err().to_string();
+        assert!(refusal.contains("write `/a`"), "{refusal}");
+    }
+    assert_eq!(
+        files_with(&workspace.narrow(workspace.rules(&["a/x"], &[]).unwrap()), "kiwi"),
+        json!(["b/z"])
+    );
 }
