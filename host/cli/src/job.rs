@@ -74,8 +74,8 @@ async fn load(sandbox: &Sandbox, wasm: Vec<u8>, timeout: Option<Duration>) -> Re
     Ok(tokio::time::timeout(patience, sandbox.load(wasm)).await.map_err(overrun)??)
 }
 
-/// Compiling stops when its future is dropped, and knows nothing of a [`Cancel`].
-async fn unless_cancelled<T>(cancel: &Cancel, work: impl Future<Output = T>) -> Result<T, Error> {
+/// Awaits `work`, and drops it if `cancel` says to stop first.
+pub async fn unless_cancelled<T>(cancel: &Cancel, work: impl Future<Output = T>) -> Result<T, Error> {
     let mut work = std::pin::pin!(work);
     loop {
         match tokio::time::timeout(CANCEL_CHECKS, &mut work).await {

@@ -20,6 +20,7 @@ pub mod tools;
 
 use std::ffi::OsString;
 
+pub use job::unless_cancelled;
 pub use limits::configured_limits;
 pub use log::log_to_stderr;
 use transom::Compiler;

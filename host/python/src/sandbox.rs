@@ -1,7 +1,6 @@
 //! Running guests, and the tools for a framework.
 
 use std::ffi::OsString;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use pyo3::exceptions::PyValueError;
@@ -13,15 +12,12 @@ use transom_cli::tools::Tools;
 use crate::errors;
 use crate::view::{Cancel, View, json_object};
 
-/// One for each set of limits, and each process: a forked child has none of its parent's threads.
-static SANDBOXES: Mutex<Vec<(u32, transom::Sandbox)>> = Mutex::new(Vec::new());
-
 pub(crate) fn compiler(command_line: Vec<OsString>) -> Compiler {
     let mut words = command_line.into_iter();
     Compiler::new(words.next().unwrap_or_default(), words)
 }
 
-#[pyclass(frozen, module = "transom._native")]
+#[pyclass(frozen, weakref, module = "transom._native")]
 pub(crate) struct Sandbox(pub(crate) transom::Sandbox);
 
 /// What `Workspace.run` was given.
@@ -43,22 +39,13 @@ type Ran = (String, i32, String, String, bool, f64);
 
 #[pymethods]
 impl Sandbox {
-    /// The process's sandbox for the view's limits.
+    /// A sandbox with the view's limits.
     #[new]
-    fn shared(py: Python<'_>, view: &View, compiler_command: Vec<OsString>) -> PyResult<Self> {
-        let mut all = SANDBOXES.lock().unwrap_or_else(PoisonError::into_inner);
-        let fits = |(process, sandbox): &&(u32, transom::Sandbox)| {
-            *process == std::process::id() && *sandbox.limits() == view.limits
-        };
-        if let Some((_, sandbox)) = all.iter().find(fits) {
-            return Ok(Self(sandbox.clone()));
-        }
+    fn new(py: Python<'_>, view: &View, compiler_command: Vec<OsString>) -> PyResult<Self> {
         let built = transom::Sandbox::builder()
             .limits(view.limits.clone())
             .compiler(compiler(compiler_command))
             .build();
-        all.extend(built.iter().map(|sandbox| (std::process::id(), sandbox.clone())));
-        drop(all);
         built.map(Self).map_err(|error| errors::of_sandbox(py, &error))
     }
 
@@ -80,8 +67,11 @@ impl Sandbox {
                 None => self.0.load(job.code).await?.run(&view.view, run).await,
             }
         };
-        let report =
-            py.detach(|| self.0.block_on(running)).map_err(|error| errors::of_sandbox(py, &error))?;
+        // A run obeys its own switch, but compiling stops only when it is dropped.
+        let report = py.detach(|| self.0.block_on(transom_cli::unless_cancelled(&cancel.0, running)));
+        let report = report
+            .map_err(|error| errors::of_query(py, &error))?
+            .map_err(|error| errors::of_sandbox(py, &error))?;
         let outcome = json!(report.outcome).as_str().unwrap_or_default().into();
         let (stdout, duration_ms) = (report.stdout_text().into_owned(), report.duration.as_secs_f64() * 1e3);
         Ok((outcome, report.exit_code, stdout, report.stderr_text(), report.output_truncated, duration_ms))

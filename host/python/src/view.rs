@@ -6,7 +6,7 @@ use std::time::Duration;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::{Map, Value};
-use transom::{Limits, Request, Rules, Workspace, WorkspaceBuilder};
+use transom::{Limits, Request, Workspace, WorkspaceBuilder};
 
 use crate::hook::Hook;
 use crate::sandbox::Sandbox;
@@ -81,9 +81,7 @@ impl View {
     }
 
     fn with_rules(&self, hide: Vec<String>, deny: Vec<String>) -> PyResult<Self> {
-        Ok(self.narrowed(
-            Rules::new().hide(hide).and_then(|rules| rules.deny(deny)).map_err(errors::of_opening)?,
-        ))
+        Ok(self.narrowed(self.view.rules(&hide, &deny).map_err(errors::of_opening)?))
     }
 
     fn with_hook(&self, hook: Py<PyAny>) -> Self {
@@ -106,6 +104,11 @@ impl View {
 
     fn refresh(&self, py: Python<'_>) {
         py.detach(|| self.view.refresh());
+    }
+
+    /// Equal for views that can share a sandbox.
+    fn limits_key(&self) -> String {
+        format!("{:?}", self.limits)
     }
 
     fn index_status(&self) -> String {

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import inspect
 import os
 import re
@@ -9,6 +10,7 @@ import tempfile
 import threading
 import time
 import unittest
+import weakref
 from pathlib import Path
 
 import transom
@@ -101,6 +103,26 @@ class Package(unittest.TestCase):
         self.assertRaisesRegex(ValueError, "never closed", self.ws.narrow, deny="{")
         self.assertRaisesRegex(ValueError, "language", self.ws.run, "1", "ruby")
         self.assertRaisesRegex(ValueError, "cannot run", self.ws.run, b"\0asm junk")
+
+    def test_a_tenants_rule_that_could_not_work_is_refused(self):
+        self.assertRaisesRegex(ValueError, "write `/src`", self.ws.narrow, hide=[self.root / "src"])
+
+    def test_a_tenant_that_holds_its_own_view_is_collected(self):
+        class Tenant:
+            def hook(self, path, kind):
+                return transom.ALLOW
+
+        tenant = Tenant()
+        tenant.view = self.ws.narrow(fs_access=tenant.hook)
+        self.assertEqual(tenant.view.read("README.md"), "hi\n")
+        remains = weakref.ref(tenant)
+        del tenant
+        gc.collect()
+        self.assertIsNone(remains())
+
+    def test_a_query_works_at_exit(self):
+        source = "import atexit, transom; atexit.register(lambda: print(transom.Workspace().glob('*.md')))"
+        self.assertEqual(self.python(source).communicate(timeout=60)[0], "['README.md']\n")
 
     def test_runs(self):
         ran = self.ws.run("import sys; print(sys.argv[1], input()); sys.exit(3)", args=["a"], stdin="b\n")

@@ -10,21 +10,36 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::Semaphore;
-use transom::{Cancel, Report, View};
+use transom::{Cancel, Error, Report, View};
 
 use crate::failure::Failure;
 use crate::host::Host;
 use crate::job::Job;
 use crate::tools::{Definition, Reply, Tools, Venue};
 
-/// Calls that have a thread. The rest wait for one.
-const CALLS: u32 = 256;
+/// Calls of one kind that have a thread.
+const CALLS: u32 = 128;
+
+/// Runs and queries each have one, so that long runs cannot hold up a query.
+struct Lane {
+    threads: Arc<Semaphore>,
+    /// For calls that have a thread or wait for one.
+    places: Semaphore,
+}
+
+impl Lane {
+    fn new(queue: usize) -> Self {
+        let places = Semaphore::new(queue.saturating_add(CALLS as usize).min(Semaphore::MAX_PERMITS));
+        Self { threads: Arc::new(Semaphore::new(CALLS as usize)), places }
+    }
+}
 
 pub(super) struct Handler {
     pub(super) host: Arc<Host>,
     pub(super) tools: Tools,
     listed: Vec<Tool>,
-    calls: Arc<Semaphore>,
+    runs: Lane,
+    queries: Lane,
     all_calls: Cancel,
 }
 
@@ -49,10 +64,11 @@ impl Handler {
             Tool::new(name, description, input_schema).annotate(read_only)
         };
         Self {
+            runs: Lane::new(host.limits.queue),
+            queries: Lane::new(host.limits.queue),
             host: Arc::new(host),
             listed: tools.definitions().into_iter().map(list).collect(),
             tools,
-            calls: Arc::new(Semaphore::new(CALLS as usize)),
             all_calls: Cancel::new(),
         }
     }
@@ -60,7 +76,10 @@ impl Handler {
     /// Cancels every call, and waits for them to end.
     pub(super) async fn stop_calls(&self, patience: Duration) {
         self.all_calls.cancel();
-        _ = tokio::time::timeout(patience, self.calls.acquire_many(CALLS)).await;
+        let all_ended = async {
+            tokio::join!(self.runs.threads.acquire_many(CALLS), self.queries.threads.acquire_many(CALLS))
+        };
+        _ = tokio::time::timeout(patience, all_ended).await;
     }
 }
 
@@ -98,10 +117,19 @@ impl ServerHandler for Handler {
             self.host.log_refusal(&name, &unknown);
             return Err(ErrorData::invalid_params(unknown.message, None));
         }
+        let lane = if name == "run" { &self.runs } else { &self.queries };
+        let Ok(_place) = lane.places.try_acquire() else {
+            let busy = Failure::from(Error::LimitExceeded {
+                limit: "waiting calls",
+                value: self.host.limits.queue as u64,
+            });
+            self.host.log_refusal(&name, &busy);
+            return Ok(CallToolResult::error(vec![ContentBlock::text(busy.to_string())]).into());
+        };
         let stop = CancelOnDrop(self.all_calls.child());
         let (host, tools, cancel) = (self.host.clone(), self.tools.clone(), stop.0.clone());
         let call = async {
-            let turn = self.calls.clone().acquire_owned().await;
+            let turn = lane.threads.clone().acquire_owned().await;
             let work = move || {
                 let _turn = turn;
                 let reply = host

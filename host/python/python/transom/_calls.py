@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import Any, ParamSpec, TypeVar
 
 from ._native import Cancel
@@ -25,10 +25,14 @@ COMPILER = [
 _task_cancel: ContextVar[Cancel | None] = ContextVar("transom_cancel", default=None)
 
 
+#: More than a sandbox runs at once, so that runs wait in its queue, where their deadlines hold.
+_THREADS = 256
+
+
 @functools.cache
-def _worker(process: int) -> ThreadPoolExecutor:
-    """A forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(thread_name_prefix=f"transom-{process}")
+def _workers(process: int, purpose: str) -> ThreadPoolExecutor:
+    """Long runs must not hold up queries, and a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(_THREADS, thread_name_prefix=f"transom-{purpose}-{process}")
 
 
 def stoppable(call: Callable[..., _Result], *arguments: object) -> _Result:
@@ -38,14 +42,19 @@ def stoppable(call: Callable[..., _Result], *arguments: object) -> _Result:
         return call(*arguments, cancel)
     # Only the main thread handles signals, and only while it is not in native code.
     try:
-        return _worker(os.getpid()).submit(call, *arguments, cancel).result()
+        future = _workers(os.getpid(), "main").submit(call, *arguments, cancel)
+    except RuntimeError:
+        # The interpreter is exiting, and starts no more threads.
+        return call(*arguments, cancel)
+    try:
+        return future.result()
     except BaseException:
         cancel.cancel()
         raise
 
 
 def asynchronous(
-    blocking: Callable[_Arguments, _Result],
+    blocking: Callable[_Arguments, _Result], purpose: str = "queries"
 ) -> Callable[_Arguments, Coroutine[Any, Any, _Result]]:
     """The same function on a thread. Cancelling the task stops its work."""
 
@@ -58,7 +67,7 @@ def asynchronous(
             return blocking(*args, **kwargs)
 
         try:
-            return await asyncio.to_thread(work)
+            return await asyncio.wrap_future(_workers(os.getpid(), purpose).submit(copy_context().run, work))
         finally:
             cancel.cancel()
 

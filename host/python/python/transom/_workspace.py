@@ -3,6 +3,7 @@
 import copy
 import json
 import os
+import weakref
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any, Literal, NamedTuple
@@ -14,6 +15,9 @@ from ._policy import Hook, checked_hook
 from ._queries import Path, Queries
 
 Paths = Path | Iterable[Path]
+
+#: One for each process and set of limits, for as long as a workspace uses it.
+_sandboxes: weakref.WeakValueDictionary[tuple[int, str], _native.Sandbox] = weakref.WeakValueDictionary()
 
 
 class RunResult(NamedTuple):
@@ -82,17 +86,27 @@ class Workspace(Queries):
             "memory": memory,
         }
         self._view = _native.View(options | {name: _listed(given) for name, given in lists.items()})
+        self._own_sandboxes: dict[int, _native.Sandbox] = {}
+        self._hooks: tuple[object, ...] = ()
         self._add_hooks(fs_access, policy)
 
     def _add_hooks(self, fs_access: Hook | None, policy: Path | None) -> None:
         if policy is not None:
             self._view = self._view.with_component(self._sandbox(), policy)
         if fs_access is not None:
-            self._view = self._view.with_hook(checked_hook(fs_access))
+            # Held here and not natively, so that the collector can see a cycle through it.
+            hook = checked_hook(fs_access)
+            self._hooks += (hook,)
+            self._view = self._view.with_hook(weakref.proxy(hook))
         super().__init__(Native(self._view))
 
     def _sandbox(self) -> _native.Sandbox:
-        return _native.Sandbox(self._view, COMPILER)
+        process = os.getpid()
+        if process not in self._own_sandboxes:
+            key = (process, self._view.limits_key())
+            sandbox = _sandboxes.get(key) or _native.Sandbox(self._view, COMPILER)
+            self._own_sandboxes.setdefault(process, _sandboxes.setdefault(key, sandbox))
+        return self._own_sandboxes[process]
 
     def narrow(
         self, *, hide: Paths = (), deny: Paths = (), fs_access: Hook | None = None, policy: Path | None = None
@@ -144,5 +158,5 @@ class Workspace(Queries):
     agrep = asynchronous(Queries.grep)
     als = asynchronous(Queries.ls)
     aread = asynchronous(Queries.read)
-    arun = asynchronous(run)
-    acall_tool = asynchronous(call_tool)
+    arun = asynchronous(run, "runs")
+    acall_tool = asynchronous(call_tool, "tools")

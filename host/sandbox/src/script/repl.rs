@@ -66,6 +66,13 @@ impl Table {
             .position(|(_, slot, used)| Arc::strong_count(slot) == 1 && used.elapsed() >= for_at_least)
     }
 
+    /// The oldest unused repl of the view that has the most, so that one tenant cannot clear out another's.
+    fn most_dispensable(&self) -> Option<usize> {
+        let held = |key: &Key| self.live.iter().filter(|(other, ..)| other.policy == key.policy).count();
+        let unused = self.live.iter().enumerate().filter(|(_, (_, slot, _))| Arc::strong_count(slot) == 1);
+        unused.min_by_key(|(_, (key, ..))| std::cmp::Reverse(held(key))).map(|(at, _)| at)
+    }
+
     fn end_idle(&mut self, idle: Duration) {
         while let Some(at) = self.unused(idle) {
             self.end(at, format!("it was unused past the idle limit of {idle:?}"));
@@ -91,7 +98,7 @@ impl Repls {
         table.end_idle(idle);
         if table.live.len() >= most && table.live.iter().all(|(live, ..)| live != key) {
             let oldest = table
-                .unused(Duration::ZERO)
+                .most_dispensable()
                 .ok_or(SandboxError::LimitExceeded { limit: "repls in use", value: most as u64 })?;
             table.end(oldest, format!("newer ones took its place under the limit of {most} repls"));
         }
