@@ -117,3 +117,14 @@ fn an_answer_that_could_not_be_logged_is_withheld() {
         );
     }
 }
+
+#[test]
+fn one_run_can_take_only_so_much_of_the_log() {
+    let tree = tree();
+    tree.write(&json!({ "flood.py": "for path in ['x' * 60000] * 300 + ['vault/b']:\n try: read(path)\n except OSError: pass" }));
+    ran(&tree, &format!("run {FLAGS} flood.py")).printed();
+    let log = std::fs::read_to_string(tree.join("log")).unwrap();
+    let run: Value = serde_json::from_str(log.lines().last().unwrap()).unwrap();
+    assert_eq!(run["request"]["unlogged_queries"], 302 - log.lines().count());
+    assert!(log.len() < 9 << 20 && run["refused"] == json!(["vault"]), "{run}");
+}

@@ -1,4 +1,4 @@
-//! `--audit`: one JSON line for each query and run. No line holds a file's content or a guest's output.
+//! `--audit`: one JSON line for each query and run. No line holds an answer or a guest's output.
 
 use std::fs::{File, OpenOptions};
 use std::io::Write;
@@ -16,6 +16,8 @@ use crate::failure::Failure;
 
 /// A guest chooses what it asks, so it must not choose how fast the log grows.
 const REQUEST_BYTES: usize = 64 << 10;
+/// Past this, one run's queries are only counted.
+const RUN_BYTES: usize = 8 << 20;
 const REFUSED_PATHS: usize = 100;
 /// More than any system follows.
 const SYMLINK_HOPS: usize = 64;
@@ -25,8 +27,13 @@ pub(crate) struct Audit {
     lost_lines: AtomicU64,
 }
 
-/// The paths that the policy refused one run.
-pub(crate) type Refused = Arc<Mutex<Vec<String>>>;
+/// What one run's queries have come to.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub(crate) refused: Vec<String>,
+    pub(crate) unlogged: u64,
+    logged_bytes: usize,
+}
 
 impl Audit {
     pub(crate) fn open(path: &Path, workspace: &Workspace) -> Result<Arc<Self>, Failure> {
@@ -52,18 +59,26 @@ impl Audit {
     }
 
     /// `view`, with its queries logged. With `run`, they are a guest's, and their refusals gather there.
-    pub(crate) fn observe(self: &Arc<Self>, view: &View, run: Option<Refused>) -> View {
+    pub(crate) fn observe(self: &Arc<Self>, view: &View, run: Option<Arc<Mutex<Tally>>>) -> View {
         let audit = self.clone();
         view.with_audit(move |event: &Event<'_>| {
-            let request = event.request.map_or_else(|| json!({ "op": "file" }), |request| json!(request));
-            let outcome = event.error.map_or("ok", transom::Error::kind);
-            audit.record(request, run.is_some(), outcome, event.duration, &event.refused);
-            if let Some(run) = &run {
-                let mut all = run.lock().unwrap_or_else(PoisonError::into_inner);
-                for path in &event.refused {
-                    if all.len() < REFUSED_PATHS && !all.contains(path) {
-                        all.push(path.clone());
-                    }
+            let record = || {
+                let request = event.request.map_or_else(|| json!({ "op": "file" }), |request| json!(request));
+                let outcome = event.error.map_or("ok", transom::Error::kind);
+                audit.record(request, run.is_some(), outcome, event.duration, &event.refused)
+            };
+            let Some(run) = &run else {
+                record();
+                return;
+            };
+            let mut tally = run.lock().unwrap_or_else(PoisonError::into_inner);
+            match tally.logged_bytes < RUN_BYTES {
+                true => tally.logged_bytes += record(),
+                false => tally.unlogged += 1,
+            }
+            for path in &event.refused {
+                if tally.refused.len() < REFUSED_PATHS && !tally.refused.contains(path) {
+                    tally.refused.push(path.clone());
                 }
             }
         })
@@ -73,6 +88,7 @@ impl Audit {
         self.lost_lines.load(SeqCst)
     }
 
+    /// Returns the line's length.
     pub(crate) fn record(
         &self,
         mut request: Value,
@@ -80,7 +96,7 @@ impl Audit {
         outcome: &str,
         duration: Duration,
         refused: &[String],
-    ) {
+    ) -> usize {
         let whole = request.to_string();
         if whole.len() > REQUEST_BYTES {
             request =
@@ -94,15 +110,13 @@ impl Audit {
             "duration_ms": duration.as_secs_f64() * 1e3,
             "refused": refused[..refused.len().min(REFUSED_PATHS)],
         });
+        let line = format!("{line}\n");
         // One write to a file opened for appending, so that lines of several processes never mix.
-        let written = self
-            .file
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .write_all(format!("{line}\n").as_bytes());
+        let written = self.file.lock().unwrap_or_else(PoisonError::into_inner).write_all(line.as_bytes());
         if let Err(error) = written {
             self.lost_lines.fetch_add(1, SeqCst);
             tracing::error!("the audit log cannot be written: {error}");
         }
+        line.len()
     }
 }

@@ -1,6 +1,6 @@
 //! A workspace and a sandbox, set up as the operator asked. Every command serves its requests here.
 
-use std::sync::{Arc, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
@@ -10,7 +10,7 @@ use transom::{
 };
 
 use crate::args::{LimitFlags, PolicyFlags};
-use crate::audit::{Audit, Refused};
+use crate::audit::{Audit, Tally};
 use crate::failure::Failure;
 use crate::job::Job;
 use crate::limits::configured_limits;
@@ -118,12 +118,11 @@ impl Host {
             audit,
             request: job.summary(),
             started: Instant::now(),
-            refused: Refused::default(),
+            tally: Arc::default(),
             outcome: json!("cancelled"),
         };
-        let result = job
-            .run(sandbox, &audit.observe(&self.view, Some(record.refused.clone())), cancel, on_start)
-            .await;
+        let result =
+            job.run(sandbox, &audit.observe(&self.view, Some(record.tally.clone())), cancel, on_start).await;
         record.outcome =
             result.as_ref().map_or_else(|failure| json!(failure.kind), |report| json!(report.outcome));
         result
@@ -135,19 +134,22 @@ struct RunRecord<'a> {
     audit: &'a Audit,
     request: serde_json::Value,
     started: Instant,
-    refused: Refused,
+    tally: Arc<Mutex<Tally>>,
     outcome: serde_json::Value,
 }
 
 impl Drop for RunRecord<'_> {
     fn drop(&mut self) {
-        let refused = self.refused.lock().unwrap_or_else(PoisonError::into_inner);
+        let tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
+        if tally.unlogged > 0 {
+            self.request["unlogged_queries"] = json!(tally.unlogged);
+        }
         self.audit.record(
             self.request.take(),
             false,
             self.outcome.as_str().unwrap_or_default(),
             self.started.elapsed(),
-            &refused,
+            &tally.refused,
         );
     }
 }
