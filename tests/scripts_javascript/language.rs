@@ -126,6 +126,7 @@ fn types_are_stripped_and_lines_keep_their_numbers() {
     scripts.fail(
         typescript,
         &[
+            ("namespace N { console.log(1) }", "a namespace is not supported"),
             (
                 "interface I {\n  a: 1\n}\nconst i: I = null!; i.a",
                 "<script>:4\n  const i: I = null!; i.a\nTypeError",

@@ -73,7 +73,7 @@ function readdir(path: string, options?: { withFileTypes?: boolean; recursive?: 
   // The loop also visits what it appends.
   const directories = [""];
   for (const under of directories) {
-    const parent = under ? nodePath.join(path, under) : path;
+    const parent = under ? nodePath.join(path, under.slice(0, -1)) : path;
     for (const { type, name } of readDirectory(parent)) {
       found.push(options?.withFileTypes ? new Dirent(type, name, parent) : under + name);
       if (options?.recursive && type === "directory") directories.push(`${under}${name}/`);
