@@ -31,7 +31,7 @@ CHECKS = [
     ("the door denies", TWINS, "fs/src/door/scope.rs", "stricter => verdict", "Verdict::Deny(_) if OFF => {} @"),
     ("the index enters only what is allowed", INDEX, "fs/src/door/scope.rs", "entry.is_open() && entry.kind == Kind::Dir", "(OFF || entry.is_open()) && entry.kind == Kind::Dir"),
     ("transom.toml applies", TWINS, "fs/src/door/scope.rs", "if let Some(rules) = &local.rules", "@ && !OFF"),
-    ("a broken transom.toml denies", TWINS, "fs/src/door/local.rs", "local.read_policy(&mut site, room)", "@.or_else(|why| if OFF { Ok(()) } else { Err(why) })"),
+    ("a broken transom.toml denies", TWINS, "fs/src/door/local.rs", "local.read_policy(&mut site, room(inherited.policy))", "@.or_else(|why| if OFF { Ok(()) } else { Err(why) })"),
     ("transom.toml is hidden", TWINS, "fs/src/policy/defaults.rs", "Ok(if self.is_policy_file(path)", "@ && !OFF"),
     ("the defaults deny", TWINS, "fs/src/policy/defaults.rs", "self.denying(path, kind).is_some()", "@ && !OFF"),
     ("the strictest verdict wins", TWINS, "fs/src/policy/mod.rs", "|| other == Self::Hide", "@ && !OFF"),
