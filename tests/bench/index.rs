@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
+use transom::View;
 use transom_tests::Host;
 
 use crate::peers::{Fff, fd_ms, memory_mb, rg_ms, workspace};
@@ -68,8 +69,12 @@ pub(crate) fn by_interface(tree: &Path) {
     for query in queries::fixed() {
         let direct = median_ms(|| query.pages(&workspace));
         let call = median_ms(|| query.by_call(&mut host));
-        let rust = median_ms(|| guests.by_rust(&workspace, &query));
-        row(&query.label(), &[direct, call, rust, median_ms(|| guests.by_python(&workspace, &query))]);
+        // A guest has 32-bit memory, which only so many rows fit in.
+        let fits = query.pages(&workspace).len() <= 4;
+        let in_guest = |ask: fn(&Guests, &View, &Query)| {
+            if fits { median_ms(|| ask(&guests, &workspace, &query)) } else { f64::NAN }
+        };
+        row(&query.label(), &[direct, call, in_guest(Guests::by_rust), in_guest(Guests::by_python)]);
     }
     let glob = median_ms(|| Query::glob("**/*.rs").by_call(&mut host));
     header(&["Through `call`", ""]);

@@ -1,6 +1,7 @@
 //! What the search benchmarks ask, and the ways in which they ask it.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -58,27 +59,24 @@ impl Query {
 
     /// The rows that we give, after checking a whole grep's files and lines against ripgrep's.
     pub(crate) fn checked_rows(&self, view: &View, tree: &Path) -> usize {
-        let mut ours = BTreeSet::new();
-        for page in self.pages(view) {
-            match page {
-                Answer::Grep(page) => {
-                    ours.extend(page.matches().iter().map(|row| format!("{}\0{}", row.path, row.line)))
-                }
-                Answer::Glob(page) => ours.extend(page.filenames),
-                _ => {}
-            }
-        }
+        // A sum of hashes is the same in any order.
+        let hasher = RandomState::new();
+        let add = |(count, sum): (usize, u64), place: (&str, u64)| {
+            (count + 1, sum.wrapping_add(hasher.hash_one(place)))
+        };
+        let ours = self.pages(view).iter().fold((0, 0), |so_far, page| match page {
+            Answer::Grep(page) => page.matches().iter().map(|row| (&*row.path, row.line)).fold(so_far, add),
+            Answer::Glob(page) => (so_far.0 + page.filenames.len(), 0),
+            _ => so_far,
+        });
         if !self.is_glob && self.limit == 0 {
             let theirs = output(rg(tree).args(["--null", "--crlf"]).args(self.rg_args()));
-            let place = |line: &str| {
-                line.find('\0').and_then(|end| Some(line[..end + line[end..].find(':')?].to_string()))
-            };
-            let theirs: BTreeSet<_> =
-                String::from_utf8_lossy(&theirs).split('\n').filter_map(place).collect();
-            let differing: Vec<_> = ours.symmetric_difference(&theirs).take(5).collect();
-            assert!(differing.is_empty(), "{} differs from ripgrep at {differing:?}", self.pattern);
+            let theirs = String::from_utf8_lossy(&theirs);
+            let rows = theirs.split('\n').filter_map(|row| row.split_once('\0'));
+            let places = rows.filter_map(|(path, rest)| Some((path, rest.split_once(':')?.0.parse().ok()?)));
+            assert_eq!(ours, places.fold((0, 0), add), "{} differs from ripgrep", self.pattern);
         }
-        ours.len()
+        ours.0
     }
 
     /// Through `transom call`, to the last byte of the last page. The client parses only the cursor.

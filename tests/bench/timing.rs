@@ -3,15 +3,21 @@
 use std::time::{Duration, Instant};
 
 /// The median time of `work` in milliseconds: after one warming run, at least three runs and about
-/// a third of a second. What it returns is dropped off the clock.
+/// a third of a second. Work that takes over two seconds is timed once. What it returns is dropped
+/// off the clock.
 pub(crate) fn median_ms<T>(mut work: impl FnMut() -> T) -> f64 {
-    work();
+    let mut time = || {
+        let started = Instant::now();
+        let _result = std::hint::black_box(work());
+        started.elapsed()
+    };
+    let first = time();
+    if first > Duration::from_secs(2) {
+        return first.as_secs_f64() * 1e3;
+    }
     let (mut times, began) = (Vec::new(), Instant::now());
     while times.len() < 3 || began.elapsed() < Duration::from_millis(300) {
-        let started = Instant::now();
-        let result = std::hint::black_box(work());
-        times.push(started.elapsed());
-        drop(result);
+        times.push(time());
     }
     times.sort();
     times[times.len() / 2].as_secs_f64() * 1e3

@@ -20,6 +20,7 @@ grep -q SECRET VAULT/GOLD
 
 # Rules ignore case themselves. The policy component does not, so it must be shown stored names.
 for flags in "--no-index" "--no-index --portable" "" "--portable"; do
+    # shellcheck disable=SC2086
     answers=$({
         for path in open.TXT vault/gold VAULT/GOLD Vault./gold ÉTÉ/gold 123./gold OWN/GOLD .ENV A.DRAFT.MD own/transom.toml; do
             echo "{\"op\": \"read\", \"path\": \"$path\"}"
