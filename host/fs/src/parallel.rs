@@ -15,6 +15,7 @@ use crate::{Cancel, Error};
 
 /// Work shorter than this is done before a thread could start.
 pub(crate) const WORTH_A_THREAD: Duration = Duration::from_micros(80);
+const PIECES_ALONE: usize = 12;
 const JOBS_PER_BATCH: usize = 32;
 /// Output that a batch holds before it waits its turn, and that finished batches hold in all.
 const BATCH_BYTES: usize = 2 << 20;
@@ -153,7 +154,8 @@ impl<O> Outlet<'_, '_, O> {
         self.checkpoint()
     }
 
-    /// A long job calls this now and then. It fails once the work should stop.
+    /// A job calls this for each piece of real work, such as a file or a window of one. It fails
+    /// once the work should stop, and brings in helpers once there has been enough.
     pub(crate) fn checkpoint(&mut self) -> Result<(), Error> {
         (self.recruit)();
         self.line.stop.check()
@@ -178,10 +180,8 @@ pub(crate) fn in_order<J: Send, O: Send, W>(
         let (mut state, mut batch) = (worker(), Vec::new());
         while let Some(number) = take_batch(&source, &mut batch) {
             let mut outlet = Outlet { line: &line, number, outputs: Vec::new(), bytes: 0, recruit };
-            let result = batch.drain(..).try_for_each(|job| {
-                outlet.checkpoint()?;
-                work(&mut state, job?, &mut outlet)
-            });
+            let result = batch.drain(..).try_for_each(|job| work(&mut state, job?, &mut outlet));
+            let result = result.and_then(|()| stop.check());
             let failed = result.is_err();
             line.finish(number, Batch { outputs: outlet.outputs, bytes: outlet.bytes + 128, result });
             if failed {
@@ -190,10 +190,11 @@ pub(crate) fn in_order<J: Send, O: Send, W>(
         }
     };
     std::thread::scope(|scope| {
-        let mut next_try = Instant::now() + WORTH_A_THREAD;
+        let (mut next_try, mut pieces) = (Instant::now() + WORTH_A_THREAD, 0);
         run(&mut || {
             let now = Instant::now();
-            if now < next_try || source.lock().0.is_none() {
+            pieces += 1;
+            if pieces < PIECES_ALONE || now < next_try || source.lock().0.is_none() {
                 return;
             }
             next_try = now + Duration::from_millis(5);

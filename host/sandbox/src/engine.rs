@@ -36,7 +36,7 @@ pub(crate) fn config() -> Config {
 /// What each used slot of a pool keeps resident, since resetting a few dirty pages by hand is cheaper
 /// than faulting them in again. An interpreter dirties far more than other guests do.
 pub(crate) const GUEST_RESIDENT: usize = 128 << 10;
-pub(crate) const INTERPRETER_RESIDENT: usize = 2 << 20;
+pub(crate) const INTERPRETER_RESIDENT: usize = 4 << 20;
 
 /// An engine with a pool of `instances`, which starts guests several times as fast. The pool's
 /// reservations count against a cap on the process, so under one there is none.

@@ -108,6 +108,7 @@ impl Worker {
         (key, old): (Key, Arc<FileState>),
         outlet: &mut Outlet<'_, '_, Output>,
     ) -> Result<(), Error> {
+        outlet.checkpoint()?;
         let is_settled = old.stamp.is_settled();
         let content = match self.door.open(&key, Some(&old.stamp)) {
             Ok(file) if file.stamp != old.stamp => return Ok(()),

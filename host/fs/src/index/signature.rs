@@ -19,7 +19,7 @@ pub(super) fn folded_bit([a, b, c]: [u8; 3]) -> u16 {
 
 #[inline]
 pub(super) fn exact_bit(gram: [u8; 4]) -> u16 {
-    bit(u32::from_le_bytes(gram), 0x85eb_ca6b)
+    bit(u32::from_le_bytes(gram), 0x7f4a_7c15)
 }
 
 /// Gathers a signature a byte to a bit, since a plain store is much faster than setting a bit.

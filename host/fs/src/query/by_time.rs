@@ -24,6 +24,7 @@ impl ByTime {
         resume_at: Option<&Place>,
     ) -> Result<Self, Error> {
         let date = |explorer: &mut Explorer, step: Step, outlet: &mut Outlet<'_, '_, _>| {
+            outlet.checkpoint()?;
             let modified = match &step {
                 Step::Found(Found::Leaf(leaf, _)) => explorer.stamp(leaf).ok().map(|stamp| stamp.modified()),
                 Step::Found(_) => None,

@@ -102,6 +102,7 @@ impl Visitor<'_> {
         let visit = |explorer: &mut Explorer,
                      (dir, items, is_dir): (&Node, &[Item], bool),
                      outlet: &mut Outlet<'_, '_, _>| {
+            outlet.checkpoint()?;
             let mut items = items.iter().filter(|item| (item.entry.kind() == Kind::Dir) == is_dir);
             items.try_for_each(|item| self.visit(explorer, dir, item, outlet))
         };

@@ -131,6 +131,9 @@ pub(crate) struct Leaf {
 }
 
 impl Leaf {
+    pub(crate) fn is_current(&self) -> bool {
+        self.is_current
+    }
     pub(crate) fn path(&self) -> &str {
         self.key.path()
     }

@@ -53,7 +53,7 @@ pub(crate) fn skip_lines(raw: &[u8], count: u64) -> (usize, u64) {
 
 #[inline]
 pub(crate) fn count_line_ends(raw: &[u8]) -> u64 {
-    memchr_iter(b'\n', raw).count() as u64
+    bytecount::count(raw, b'\n') as u64
 }
 
 /// A line's content and its line end.

@@ -181,6 +181,10 @@ struct FileSearch<'a, 'o, 'p> {
 impl FileSearch<'_, '_, '_> {
     fn run(&mut self, explorer: &mut Explorer, buffer: &mut Vec<u8>) -> Result<(), Halt> {
         let Search { candidates, shape, request, encoding, .. } = self.search;
+        // Checking a file that is not watched takes a system call.
+        if !self.leaf.is_current() {
+            self.outlet.checkpoint()?;
+        }
         let known =
             candidates.as_ref().and_then(|candidates| Some((candidates, explorer.recall(self.leaf)?)));
         let indexed = match known.map(|(candidates, known)| (candidates, &known.content, known.stamp)) {
@@ -196,6 +200,7 @@ impl FileSearch<'_, '_, '_> {
             }
             _ => None,
         };
+        self.outlet.checkpoint()?;
         let file = explorer.open(self.leaf)?;
         if let Some((candidates, blocks, stamp)) = indexed
             && stamp == file.stamp
@@ -224,6 +229,7 @@ impl FileSearch<'_, '_, '_> {
     }
 
     fn span(&mut self, file: &OpenFile, buffer: &mut Vec<u8>, span: Span) -> Result<(), Halt> {
+        self.outlet.checkpoint()?;
         self.by_line(Reader::part(file, buffer, span.bytes), span.first_line)
     }
 
