@@ -1,4 +1,4 @@
-"""Runs the script in the first argument natively, with queries made of ripgrep and `os`.
+"""Runs the script in the first argument natively, with queries made of ripgrep, fd and `os`.
 
 Each query is also written to stderr, as the tool call that would have asked it.
 """
@@ -20,6 +20,7 @@ RG = [
     "--glob=!.git",
     "--sort=path",
 ]
+FD = ["fd", "--hidden", "--no-require-git", "--exclude=.git", "--type=file", "--type=symlink"]
 
 
 def rg(*arguments):
@@ -39,13 +40,9 @@ def only(globs):
 
 
 def names(pattern):
-    """Ripgrep leaves symlinks out."""
-    files = rg("--files")
-    directories = {parent for path in files for parent in Path(path).parents}
-    links = [str(path) for directory in directories for path in directory.iterdir() if path.is_symlink()]
-    return sorted(
-        (path for path in files + links if Path(path).match(pattern)), key=lambda path: path.split("/")
-    )
+    """By fd, since ripgrep leaves symlinks out."""
+    paths = subprocess.check_output(FD, text=True).splitlines()
+    return sorted((path for path in paths if Path(path).match(pattern)), key=lambda path: path.split("/"))
 
 
 def glob(pattern):
