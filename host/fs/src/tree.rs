@@ -194,6 +194,8 @@ pub(crate) struct Blocks {
     /// Where each block starts. Empty if there is one block, or if the file must be decoded.
     pub(crate) starts: Box<[BlockStart]>,
     pub(crate) is_utf8: bool,
+    /// The file's bytes, if the index keeps them.
+    pub(crate) text: Option<Box<[u8]>>,
 }
 
 #[derive(Clone, Copy)]

@@ -20,6 +20,11 @@ const BLOCK_TEXT: usize = 32 << 10;
 const SHARED_TEXT: u64 = 10 << 10;
 const OPENING_COST: u64 = 1 << 10;
 
+/// Opening a file costs more than searching it, so the text of the first files in path order is
+/// kept: all of a small tree, and the part of a large one where first pages are found.
+const KEPT_TEXT: usize = 16 << 20;
+const KEPT_FILE: u64 = 256 << 10;
+
 /// What was learnt, for the tree as it will then be.
 pub(super) struct Filled {
     segments: Arc<[Arc<Segment>]>,
@@ -36,6 +41,8 @@ enum Output {
 
 /// Indexes until the segments take `room` bytes.
 pub(super) fn fill(tree: &Snapshot, room: usize, stop: &Cancel) -> Result<Filled, Error> {
+    let mut text_room = KEPT_TEXT.min(room / 8).saturating_sub(kept_text(&tree.root));
+    let room = room - KEPT_TEXT.min(room / 8);
     let mut unread = Vec::new();
     find_unread(&tree.root, &mut unread);
     let (mut writer, mut states) = (Writer::new(&tree.segments), HashMap::default());
@@ -68,8 +75,24 @@ pub(super) fn fill(tree: &Snapshot, room: usize, stop: &Cancel) -> Result<Filled
     let stop = stop.child();
     let worker =
         || Worker { door: Door::new(&tree.outside, &stop), buffer: Vec::new(), sketch: Sketch::new() };
-    in_order(&stop, unread.into_iter().map(Ok), worker, Worker::file, &mut take)?;
+    let jobs = unread.into_iter().map(|(key, old)| {
+        let keeps_text = old.stamp.size <= KEPT_FILE.min(text_room as u64);
+        text_room -= if keeps_text { old.stamp.size as usize } else { 0 };
+        Ok((key, old, keeps_text))
+    });
+    in_order(&stop, jobs, worker, Worker::file, &mut take)?;
     Ok(Filled { segments: writer.finish(), states })
+}
+
+fn kept_text(node: &Node) -> usize {
+    let of_item = |item: &Item| match &item.body {
+        Body::Dir(child) => kept_text(child),
+        Body::File(file) if let Content::Text(blocks) = &file.content => {
+            blocks.text.as_ref().map_or(0, |text| text.len())
+        }
+        _ => 0,
+    };
+    node.items.iter().map(of_item).sum()
 }
 
 fn find_unread(node: &Node, unread: &mut Vec<(Key, Arc<FileState>)>) {
@@ -105,7 +128,7 @@ struct Worker {
 impl Worker {
     fn file(
         &mut self,
-        (key, old): (Key, Arc<FileState>),
+        (key, old, keeps_text): (Key, Arc<FileState>, bool),
         outlet: &mut Outlet<'_, '_, Output>,
     ) -> Result<(), Error> {
         outlet.checkpoint()?;
@@ -113,7 +136,7 @@ impl Worker {
         let content = match self.door.open(&key, Some(&old.stamp)) {
             Ok(file) if file.stamp != old.stamp => return Ok(()),
             Ok(file) => match Reader::whole(&file, &mut self.buffer, None) {
-                Ok(reader) => sketch_blocks(reader, &mut self.sketch, old.stamp.size, outlet)?
+                Ok(reader) => sketch_blocks(reader, &mut self.sketch, old.stamp.size, keeps_text, outlet)?
                     .map_or(Content::Opaque, Content::Text),
                 Err(TextError::Binary) => Content::Binary,
                 Err(_) => Content::Opaque,
@@ -130,16 +153,19 @@ fn sketch_blocks(
     mut reader: Reader<'_>,
     sketch: &mut Sketch,
     size: u64,
+    keeps_text: bool,
     outlet: &mut Outlet<'_, '_, Output>,
 ) -> Result<Option<Blocks>, Error> {
     let text_offset = reader.text_offset();
     let mut here = BlockStart { offset: text_offset.unwrap_or(0), line: 1 };
     let (mut starts, mut in_block, mut is_utf8) = (Vec::new(), 0, true);
+    let mut text = (keeps_text && text_offset == Some(0)).then(|| Vec::with_capacity(size as usize));
     let is_whole = loop {
         let mut lines = match reader.next() {
             Ok(Some(window)) => window.lines(),
             end => break end.is_ok(),
         };
+        text.iter_mut().for_each(|text| text.extend_from_slice(lines));
         is_utf8 &= simdutf8::basic::from_utf8(lines).is_ok();
         while !lines.is_empty() {
             let piece;
@@ -164,5 +190,5 @@ fn sketch_blocks(
     // A virtual file has text and no size, and its stamp says nothing.
     let is_real = size > 0 || starts.is_empty();
     let starts = if starts.len() > 1 && text_offset.is_some() { starts.into() } else { Box::default() };
-    Ok((is_whole && is_real).then_some(Blocks { range: 0..0, starts, is_utf8 }))
+    Ok((is_whole && is_real).then_some(Blocks { range: 0..0, starts, is_utf8, text: text.map(Into::into) }))
 }

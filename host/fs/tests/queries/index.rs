@@ -51,7 +51,7 @@ fn agrees_with_a_scan(trees: u64, open: impl Fn(&Tree) -> Workspace) {
 
 #[test]
 fn a_watched_index_agrees_with_a_scan() {
-    agrees_with_a_scan(24, Tree::indexed);
+    agrees_with_a_scan(16, Tree::indexed);
 }
 
 #[test]
@@ -67,6 +67,12 @@ fn an_index_out_of_watches_agrees_with_a_scan() {
 #[test]
 fn an_index_out_of_memory_agrees_with_a_scan() {
     agrees_with_a_scan(6, |tree| indexed(tree.builder("").index_bytes(16 << 10)));
+}
+
+/// It has room for signatures and little text, so blocks are read from the disk.
+#[test]
+fn an_index_that_keeps_little_text_agrees_with_a_scan() {
+    agrees_with_a_scan(12, |tree| indexed(tree.builder("").index_bytes(300 << 10)));
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::parallel::Outlet;
 use crate::regex::{Matcher, Matches, Scratch, Syntax};
 use crate::source::{Explorer, Found, Leaf, Source, Step};
 use crate::text::{self, Reader, TextError, Window, count_line_ends, line_from, skip_lines};
-use crate::tree::{Content, Marks};
+use crate::tree::{Blocks, Content, Marks};
 use crate::{Cancel, Error, FileCount, Grep, Kind, Match, OutputMode, SkipReason, limits};
 
 pub(super) enum Output {
@@ -196,6 +196,9 @@ impl FileSearch<'_, '_, '_> {
                 } else if !candidates.any_in(blocks.range.clone()) {
                     return Ok(());
                 }
+                if let Some(text) = &blocks.text {
+                    return self.kept_text(text, candidates, blocks);
+                }
                 Some((candidates, blocks, stamp))
             }
             _ => None,
@@ -228,6 +231,22 @@ impl FileSearch<'_, '_, '_> {
         Ok(())
     }
 
+    fn kept_text(&mut self, text: &[u8], candidates: &Candidates, blocks: &Blocks) -> Result<(), Halt> {
+        self.outlet.checkpoint()?;
+        if self.search.request.multiline {
+            return self.across_lines(text);
+        }
+        let window = |fresh| Window { raw: text, fresh, is_last: true };
+        if blocks.starts.is_empty() {
+            return self.window(window(0..text.len()), &mut 1);
+        }
+        // All the lines of context are at hand, so the spans need none.
+        let mut spans = candidates.spans(blocks, text.len() as u64, 0, (0, 0)).into_iter();
+        spans.try_for_each(|Span { bytes, mut first_line }| {
+            self.window(window(bytes.start as usize..bytes.end as usize), &mut first_line)
+        })
+    }
+
     fn span(&mut self, file: &OpenFile, buffer: &mut Vec<u8>, span: Span) -> Result<(), Halt> {
         self.outlet.checkpoint()?;
         self.by_line(Reader::part(file, buffer, span.bytes), span.first_line)
@@ -235,45 +254,51 @@ impl FileSearch<'_, '_, '_> {
 
     fn by_line(&mut self, reader: Reader<'_>, mut number: u64) -> Result<(), Halt> {
         let mut reader = reader.with_context(self.search.shape.before, self.search.shape.after);
+        while let Some(window) = reader.next()? {
+            self.window(window, &mut number)?;
+        }
+        Ok(())
+    }
+
+    /// `number` is that of the window's first fresh line, and is left at the next window's.
+    fn window(&mut self, mut window: Window<'_>, number: &mut u64) -> Result<(), Halt> {
         let wants_rows = self.search.mode == OutputMode::Content;
-        while let Some(mut window) = reader.next()? {
-            let to_pass = self.resume_after.map_or(0, |(line, _)| line.saturating_sub(number));
-            let (bytes, passed) = skip_lines(window.lines(), to_pass);
-            window.fresh.start += bytes;
-            number += passed;
-            // Lines are counted only up to each row, and to the end only if more follow.
-            let (lines, mut counted) = (window.lines(), 0);
-            let mut matching = self.search.matcher.lines(lines);
-            let mut select = |this: &mut Self, line: Range<usize>| {
-                if !wants_rows {
-                    return this.tally(1);
-                }
-                number += count_line_ends(&lines[counted..line.start]) + 1;
-                counted = line.end;
-                this.line_rows(&window, line, number - 1)
-            };
-            let mut unmatched = 0;
-            loop {
-                let found = matching.next(self.scratch)?;
-                let until = found.as_ref().map_or(lines.len(), |line| line.start);
-                if self.search.request.invert && !wants_rows && unmatched < until {
-                    self.tally(count_line_ends(&lines[unmatched..until - 1]) + 1)?;
-                }
-                while self.search.request.invert && wants_rows && unmatched < until {
-                    let line = line_from(lines, unmatched);
-                    unmatched = line.end;
-                    select(self, line)?;
-                }
-                match found {
-                    Some(line) if self.search.request.invert => unmatched = line.end,
-                    Some(line) => select(self, line)?,
-                    None => break,
-                }
+        let to_pass = self.resume_after.map_or(0, |(line, _)| line.saturating_sub(*number));
+        let (bytes, passed) = skip_lines(window.lines(), to_pass);
+        window.fresh.start += bytes;
+        *number += passed;
+        // Lines are counted only up to each row, and to the end only if more follow.
+        let (lines, mut counted) = (window.lines(), 0);
+        let mut matching = self.search.matcher.lines(lines);
+        let mut select = |this: &mut Self, line: Range<usize>| {
+            if !wants_rows {
+                return this.tally(1);
             }
-            if !window.is_last {
-                number += if wants_rows { count_line_ends(&lines[counted..]) } else { 0 };
-                self.outlet.checkpoint()?;
+            *number += count_line_ends(&lines[counted..line.start]) + 1;
+            counted = line.end;
+            this.line_rows(&window, line, *number - 1)
+        };
+        let mut unmatched = 0;
+        loop {
+            let found = matching.next(self.scratch)?;
+            let until = found.as_ref().map_or(lines.len(), |line| line.start);
+            if self.search.request.invert && !wants_rows && unmatched < until {
+                self.tally(count_line_ends(&lines[unmatched..until - 1]) + 1)?;
             }
+            while self.search.request.invert && wants_rows && unmatched < until {
+                let line = line_from(lines, unmatched);
+                unmatched = line.end;
+                select(self, line)?;
+            }
+            match found {
+                Some(line) if self.search.request.invert => unmatched = line.end,
+                Some(line) => select(self, line)?,
+                None => break,
+            }
+        }
+        if !window.is_last {
+            *number += if wants_rows { count_line_ends(&lines[counted..]) } else { 0 };
+            self.outlet.checkpoint()?;
         }
         Ok(())
     }
