@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::HashMap;
 
@@ -11,7 +12,7 @@ use super::signature::{Signature, Sketch};
 use crate::door::{Door, Key};
 use crate::parallel::{Outlet, in_order};
 use crate::text::{Reader, TextError, count_line_ends, line_from};
-use crate::tree::{BlockStart, Blocks, Body, Content, FileState, Item, Marks, Node};
+use crate::tree::{BlockStart, Blocks, Body, Content, FileState, Item, Marks, Node, State, Warmth};
 use crate::{Cancel, Error};
 
 /// A block ends at the first line end after this many bytes.
@@ -41,8 +42,10 @@ enum Output {
 
 /// Indexes until the segments take `room` bytes.
 pub(super) fn fill(tree: &Snapshot, room: usize, stop: &Cancel) -> Result<Filled, Error> {
-    let mut text_room = KEPT_TEXT.min(room / 8).saturating_sub(kept_text(&tree.root));
-    let room = room - KEPT_TEXT.min(room / 8);
+    let is_watched = matches!(tree.root.state, State::Warm(Warmth { watch: Some(_), .. }));
+    let for_text = if is_watched { KEPT_TEXT.min(room / 8) } else { 0 };
+    let text_room = AtomicUsize::new(for_text.saturating_sub(kept_text(&tree.root)));
+    let room = room - for_text;
     let mut unread = Vec::new();
     find_unread(&tree.root, &mut unread);
     let (mut writer, mut states) = (Writer::new(&tree.segments), HashMap::default());
@@ -75,11 +78,7 @@ pub(super) fn fill(tree: &Snapshot, room: usize, stop: &Cancel) -> Result<Filled
     let stop = stop.child();
     let worker =
         || Worker { door: Door::new(&tree.outside, &stop), buffer: Vec::new(), sketch: Sketch::new() };
-    let jobs = unread.into_iter().map(|(key, old)| {
-        let keeps_text = old.stamp.size <= KEPT_FILE.min(text_room as u64);
-        text_room -= if keeps_text { old.stamp.size as usize } else { 0 };
-        Ok((key, old, keeps_text))
-    });
+    let jobs = unread.into_iter().map(|(key, old)| Ok((key, old, &text_room)));
     in_order(&stop, jobs, worker, Worker::file, &mut take)?;
     Ok(Filled { segments: writer.finish(), states })
 }
@@ -128,7 +127,7 @@ struct Worker {
 impl Worker {
     fn file(
         &mut self,
-        (key, old, keeps_text): (Key, Arc<FileState>, bool),
+        (key, old, text_room): (Key, Arc<FileState>, &AtomicUsize),
         outlet: &mut Outlet<'_, '_, Output>,
     ) -> Result<(), Error> {
         outlet.checkpoint()?;
@@ -136,7 +135,7 @@ impl Worker {
         let content = match self.door.open(&key, Some(&old.stamp)) {
             Ok(file) if file.stamp != old.stamp => return Ok(()),
             Ok(file) => match Reader::whole(&file, &mut self.buffer, None) {
-                Ok(reader) => sketch_blocks(reader, &mut self.sketch, old.stamp.size, keeps_text, outlet)?
+                Ok(reader) => sketch_blocks(reader, &mut self.sketch, old.stamp.size, text_room, outlet)?
                     .map_or(Content::Opaque, Content::Text),
                 Err(TextError::Binary) => Content::Binary,
                 Err(_) => Content::Opaque,
@@ -153,13 +152,18 @@ fn sketch_blocks(
     mut reader: Reader<'_>,
     sketch: &mut Sketch,
     size: u64,
-    keeps_text: bool,
+    text_room: &AtomicUsize,
     outlet: &mut Outlet<'_, '_, Output>,
 ) -> Result<Option<Blocks>, Error> {
     let text_offset = reader.text_offset();
     let mut here = BlockStart { offset: text_offset.unwrap_or(0), line: 1 };
     let (mut starts, mut in_block, mut is_utf8) = (Vec::new(), 0, true);
-    let mut text = (keeps_text && text_offset == Some(0)).then(|| Vec::with_capacity(size as usize));
+    let keeps_text = text_offset == Some(0)
+        && (1..=KEPT_FILE).contains(&size)
+        && text_room
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |room| room.checked_sub(size as usize))
+            .is_ok();
+    let mut text = keeps_text.then(|| Vec::with_capacity(size as usize));
     let is_whole = loop {
         let mut lines = match reader.next() {
             Ok(Some(window)) => window.lines(),

@@ -1,8 +1,11 @@
 //! The index, against a plain scan.
 
+use std::io::{Read, Write};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use fastrand::Rng;
+use serde_json::json;
 use transom_fs::{Kind, Verdict, Workspace};
 
 use crate::random;
@@ -78,4 +81,30 @@ fn an_index_that_keeps_little_text_agrees_with_a_scan() {
 #[test]
 fn an_index_that_is_still_building_agrees_with_a_scan() {
     agrees_with_a_scan(6, |tree| tree.builder("").index(true).open().unwrap());
+}
+
+/// A second store to a mapped page leaves the file's stamp as it was.
+#[test]
+fn rows_of_an_unwatched_file_come_from_the_disk() {
+    const STORE_TWICE: &str = "import mmap
+with open('a.txt', 'r+b') as file, mmap.mmap(file.fileno(), 0) as mapped:
+    mapped[6:9] = b'old'
+    print(flush=True)
+    input()
+    mapped[6:9] = b'new'";
+    let tree = Tree::new(&[("a.txt", "token ...\n")]);
+    let mut python = Command::new("python3");
+    python.args(["-c", STORE_TWICE]).current_dir(tree.join("")).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut writer = python.spawn().unwrap();
+    writer.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    std::thread::sleep(Duration::from_millis(60));
+    let workspace = indexed(tree.builder("").portable(true));
+    let row = || {
+        ask(&workspace.view(), &json!({ "op": "grep", "pattern": "token", "output_mode": "content" }))
+            .to_string()
+    };
+    assert!(row().contains("token old"), "{}", row());
+    writer.stdin.as_mut().unwrap().write_all(b"\n").unwrap();
+    assert!(writer.wait().unwrap().success());
+    assert!(row().contains("token new"), "{}", row());
 }

@@ -196,7 +196,10 @@ impl FileSearch<'_, '_, '_> {
                 } else if !candidates.any_in(blocks.range.clone()) {
                     return Ok(());
                 }
-                if let Some(text) = &blocks.text {
+                // A stamp can outlast a write, as on NFS, so only a watch vouches for the text.
+                if self.leaf.is_current()
+                    && let Some(text) = &blocks.text
+                {
                     return self.kept_text(text, candidates, blocks);
                 }
                 Some((candidates, blocks, stamp))
