@@ -1,10 +1,11 @@
 //! Runs that share their variables, and what ends that.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
 use transom::{Limits, Outcome, Report, Run, Verdict};
-use transom_tests::sandbox;
+use transom_tests::{example, sandbox};
 
 use crate::{Project, printed};
 
@@ -123,4 +124,21 @@ fn runs_of_one_name_take_turns() {
         }
     });
     assert_eq!(printed(project.repl("a", "x")), "4");
+}
+
+#[test]
+fn dropping_the_sandbox_frees_a_repl_whose_view_has_its_policy_component() {
+    let mut project = Project::limited(|limits| limits.compile_time *= 10);
+    let (sandbox, wasm) = (&project.sandbox, std::fs::read(example("embargo")).unwrap());
+    let policy = sandbox.block_on(sandbox.load_policy(wasm)).unwrap();
+    let in_the_view = Arc::new(Verdict::Allow);
+    let remains = Arc::downgrade(&in_the_view);
+    project.view = project.view.narrow(policy).narrow(move |_: &str, _| Verdict::clone(&in_the_view));
+    printed(project.repl("a", "x = 1"));
+    drop(project);
+    let is_freed = |_| {
+        std::thread::sleep(Duration::from_millis(10));
+        remains.strong_count() == 0
+    };
+    assert!((0..2000).any(is_freed));
 }

@@ -3,13 +3,12 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use transom::{Cancel, Error, Guest, Language, Report, Run, Sandbox, View};
+use transom::{Cancel, Error, Guest, Language, Report, Run, Sandbox, View, unless_cancelled};
 
 use crate::failure::Failure;
 
 /// A caller that asked for a short run still waits this long for its guest to compile.
 const COMPILE_PATIENCE: Duration = Duration::from_secs(10);
-const CANCEL_CHECKS: Duration = Duration::from_millis(10);
 
 pub(crate) enum Program {
     Script(Language, String),
@@ -72,15 +71,4 @@ async fn load(sandbox: &Sandbox, wasm: Vec<u8>, timeout: Option<Duration>) -> Re
     let overrun =
         |_| Error::LimitExceeded { limit: "ms to compile a guest", value: patience.as_millis() as u64 };
     Ok(tokio::time::timeout(patience, sandbox.load(wasm)).await.map_err(overrun)??)
-}
-
-/// Awaits `work`, and drops it if `cancel` says to stop first.
-pub async fn unless_cancelled<T>(cancel: &Cancel, work: impl Future<Output = T>) -> Result<T, Error> {
-    let mut work = std::pin::pin!(work);
-    loop {
-        match tokio::time::timeout(CANCEL_CHECKS, &mut work).await {
-            Ok(done) => return Ok(done),
-            Err(_) => cancel.check()?,
-        }
-    }
 }

@@ -20,8 +20,8 @@ pub mod tools;
 
 use std::ffi::OsString;
 
-pub use job::unless_cancelled;
 pub use limits::configured_limits;
+#[doc(hidden)]
 pub use log::log_to_stderr;
 use transom::Compiler;
 

@@ -1,6 +1,7 @@
 //! Running guests, and the tools for a framework.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use pyo3::exceptions::PyValueError;
@@ -49,6 +50,20 @@ impl Sandbox {
         built.map(Self).map_err(|error| errors::of_sandbox(py, &error))
     }
 
+    /// By a policy component, whose own file is hidden as the operator's other policy files are.
+    fn narrow(&self, py: Python<'_>, view: &View, file: PathBuf) -> PyResult<View> {
+        let (wasm, sandbox) = (std::fs::read(&file)?, &self.0);
+        let policy = py
+            .detach(|| sandbox.block_on(sandbox.load_policy(wasm)))
+            .map_err(|error| errors::of_sandbox(py, &error))?;
+        let own = file.canonicalize()?.strip_prefix(view.workspace.root()).map(PathBuf::from).ok();
+        let hide_own = move |path: &str, _| match own.as_ref().is_some_and(|own| own.as_os_str() == path) {
+            true => transom::Verdict::Hide,
+            false => transom::Verdict::Allow,
+        };
+        Ok(view.narrowed(hide_own).narrowed(policy))
+    }
+
     fn run(&self, py: Python<'_>, view: &View, job: Job, cancel: &Cancel) -> PyResult<Ran> {
         let unknown = |_| PyValueError::new_err("the language must be python, javascript, typescript or wat");
         let language = job
@@ -68,7 +83,7 @@ impl Sandbox {
             }
         };
         // A run obeys its own switch, but compiling stops only when it is dropped.
-        let report = py.detach(|| self.0.block_on(transom_cli::unless_cancelled(&cancel.0, running)));
+        let report = py.detach(|| self.0.block_on(transom::unless_cancelled(&cancel.0, running)));
         let report = report
             .map_err(|error| errors::of_query(py, &error))?
             .map_err(|error| errors::of_sandbox(py, &error))?;

@@ -9,7 +9,6 @@ use serde_json::{Map, Value};
 use transom::{Limits, Request, Workspace, WorkspaceBuilder};
 
 use crate::hook::Hook;
-use crate::sandbox::Sandbox;
 use crate::{errors, rows};
 
 /// Stops the calls that were given it.
@@ -30,7 +29,7 @@ impl Cancel {
 
 #[pyclass(frozen, module = "transom._native")]
 pub(crate) struct View {
-    workspace: Workspace,
+    pub(crate) workspace: Workspace,
     pub(crate) view: transom::View,
     pub(crate) limits: Limits,
 }
@@ -56,7 +55,7 @@ pub(crate) fn json_object(json: &str) -> PyResult<Map<String, Value>> {
 }
 
 impl View {
-    fn narrowed(&self, hook: impl transom::FsAccess) -> Self {
+    pub(crate) fn narrowed(&self, hook: impl transom::FsAccess) -> Self {
         Self { workspace: self.workspace.clone(), view: self.view.narrow(hook), limits: self.limits.clone() }
     }
 }
@@ -86,20 +85,6 @@ impl View {
 
     fn with_hook(&self, hook: Py<PyAny>) -> Self {
         self.narrowed(Hook(hook))
-    }
-
-    /// The component's own file is hidden, as the operator's other policy files are.
-    fn with_component(&self, py: Python<'_>, sandbox: &Sandbox, file: PathBuf) -> PyResult<Self> {
-        let (wasm, sandbox) = (std::fs::read(&file)?, &sandbox.0);
-        let policy = py
-            .detach(|| sandbox.block_on(sandbox.load_policy(wasm)))
-            .map_err(|error| errors::of_sandbox(py, &error))?;
-        let own = file.canonicalize()?.strip_prefix(self.workspace.root()).map(PathBuf::from).ok();
-        let hide_own = move |path: &str, _| match own.as_ref().is_some_and(|own| own.as_os_str() == path) {
-            true => transom::Verdict::Hide,
-            false => transom::Verdict::Allow,
-        };
-        Ok(self.narrowed(hide_own).narrowed(policy))
     }
 
     fn refresh(&self, py: Python<'_>) {

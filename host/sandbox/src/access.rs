@@ -1,42 +1,15 @@
 //! A guest's way to its view, which keeps blocking work off the async runtime.
 
-use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use transom_fs::{Cancel, Error, View};
+use wasmtime::component::ResourceTable;
 
 use crate::Limits;
-use crate::wasi::Allowance;
-
-thread_local! {
-    static OWNS_THREAD: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether this thread does nothing but the run that it is polling, and so may block.
-pub(crate) fn owns_thread() -> bool {
-    OWNS_THREAD.get()
-}
-
-pub(crate) fn owning_thread<T>(work: impl FnOnce() -> T) -> T {
-    struct Restore(bool);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            OWNS_THREAD.set(self.0);
-        }
-    }
-    let _restore = Restore(OWNS_THREAD.replace(true));
-    work()
-}
-
-/// Throws its switch when dropped, so that dropping a future stops the work behind it.
-pub(crate) struct StopOnDrop(pub(crate) Cancel);
-
-impl Drop for StopOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel();
-    }
-}
+use crate::allowance::Allowance;
+use crate::stop::StopOnDrop;
+use crate::threads::owns_thread;
 
 /// How long an operation can take.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +17,12 @@ pub(crate) enum Effort {
     /// A few system calls: less than a hop to another thread.
     Slight,
     Unbounded,
+}
+
+/// A store's data that holds an [`Access`].
+pub trait HasAccess: Send + 'static {
+    /// The access, and the same table that the rest of WASI uses.
+    fn access(&mut self) -> (&mut Access, &mut ResourceTable);
 }
 
 /// What one guest may see. A store's data holds one.

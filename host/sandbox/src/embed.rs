@@ -4,17 +4,11 @@
 //! The functions are async, and need a tokio runtime. Limits on time and memory are then the
 //! host's own to set. `examples/custom_world.rs` shows a world that mixes these imports with others.
 
-use wasmtime::component::{Linker, ResourceTable};
+use wasmtime::component::Linker;
 use wasmtime_wasi::WasiView;
 pub use {wasmtime, wasmtime_wasi};
 
-pub use crate::access::Access;
-
-/// A store's data that holds an [`Access`].
-pub trait HasAccess: Send + 'static {
-    /// The access, and the same table that the rest of WASI uses.
-    fn access(&mut self) -> (&mut Access, &mut ResourceTable);
-}
+pub use crate::access::{Access, HasAccess};
 
 /// Adds the `transom:fs` imports.
 pub fn add_to_linker<T: HasAccess>(linker: &mut Linker<T>) -> wasmtime::Result<()> {

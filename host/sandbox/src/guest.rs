@@ -7,7 +7,7 @@ use wasmtime::component::Component;
 use wasmtime_wasi::p2::bindings::CommandPre;
 
 use crate::run::State;
-use crate::sandbox::Shared;
+use crate::shared::Shared;
 use crate::{Report, Run, SandboxError};
 
 /// A `wasi:cli` command, compiled and linked. Load it once and run it many times; clones are cheap.
@@ -19,7 +19,7 @@ pub struct Guest {
 
 impl Guest {
     pub(crate) fn new(sandbox: &Arc<Shared>, component: &Component) -> Result<Self, SandboxError> {
-        let command = CommandPre::new(sandbox.link(component)?);
+        let command = CommandPre::new(sandbox.loader.link(component)?);
         let command = command
             .map_err(|cause| SandboxError::invalid(format!("it is not a `wasi:cli` command: {cause:#}")))?;
         Ok(Self { sandbox: sandbox.clone(), command: Arc::new(command) })

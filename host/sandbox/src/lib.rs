@@ -24,6 +24,7 @@
 //! All of [`transom_fs`] is here too, so an embedder needs one dependency.
 
 mod access;
+mod allowance;
 mod compile;
 pub mod embed;
 mod engine;
@@ -31,10 +32,14 @@ mod error;
 mod guest;
 mod imports;
 mod limits;
+mod loader;
 mod policy;
 mod run;
 mod sandbox;
 mod script;
+mod shared;
+mod stop;
+mod threads;
 mod wasi;
 
 pub use compile::{Compiler, compile_if_asked, serve_as_compiler};
@@ -45,4 +50,5 @@ pub use policy::WasmPolicy;
 pub use run::{Outcome, Report, Run, Stream};
 pub use sandbox::{Sandbox, SandboxBuilder};
 pub use script::Language;
+pub use stop::unless_cancelled;
 pub use transom_fs::*;

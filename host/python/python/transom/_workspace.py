@@ -92,7 +92,7 @@ class Workspace(Queries):
 
     def _add_hooks(self, fs_access: Hook | None, policy: Path | None) -> None:
         if policy is not None:
-            self._view = self._view.with_component(self._sandbox(), policy)
+            self._view = self._sandbox().narrow(self._view, policy)
         if fs_access is not None:
             # Held here and not natively, so that the collector can see a cycle through it.
             hook = checked_hook(fs_access)

@@ -7,8 +7,7 @@ mod requests;
 use transom_fs::{Error, View};
 use wasmtime::component::{HasSelf, Linker};
 
-use crate::access::{Access, Effort};
-use crate::embed::HasAccess;
+use crate::access::{Access, Effort, HasAccess};
 
 #[allow(unreachable_pub, reason = "generated")]
 pub(crate) mod bindings {

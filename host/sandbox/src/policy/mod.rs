@@ -14,7 +14,7 @@ use wasmtime::component::Component;
 
 use crate::SandboxError;
 use crate::run::State;
-use crate::sandbox::Shared;
+use crate::shared::Shared;
 
 #[allow(unreachable_pub, reason = "generated")]
 mod bindings {
@@ -38,13 +38,14 @@ pub struct WasmPolicy(Arc<Inner>);
 
 struct Inner {
     sandbox: Arc<Shared>,
+    instances: Arc<Instances>,
     policy: bindings::PolicyPre<State>,
     id: u64,
 }
 
 impl Drop for Inner {
     fn drop(&mut self) {
-        self.sandbox.policies.forget(self.id);
+        self.instances.forget(self.id);
     }
 }
 
@@ -57,20 +58,25 @@ impl Wake for Unpark {
 }
 
 impl WasmPolicy {
-    pub(crate) fn new(sandbox: &Arc<Shared>, component: &Component) -> Result<Self, SandboxError> {
+    pub(crate) fn new(
+        sandbox: &Arc<Shared>,
+        instances: &Arc<Instances>,
+        component: &Component,
+    ) -> Result<Self, SandboxError> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let policy = bindings::PolicyPre::new(sandbox.link(component)?);
+        let policy = bindings::PolicyPre::new(sandbox.loader.link(component)?);
         let policy = policy
             .map_err(|cause| SandboxError::invalid(format!("it is not a `transom:fs/policy`: {cause:#}")))?;
-        Ok(Self(Arc::new(Inner { sandbox: sandbox.clone(), policy, id: NEXT_ID.fetch_add(1, Relaxed) })))
+        let id = NEXT_ID.fetch_add(1, Relaxed);
+        Ok(Self(Arc::new(Inner { sandbox: sandbox.clone(), instances: instances.clone(), policy, id })))
     }
 }
 
 impl FsAccess for WasmPolicy {
     fn check(&self, path: &str, kind: Kind) -> Result<Verdict, HookError> {
-        let Inner { sandbox, policy, id } = &*self.0;
+        let Inner { sandbox, instances, policy, id } = &*self.0;
         let limits = &sandbox.scheduler.limits;
-        let mut place = sandbox.policies.place(*id);
+        let mut place = instances.place(*id);
         let ask = async {
             let (mut store, instance) = match place.instance.take() {
                 Some(kept) => kept,

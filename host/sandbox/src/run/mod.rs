@@ -4,6 +4,7 @@ mod memory;
 mod schedule;
 mod state;
 mod stdio;
+mod ticker;
 mod trap;
 
 use std::borrow::Cow;

@@ -13,14 +13,13 @@ use wasmtime_wasi::I32Exit;
 
 use super::memory::Shortage;
 use super::stdio::{Stdin, Streams};
+use super::ticker::{Ticker, Ticking};
 use super::trap::describe;
 use super::{Outcome, Report, Run, State};
-use crate::access::{StopOnDrop, owns_thread};
-use crate::engine::{Ticker, Ticking};
+use crate::stop::{StopOnDrop, unless_cancelled};
+use crate::threads::owns_thread;
 use crate::{Limits, SandboxError};
 
-/// How soon a guest that is waiting learns of a cancel.
-const CANCEL_CHECK: Duration = Duration::from_millis(10);
 /// A guest that has computed this long takes turns with the others that have.
 const HEAD_START: Duration = Duration::from_millis(2);
 /// A turn lasts for this much computing, so that each short step between two waits does not cost one.
@@ -63,8 +62,8 @@ impl Scheduler {
             if place.ahead >= self.limits.queue {
                 return Err(SandboxError::Busy(self.limits.queue));
             }
-            session.slot =
-                session.within_limits(self.slots.clone().acquire_owned()).await.ok().and_then(Result::ok);
+            let slot = unless_cancelled(session.cancel(), self.slots.clone().acquire_owned()).await;
+            session.slot = slot.ok().and_then(Result::ok);
         }
         Ok(session)
     }
@@ -99,27 +98,9 @@ pub(crate) struct Session<'a> {
 }
 
 impl Session<'_> {
-    fn cancel(&self) -> &Cancel {
+    /// Says when the run is out of time or cancelled.
+    pub(crate) fn cancel(&self) -> &Cancel {
         &self.stop.0
-    }
-
-    /// Gives up on `work` at the deadline or a cancel.
-    pub(crate) fn within_limits<T, W: Future<Output = T>>(
-        &self,
-        work: W,
-    ) -> impl Future<Output = Result<T, Error>> + use<T, W> {
-        let cancel = self.cancel().clone();
-        async move {
-            let mut work = pin!(work);
-            loop {
-                cancel.check()?;
-                let next_check =
-                    cancel.deadline().into_iter().fold(Instant::now() + CANCEL_CHECK, Instant::min);
-                if let Ok(done) = tokio::time::timeout_at(next_check.into(), &mut work).await {
-                    return Ok(done);
-                }
-            }
-        }
     }
 
     /// Runs `call` on a store, which is given the view and the run's streams for that long. Also
@@ -136,7 +117,9 @@ impl Session<'_> {
         let state = store.data();
         let ended = match state.memory.used > state.memory.most {
             true => Ok(Err(wasmtime::format_err!("it starts with more memory than the limit"))),
-            false => self.within_limits(take_turns(&scheduler.turns, &cancel, call(store))).await.flatten(),
+            false => {
+                unless_cancelled(&cancel, take_turns(&scheduler.turns, &cancel, call(store))).await.flatten()
+            }
         };
         let has_returned = matches!(ended, Ok(Ok(_)));
         (self.report(store.data_mut(), ended, output), has_returned)

@@ -8,8 +8,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use super::memory::MemoryLimit;
 use super::stdio::{Input, Output, Stdio, Stream};
 use crate::Limits;
-use crate::access::Access;
-use crate::embed::HasAccess;
+use crate::access::{Access, HasAccess};
 use crate::limits::{CALL_BYTES, OTHER_HANDLES, RANDOM_BYTES};
 
 pub(crate) struct State {

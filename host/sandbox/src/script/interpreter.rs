@@ -6,8 +6,9 @@ use transom_fs::View;
 use wasmtime::Store;
 
 use super::embedded::embedded;
+use crate::loader::Trust;
 use crate::run::{Session, State};
-use crate::sandbox::{Shared, Trust};
+use crate::shared::Shared;
 use crate::{Language, Report, SandboxError};
 
 #[allow(unreachable_pub, reason = "generated")]
@@ -35,7 +36,9 @@ pub(super) struct Instance {
 
 pub(super) struct Interpreter {
     pub(super) language: Language,
+    sandbox: Arc<Shared>,
     component: bindings::InterpreterPre<State>,
+    keeps_spares: bool,
     spares: Mutex<Spares>,
 }
 
@@ -46,7 +49,11 @@ struct Spares {
 }
 
 impl Interpreter {
-    pub(super) async fn load(sandbox: &Arc<Shared>, language: Language) -> Result<Self, SandboxError> {
+    pub(super) async fn load(
+        sandbox: &Arc<Shared>,
+        language: Language,
+        keeps_spares: bool,
+    ) -> Result<Self, SandboxError> {
         let embedded = embedded(language)?;
         let unpack = move || {
             tracing::info!(
@@ -54,26 +61,26 @@ impl Interpreter {
             );
             zstd::decode_all(embedded.zstd).map_err(SandboxError::invalid)
         };
-        let component = sandbox.cached_or_compiled(embedded.hash.into(), Trust::Ours, unpack).await?;
+        let component = sandbox.loader.cached_or_compiled(embedded.hash.into(), Trust::Ours, unpack).await?;
         let component =
-            bindings::InterpreterPre::new(sandbox.link(&component)?).map_err(SandboxError::invalid)?;
-        Ok(Self { language, component, spares: Mutex::default() })
+            bindings::InterpreterPre::new(sandbox.loader.link(&component)?).map_err(SandboxError::invalid)?;
+        Ok(Self { language, sandbox: sandbox.clone(), component, keeps_spares, spares: Mutex::default() })
     }
 
     fn spares(&self) -> MutexGuard<'_, Spares> {
         self.spares.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn new_instance(&self, sandbox: &Shared) -> Instance {
+    pub(super) fn new_instance(&self) -> Instance {
         Instance {
-            store: State::store(self.component.engine(), &sandbox.scheduler.limits, &[]),
+            store: State::store(self.component.engine(), &self.sandbox.scheduler.limits, &[]),
             exports: None,
         }
     }
 
     /// An instance that has run no script.
-    pub(super) fn instance(&self, sandbox: &Shared) -> Instance {
-        self.spares().ready.pop().unwrap_or_else(|| self.new_instance(sandbox))
+    pub(super) fn instance(&self) -> Instance {
+        self.spares().ready.pop().unwrap_or_else(|| self.new_instance())
     }
 
     /// Also says whether the instance can take another script.
@@ -96,8 +103,8 @@ impl Interpreter {
     }
 
     /// Tears `used` down and gets another instance ready, off the caller's path if there is room.
-    pub(super) fn replace(self: &Arc<Self>, sandbox: &Arc<Shared>, used: Option<Instance>) {
-        let Some(place) = SparePlace::reserve(self, sandbox) else { return };
+    pub(super) fn replace(self: &Arc<Self>, used: Option<Instance>) {
+        let Some(place) = SparePlace::reserve(self) else { return };
         tokio::spawn(async move {
             drop(used);
             place.fill().await;
@@ -106,20 +113,20 @@ impl Interpreter {
 }
 
 /// Room for one spare, which is given back even if the task that holds it is dropped.
-struct SparePlace(Arc<Interpreter>, Arc<Shared>);
+struct SparePlace(Arc<Interpreter>);
 
 impl SparePlace {
-    fn reserve(interpreter: &Arc<Interpreter>, sandbox: &Arc<Shared>) -> Option<Self> {
+    fn reserve(interpreter: &Arc<Interpreter>) -> Option<Self> {
         let mut spares = interpreter.spares();
-        let has_room = sandbox.interpreters.keeps_spares && spares.ready.len() + spares.under_way < SPARES;
+        let has_room = interpreter.keeps_spares && spares.ready.len() + spares.under_way < SPARES;
         spares.under_way += usize::from(has_room);
-        has_room.then(|| Self(interpreter.clone(), sandbox.clone()))
+        has_room.then(|| Self(interpreter.clone()))
     }
 
     /// Most of a short script's time would go on copying pages of the snapshot, so a spare
     /// rehearses one first, with no view and no streams.
     async fn fill(self) {
-        let mut store = self.0.new_instance(&self.1).store;
+        let mut store = self.0.new_instance().store;
         let Ok(exports) = self.0.component.instantiate_async(&mut store).await else { return };
         if exports.call_evaluate(&mut store, "", &[]).await.is_ok() {
             self.0.spares().ready.push(Instance { store, exports: Some(exports) });

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 use transom_fs::View;
 
-use crate::sandbox::Shared;
+use crate::shared::Shared;
 use crate::{Report, Run, SandboxError};
 
 /// Places in the pool for interpreters that are kept ready, or are being torn down.
@@ -36,46 +36,45 @@ impl Language {
 }
 
 pub(crate) struct Interpreters {
+    sandbox: Arc<Shared>,
     loaded: [OnceCell<Arc<Interpreter>>; Language::ALL.len()],
     repls: Arc<Repls>,
     keeps_spares: bool,
 }
 
 impl Interpreters {
-    pub(crate) fn new(keeps_spares: bool) -> Self {
-        Self { loaded: Default::default(), repls: Arc::default(), keeps_spares }
+    pub(crate) fn new(sandbox: Arc<Shared>, keeps_spares: bool) -> Self {
+        Self { sandbox, loaded: Default::default(), repls: Arc::default(), keeps_spares }
     }
-}
 
-async fn interpreter(sandbox: &Arc<Shared>, language: Language) -> Result<&Arc<Interpreter>, SandboxError> {
-    let load = || async { Interpreter::load(sandbox, language).await.map(Arc::new) };
-    sandbox.interpreters.loaded[language as usize].get_or_try_init(load).await
-}
-
-pub(crate) async fn prepare(sandbox: &Arc<Shared>, language: Language) -> Result<(), SandboxError> {
-    interpreter(sandbox, language).await.map(|interpreter| interpreter.replace(sandbox, None))
-}
-
-pub(crate) async fn run(
-    sandbox: &Arc<Shared>,
-    view: &View,
-    language: Language,
-    source: &str,
-    mut run: Run,
-) -> Result<Report, SandboxError> {
-    SandboxError::check(source.len(), sandbox.scheduler.limits.guest_size, "bytes in a script")?;
-    let interpreter = interpreter(sandbox, language).await?;
-    let (arguments, repl) = (run.arguments("<script>"), run.repl.take());
-    let mut session = sandbox.scheduler.admit(run).await?;
-    if let Some(name) = repl {
-        return sandbox
-            .interpreters
-            .repls
-            .run(sandbox, interpreter, &mut session, view, name, (source, &arguments))
-            .await;
+    async fn get(&self, language: Language) -> Result<&Arc<Interpreter>, SandboxError> {
+        let load =
+            || async { Interpreter::load(&self.sandbox, language, self.keeps_spares).await.map(Arc::new) };
+        self.loaded[language as usize].get_or_try_init(load).await
     }
-    let mut instance = interpreter.instance(sandbox);
-    let (report, _) = interpreter.evaluate(&mut session, &mut instance, view, (source, &arguments)).await;
-    interpreter.replace(sandbox, Some(instance));
-    Ok(report)
+
+    pub(crate) async fn prepare(&self, language: Language) -> Result<(), SandboxError> {
+        self.get(language).await.map(|interpreter| interpreter.replace(None))
+    }
+
+    pub(crate) async fn run(
+        &self,
+        view: &View,
+        language: Language,
+        source: &str,
+        mut run: Run,
+    ) -> Result<Report, SandboxError> {
+        let scheduler = &self.sandbox.scheduler;
+        SandboxError::check(source.len(), scheduler.limits.guest_size, "bytes in a script")?;
+        let interpreter = self.get(language).await?;
+        let (arguments, repl) = (run.arguments("<script>"), run.repl.take());
+        let (mut session, script) = (scheduler.admit(run).await?, (source, &arguments[..]));
+        if let Some(name) = repl {
+            return self.repls.run(&scheduler.limits, interpreter, &mut session, view, name, script).await;
+        }
+        let mut instance = interpreter.instance();
+        let (report, _) = interpreter.evaluate(&mut session, &mut instance, view, script).await;
+        interpreter.replace(Some(instance));
+        Ok(report)
+    }
 }

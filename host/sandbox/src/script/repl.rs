@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use transom_fs::{PolicyWatch, View};
 
 use super::interpreter::{Instance, Interpreter, Script};
-use crate::access::owns_thread;
 use crate::run::Session;
-use crate::sandbox::Shared;
-use crate::{Language, Outcome, Report, SandboxError};
+use crate::stop::unless_cancelled;
+use crate::threads::off_runtime;
+use crate::{Language, Limits, Outcome, Report, SandboxError};
 
 const NAME_BYTES: usize = 256;
 /// How many ended repls are remembered, so that the next run of each can be told.
@@ -115,7 +115,7 @@ impl Repls {
 
     pub(super) async fn run(
         self: &Arc<Self>,
-        sandbox: &Arc<Shared>,
+        limits: &Limits,
         interpreter: &Arc<Interpreter>,
         session: &mut Session<'_>,
         view: &View,
@@ -123,20 +123,19 @@ impl Repls {
         script: Script<'_>,
     ) -> Result<Report, SandboxError> {
         SandboxError::check(name.len(), NAME_BYTES, "bytes in a repl's name")?;
-        let limits = &sandbox.scheduler.limits;
         let key = Key { name, language: interpreter.language, policy: view.policy_id() };
         let slot = self.claim(&key, limits.repls, limits.repl_idle)?;
-        let Ok(mut place) = session.within_limits(slot.lock()).await else {
+        let Ok(mut place) = unless_cancelled(session.cancel(), slot.lock()).await else {
             // The session has been stopped, so this only makes its report.
-            let mut unused = interpreter.new_instance(sandbox);
+            let mut unused = interpreter.new_instance();
             return Ok(interpreter.evaluate(session, &mut unused, view, script).await.0);
         };
         let mut lost = self.table().take_ending(&key);
         // Stands if this future is dropped.
         self.table().note_ending(key.clone(), "its last run was cancelled".into());
         let mut kept = place.take();
-        if let Some(Kept { watch, .. }) = &kept
-            && has_changed(watch.clone()).await
+        if let Some(watch) = kept.as_ref().map(|kept| kept.watch.clone())
+            && off_runtime(move || watch.has_changed()).await.unwrap_or(true)
         {
             (kept, lost) = (None, Some("the policy changed".into()));
         }
@@ -145,7 +144,7 @@ impl Repls {
             None => {
                 let watch =
                     view.watch_policy().map_err(|error| SandboxError::Unavailable(error.to_string()))?;
-                Kept { instance: interpreter.instance(sandbox), watch: Arc::new(watch) }
+                Kept { instance: interpreter.instance(), watch: Arc::new(watch) }
             }
         };
 
@@ -158,10 +157,10 @@ impl Repls {
         let is_kept = has_returned && report.outcome == Outcome::Exited;
         if is_kept {
             *place = Some(kept);
-            interpreter.replace(sandbox, None);
+            interpreter.replace(None);
         } else {
             report.notes.push(format!("the state of the repl {name:?} is gone; its next run starts afresh"));
-            interpreter.replace(sandbox, Some(kept.instance));
+            interpreter.replace(Some(kept.instance));
         }
         let mut table = self.table();
         table.take_ending(&key);
@@ -172,9 +171,4 @@ impl Repls {
         }
         Ok(report)
     }
-}
-
-async fn has_changed(watch: Arc<PolicyWatch>) -> bool {
-    let check = move || watch.has_changed();
-    if owns_thread() { check() } else { tokio::task::spawn_blocking(check).await.unwrap_or(true) }
 }

@@ -7,8 +7,9 @@ use transom_fs::{Error, FileId, View};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{InputStream, Pollable, StreamError, StreamResult};
 
-use super::handles::{Share, error_code};
+use super::handles::error_code;
 use crate::access::{Access, Effort};
+use crate::allowance::Share;
 use crate::limits::READ_BYTES;
 
 /// What a stream reads for a guest that waits on it without saying how much it wants.

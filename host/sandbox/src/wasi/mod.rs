@@ -7,7 +7,6 @@ mod descriptor;
 mod file_stream;
 mod handles;
 
-pub(crate) use handles::Allowance;
 use wasmtime::component::{HasData, Linker, ResourceTable};
 use wasmtime_wasi::WasiView;
 use wasmtime_wasi::cli::{WasiCli, WasiCliView};
@@ -16,8 +15,7 @@ use wasmtime_wasi::p2::bindings::{cli, clocks, filesystem, io, random, sockets};
 use wasmtime_wasi::random::{WasiRandom, WasiRandomView};
 use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsView};
 
-use crate::access::Access;
-use crate::embed::HasAccess;
+use crate::access::{Access, HasAccess};
 
 struct HasTable;
 

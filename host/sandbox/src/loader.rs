@@ -1,0 +1,172 @@
+//! From bytes to a linked component, by way of the cache and a queue for the compiler.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+use transom_fs::Cancel;
+use wasmtime::Engine;
+use wasmtime::component::{Component, InstancePre, Linker};
+
+use crate::compile::{self, Cache, Origin, Venue};
+use crate::engine::{GUEST_RESIDENT, INTERPRETER_RESIDENT};
+use crate::run::State;
+use crate::stop::StopOnDrop;
+use crate::threads::off_runtime;
+use crate::{Compiler, Limits, SandboxError, embed, engine};
+
+/// Each compiler uses every core, and may take its whole memory limit.
+const COMPILERS: usize = 2;
+
+/// Who vouches for bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Trust {
+    None,
+    Caller,
+    /// One of our own interpreters.
+    Ours,
+}
+
+/// How many instances each engine's pool holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Pools {
+    pub(crate) guests: usize,
+    pub(crate) interpreters: usize,
+}
+
+pub(crate) struct Loader {
+    limits: Limits,
+    /// Each has its own engine and pool, unless there are no pools.
+    for_guests: Arc<Linker<State>>,
+    for_interpreters: Arc<Linker<State>>,
+    cache: Option<Cache>,
+    compiler: Option<Compiler>,
+    compilers: Semaphore,
+    /// For untrusted bytes that are being compiled or wait to be.
+    compile_queue: Semaphore,
+}
+
+fn linker(engine: &Engine) -> wasmtime::Result<Arc<Linker<State>>> {
+    let mut linker = Linker::new(engine);
+    embed::add_wasi_to_linker(&mut linker)?;
+    embed::add_to_linker(&mut linker)?;
+    compile::add_exit_to_linker(&mut linker)?;
+    Ok(Arc::new(linker))
+}
+
+impl Loader {
+    pub(crate) fn new(
+        limits: Limits,
+        pools: Option<Pools>,
+        cache_dir: Option<PathBuf>,
+        compiler: Option<Compiler>,
+    ) -> wasmtime::Result<Self> {
+        let for_guests = linker(&engine::engine(pools.map(|pools| pools.guests), GUEST_RESIDENT)?)?;
+        let for_interpreters = match pools {
+            None => for_guests.clone(),
+            Some(pools) => linker(&engine::engine(Some(pools.interpreters), INTERPRETER_RESIDENT)?)?,
+        };
+        Ok(Self {
+            cache: cache_dir.map(|dir| Cache::new(dir, limits.cache_size, for_guests.engine())),
+            compile_queue: Semaphore::new(limits.queue.saturating_add(COMPILERS).min(Semaphore::MAX_PERMITS)),
+            compilers: Semaphore::new(COMPILERS),
+            for_guests,
+            for_interpreters,
+            compiler,
+            limits,
+        })
+    }
+
+    pub(crate) fn engines(&self) -> [Engine; 2] {
+        [&self.for_guests, &self.for_interpreters].map(|linker| linker.engine().clone())
+    }
+
+    fn engine(&self, trust: Trust) -> &Engine {
+        if trust == Trust::Ours { &self.for_interpreters } else { &self.for_guests }.engine()
+    }
+
+    pub(crate) fn link(&self, component: &Component) -> Result<InstancePre<State>, SandboxError> {
+        let is_guest = Engine::same(component.engine(), self.for_guests.engine());
+        if is_guest { &self.for_guests } else { &self.for_interpreters }.instantiate_pre(component).map_err(
+            |cause| {
+                SandboxError::invalid(format!("{cause:#}; a guest may import only WASI 0.2 and `transom:fs`"))
+            },
+        )
+    }
+
+    pub(crate) async fn component(
+        self: &Arc<Self>,
+        wasm: Vec<u8>,
+        trust: Trust,
+    ) -> Result<Component, SandboxError> {
+        SandboxError::check(wasm.len(), self.limits.guest_size, "bytes in a guest")?;
+        let (key, wasm) = off_runtime(move || (compile::key(&wasm), wasm)).await.ok_or_else(failed)?;
+        self.cached_or_compiled(key, trust, move || Ok(wasm)).await
+    }
+
+    /// `key` is the hash of what `wasm` gives, which is called only if that is not in the cache.
+    pub(crate) async fn cached_or_compiled(
+        self: &Arc<Self>,
+        key: blake3::Hash,
+        trust: Trust,
+        wasm: impl FnOnce() -> Result<Vec<u8>, SandboxError> + Send + 'static,
+    ) -> Result<Component, SandboxError> {
+        let cached = || {
+            let this = self.clone();
+            off_runtime(move || this.cache.as_ref().and_then(|cache| cache.get(this.engine(trust), key)))
+        };
+        if let Some(component) = cached().await.ok_or_else(failed)? {
+            return Ok(component);
+        }
+        let place = (trust == Trust::None).then(|| self.compile_queue.try_acquire()).transpose();
+        let _place = place.map_err(|_| SandboxError::Busy(self.limits.queue))?;
+        let _turn = self.compilers.acquire().await;
+        // Another load of the same bytes may have had the turn before.
+        if let Some(component) = cached().await.ok_or_else(failed)? {
+            return Ok(component);
+        }
+        let (this, stop) = (self.clone(), StopOnDrop(Cancel::new()));
+        let cancel = stop.0.clone();
+        let compile = move || this.compile(key, &wasm()?, trust, &cancel);
+        tokio::task::spawn_blocking(compile).await.map_err(|_| failed())?
+    }
+
+    fn compile(
+        &self,
+        key: blake3::Hash,
+        wasm: &[u8],
+        trust: Trust,
+        cancel: &Cancel,
+    ) -> Result<Component, SandboxError> {
+        let generous = Limits {
+            compile_time: std::time::Duration::from_secs(3600),
+            compile_memory: 1 << 36,
+            ..Limits::default()
+        };
+        let venue = match (trust, &self.compiler) {
+            (Trust::None, Some(compiler)) => Venue::Child(compiler, &self.limits),
+            (Trust::None, None) => {
+                let advice = "call `transom::compile_if_asked()` first in `main`, or name the `transom` command as the sandbox's compiler";
+                return Err(SandboxError::Unavailable(format!(
+                    "untrusted bytes are compiled in a child process; {advice}"
+                )));
+            }
+            // A child gives the compiler's memory back when it is done.
+            (Trust::Ours, Some(compiler)) => Venue::Child(compiler, &generous),
+            (Trust::Ours | Trust::Caller, _) => Venue::ThisProcess,
+        };
+        let origin = if trust == Trust::Ours { Origin::Interpreter } else { Origin::Guest };
+        compile::compile(
+            self.engine(trust),
+            self.cache.as_ref().map(|cache| (cache, key)),
+            wasm,
+            origin,
+            venue,
+            cancel,
+        )
+    }
+}
+
+fn failed() -> SandboxError {
+    SandboxError::Unavailable("loading the guest failed; the operator's log has the details".into())
+}
