@@ -69,6 +69,21 @@ fn compiling_is_bounded_in_size_time_and_memory() {
 }
 
 #[test]
+fn a_small_guest_cannot_compile_to_a_large_one() {
+    let cache = Tree::new(json!({}));
+    let sparse = r#"(module (memory 2000) (data (i32.const 0) "a") (data (i32.const 130000000) "b")
+        (func (export "_start") (if (i32.ne (i32.load8_u (i32.const 130000000)) (i32.const 98)) (then unreachable))))"#;
+    runs(builder(Some(cache.path()), |_| {}), sparse).unwrap();
+    let table = "(core module (func $f) (table 1000000 funcref) (elem (i32.const 999999) $f))";
+    let tables = format!("(component {})", table.repeat(3));
+    assert_eq!(
+        runs(builder(Some(cache.path()), |_| {}), &tables),
+        over("bytes that a guest of this size compiles to", (8 << 20) + 32 * tables.len() as u64)
+    );
+    assert!(entries(cache.path()).iter().all(|entry| entry.metadata().unwrap().len() < 1 << 20));
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     let nested = format!("{}{}", "(component ".repeat(100_000), ")".repeat(100_000));
     let refusal = runs(builder(None, |_| {}), &nested);

@@ -74,3 +74,9 @@ pub(crate) const OPEN_FILE_BYTES: usize = 64 * MIB;
 pub(crate) const CALL_BYTES: usize = 16 * MIB;
 pub(crate) const RANDOM_BYTES: u64 = 4 * MIB as u64;
 pub(crate) const READ_BYTES: usize = MIB;
+
+/// What a guest of `size` bytes may compile to. A few bytes can declare a vast image of a memory or
+/// a table, which the host would hold and the cache keep. Real programs stay under a quarter of this.
+pub(crate) fn compiled_bytes(size: usize) -> u64 {
+    8 * MIB as u64 + 32 * size as u64
+}

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::Origin;
+use crate::limits::{MEMORIES, compiled_bytes};
 
 /// Makes a program the compiler. Its values are the memory limit and the seconds of processor time.
 pub(super) const VARIABLE: &str = "TRANSOM_COMPILER";
@@ -67,7 +68,10 @@ fn serve() -> std::io::Result<i32> {
     std::io::stdin().read_exact(&mut origin)?;
     std::io::stdin().read_to_end(&mut bytes)?;
     let origin = if origin == [Origin::Interpreter as u8] { Origin::Interpreter } else { Origin::Guest };
-    let engine = wasmtime::Engine::new(&crate::engine::config()).map_err(std::io::Error::other)?;
+    let mut config = crate::engine::config();
+    // A memory too sparse for this is filled as each instance starts.
+    config.memory_guaranteed_dense_image_size(compiled_bytes(bytes.len()) / (2 * MEMORIES as u64));
+    let engine = wasmtime::Engine::new(&config).map_err(std::io::Error::other)?;
     match super::precompile(&engine, &bytes, origin) {
         Ok(compiled) => {
             let mut stdout = std::io::stdout();

@@ -11,6 +11,7 @@ use transom_fs::Cancel;
 
 use super::Origin;
 use super::child::{self, GREETING, INVALID};
+use crate::limits::compiled_bytes;
 use crate::{Limits, SandboxError};
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(5);
@@ -63,11 +64,19 @@ impl Compiler {
             .spawn()
             .map_err(unavailable)?;
         let cancel = cancel.clone().with_timeout(limits.compile_time);
+        let most = compiled_bytes(bytes.len());
         let (status, mut compiled, complaint) =
-            converse(&mut child, [&[origin as u8], bytes], &cancel).map_err(unavailable)?;
+            converse(&mut child, [&[origin as u8], bytes], most + 1, &cancel).map_err(unavailable)?;
         let complaint = String::from_utf8_lossy(&complaint);
         match status.code() {
-            Some(0) if compiled.starts_with(GREETING) => Ok(compiled.split_off(GREETING.len())),
+            _ if compiled.len() as u64 > most => Err(SandboxError::LimitExceeded {
+                limit: "bytes that a guest of this size compiles to",
+                value: most,
+            }),
+            Some(0) if compiled.starts_with(GREETING) => {
+                compiled.drain(..GREETING.len());
+                Ok(compiled)
+            }
             Some(INVALID) => Err(SandboxError::invalid(complaint)),
             _ if cancel.check().is_err() => Err(SandboxError::LimitExceeded {
                 limit: "ms to compile a guest",
@@ -92,25 +101,27 @@ impl Compiler {
     }
 }
 
+/// Up to `most` bytes. The pipe is then closed, which fails a writer that has more.
+fn drain(pipe: Option<impl Read>, most: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    _ = pipe.map(|pipe| pipe.take(most).read_to_end(&mut bytes));
+    bytes
+}
+
 /// Feeds the child and collects what it writes. It has been reaped when this returns.
 fn converse(
     child: &mut Child,
     input: [&[u8]; 2],
+    most_output: u64,
     cancel: &Cancel,
 ) -> io::Result<(ExitStatus, Vec<u8>, Vec<u8>)> {
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let drain = |pipe: Option<&mut dyn Read>| {
-        let mut bytes = Vec::new();
-        pipe.map(|pipe| pipe.read_to_end(&mut bytes));
-        bytes
-    };
     let (done, finished) = mpsc::channel();
     std::thread::scope(|scope| {
         // A child that stops reading has failed, and its status will say how.
         let talk = move || {
             _ = stdin.map(|mut stdin| input.iter().try_for_each(|part| stdin.write_all(part)));
-            let compiled = drain({ stdout }.as_mut().map(|pipe| pipe as _));
-            _ = done.send((compiled, drain({ stderr }.as_mut().map(|pipe| pipe as _))));
+            _ = done.send((drain(stdout, most_output), drain(stderr, u64::MAX)));
         };
         let started = std::thread::Builder::new().name("transom-compile".into()).spawn_scoped(scope, talk);
         let (compiled, complaint) = loop {
