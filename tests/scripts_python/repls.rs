@@ -1,5 +1,6 @@
 //! Runs that share their variables, and what ends that.
 
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -57,6 +58,27 @@ fn each_run_has_its_own_streams() {
         assert_eq!(fed("", spoil), "");
         assert_eq!(fed("4", "sys.stdin.read()"), "'4'", "{spoil}");
     }
+}
+
+/// It runs itself again, as a process that has an input.
+#[test]
+fn the_hosts_input_is_lent_for_one_run() {
+    if std::env::var_os("HAS_INPUT").is_none() {
+        let project = Project::new();
+        project.tree.write(&json!({ "input": "abcdef" }));
+        let again = Command::new(std::env::current_exe().unwrap())
+            .args(["--exact", "repls::the_hosts_input_is_lent_for_one_run"])
+            .env("HAS_INPUT", "1")
+            .stdin(std::fs::File::open(project.tree.join("input")).unwrap())
+            .output();
+        let said = String::from_utf8(again.unwrap().stdout).unwrap();
+        return assert!(said.contains(" 1 passed"), "{said}");
+    }
+    let project = Project::new();
+    let take = |run: Run| printed(project.run_with(run, "import os; os.read(0, 2).decode()"));
+    assert_eq!(take(Run::new().repl("a").inherit_stdin()), "'ab'");
+    assert_eq!(take(Run::new().repl("a").stdin("xy")), "'xy'");
+    assert_eq!(take(Run::new().repl("a").inherit_stdin()), "'cd'");
 }
 
 #[test]

@@ -61,6 +61,13 @@ pub(super) struct Input(pub(super) Stdio);
 #[derive(Clone)]
 pub(super) struct Output(pub(super) Stdio, pub(super) Stream);
 
+impl Input {
+    /// This process's input, while a run that was given it lasts.
+    fn inherited(&self) -> Option<Box<dyn InputStream>> {
+        self.0.lock().inherits_stdin.then(|| io::stdin().p2_stream())
+    }
+}
+
 impl IsTerminal for Input {
     fn is_terminal(&self) -> bool {
         false
@@ -76,7 +83,7 @@ impl IsTerminal for Output {
 // The `async_stream`s serve only WASI 0.3, which is not linked.
 impl StdinStream for Input {
     fn p2_stream(&self) -> Box<dyn InputStream> {
-        if self.0.lock().inherits_stdin { io::stdin().p2_stream() } else { Box::new(self.clone()) }
+        Box::new(self.clone())
     }
 
     fn async_stream(&self) -> Box<dyn AsyncRead + Send + Sync> {
@@ -96,7 +103,11 @@ impl StdoutStream for Output {
 
 #[async_trait::async_trait]
 impl Pollable for Input {
-    async fn ready(&mut self) {}
+    async fn ready(&mut self) {
+        if let Some(mut inherited) = self.inherited() {
+            inherited.ready().await;
+        }
+    }
 }
 
 #[async_trait::async_trait]
@@ -106,6 +117,9 @@ impl Pollable for Output {
 
 impl InputStream for Input {
     fn read(&mut self, most: usize) -> StreamResult<Bytes> {
+        if let Some(mut inherited) = self.inherited() {
+            return inherited.read(most);
+        }
         let input = &mut self.0.lock().input;
         if input.is_empty() { Err(StreamError::Closed) } else { Ok(input.split_to(most.min(input.len()))) }
     }
