@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use transom::{Limits, Outcome, Report, Run, Verdict};
+use transom::{Language, Limits, Outcome, Report, Run, Verdict, Workspace};
 use transom_tests::{example, sandbox};
 
 use crate::{Project, printed};
@@ -134,6 +134,22 @@ fn a_change_of_policy_discards_what_was_read_under_the_old() {
     printed(project.repl("a", "x = ls()"));
     project.view.refresh();
     project.assert_lost("a", "the policy changed");
+}
+
+#[test]
+fn a_run_refused_for_a_broken_policy_leaves_the_true_account() {
+    let mut project = Project::limited(|_| ());
+    project.view = Workspace::open(project.tree.join("src")).unwrap().view();
+    printed(project.repl("old", "x = 1"));
+    project.tree.write(&json!({ "transom.toml": "" }));
+    for name in ["old", "new"] {
+        let run = project.sandbox.script(&project.view, Language::Python, "1", Run::new().repl(name));
+        let refusal = project.sandbox.block_on(run).unwrap_err();
+        assert!(refusal.to_string().contains("transom.toml"), "{refusal}");
+    }
+    project.tree.remove("transom.toml");
+    project.assert_lost("old", "the policy changed");
+    assert_eq!(printed(project.repl("new", "1")), "1");
 }
 
 #[test]

@@ -86,6 +86,19 @@ impl Table {
         self.live.push((key.clone(), slot.clone(), Instant::now()));
         slot
     }
+
+    /// Ends a run's turn. `untold` is a loss that the next run must hear of.
+    fn finish(&mut self, key: &Key, slot: &Slot, is_kept: bool, untold: Option<String>) {
+        self.take_ending(key);
+        if let Some(why) = untold {
+            self.note_ending(key.clone(), why);
+        }
+        self.touch(key);
+        // An ended repl must not crowd out a live one. The table and the run each hold its slot.
+        if !is_kept && Arc::strong_count(slot) == 2 {
+            self.live.pop();
+        }
+    }
 }
 
 impl Repls {
@@ -142,8 +155,10 @@ impl Repls {
         let mut kept = match kept {
             Some(kept) => kept,
             None => {
-                let watch =
-                    view.watch_policy().map_err(|error| SandboxError::Unavailable(error.to_string()))?;
+                let watch = view.watch_policy().map_err(|error| {
+                    self.table().finish(&key, &slot, false, lost.take());
+                    SandboxError::Unavailable(error.to_string())
+                })?;
                 Kept { instance: interpreter.instance(), watch: Arc::new(watch) }
             }
         };
@@ -162,13 +177,7 @@ impl Repls {
             report.notes.push(format!("the state of the repl {name:?} is gone; its next run starts afresh"));
             interpreter.replace(Some(kept.instance));
         }
-        let mut table = self.table();
-        table.take_ending(&key);
-        table.touch(&key);
-        // An ended repl must not crowd out a live one. The table and this run each hold its slot.
-        if !is_kept && Arc::strong_count(&slot) == 2 {
-            table.live.pop();
-        }
+        self.table().finish(&key, &slot, is_kept, None);
         Ok(report)
     }
 }
