@@ -14,6 +14,10 @@ fn exception(py: Python<'_>, kind: &str, message: String, facts: &Bound<'_, PyDi
     made.map_or_else(|failure| failure, PyErr::from_value)
 }
 
+fn note_limit(facts: &Bound<'_, PyDict>, limit: &str, value: u64) -> PyResult<()> {
+    facts.set_item("limit", limit).and(facts.set_item("value", value))
+}
+
 pub(crate) fn of_query(py: Python<'_>, error: &Error) -> PyErr {
     let facts = PyDict::new(py);
     let noted = match error {
@@ -31,16 +35,20 @@ pub(crate) fn of_query(py: Python<'_>, error: &Error) -> PyErr {
         }
         Error::InvalidPattern { position, .. } => facts.set_item("position", position),
         Error::InvalidRequest { field, .. } => facts.set_item("field", field),
-        Error::LimitExceeded { limit, value } => {
-            facts.set_item("limit", limit).and(facts.set_item("value", value))
-        }
+        Error::LimitExceeded { limit, value } => note_limit(&facts, limit, *value),
         Error::TimedOut | Error::Cancelled | Error::Other(_) => Ok(()),
     };
     noted.err().unwrap_or_else(|| exception(py, error.kind(), error.to_string(), &facts))
 }
 
 pub(crate) fn of_sandbox(py: Python<'_>, error: &SandboxError) -> PyErr {
-    exception(py, error.kind(), error.to_string(), &PyDict::new(py))
+    let facts = PyDict::new(py);
+    let noted = match error {
+        SandboxError::LimitExceeded { limit, value } => note_limit(&facts, limit, *value),
+        SandboxError::Busy(value) => note_limit(&facts, "waiting runs", *value as u64),
+        _ => Ok(()),
+    };
+    noted.err().unwrap_or_else(|| exception(py, error.kind(), error.to_string(), &facts))
 }
 
 pub(crate) fn of_opening(error: OpenError) -> PyErr {

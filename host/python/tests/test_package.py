@@ -12,6 +12,7 @@ import time
 import unittest
 import weakref
 from pathlib import Path
+from unittest import mock
 
 import transom
 
@@ -119,6 +120,22 @@ class Package(unittest.TestCase):
         del tenant
         gc.collect()
         self.assertIsNone(remains())
+
+    def test_queries_on_two_threads_leave_the_collector_on(self):
+        def as_another_query_ends():
+            gc.enable()
+            return False
+
+        self.addCleanup(gc.enable)
+        gc.disable()
+        with mock.patch("gc.isenabled", as_another_query_ends):
+            self.assertEqual(self.ws.glob("*.md"), ["README.md"])
+        self.assertTrue(gc.isenabled())
+
+    def test_a_limit_of_the_sandbox_has_its_facts(self):
+        with self.assertRaises(OSError) as caught:
+            self.ws.run("1", repl="r" * 257)
+        self.assertEqual((caught.exception.limit, caught.exception.value), ("bytes in a repl's name", 256))
 
     def test_a_query_works_at_exit(self):
         source = "import atexit, transom; atexit.register(lambda: print(transom.Workspace().glob('*.md')))"

@@ -55,13 +55,15 @@ def gather(rows: _Rows, page: Page, request: Request, fetch: Callable[[Request],
 
 def _extend(rows: list[Any], more: Iterable[Any]) -> None:
     """Rows hold no cycles, and looking for some would take longer than making the rows."""
-    was_collecting = gc.isenabled()
+    if not gc.isenabled():
+        # Perhaps only for another thread's rows. To turn it off here could leave it off.
+        rows.extend(more)
+        return
     gc.disable()
     try:
         rows.extend(more)
     finally:
-        if was_collecting:
-            gc.enable()
+        gc.enable()
 
 
 def _merged(skips: list[Skip]) -> list[Skip]:
