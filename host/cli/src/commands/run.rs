@@ -85,7 +85,7 @@ fn read_program(file: &str, lang: Option<Lang>, most: usize) -> Result<Program, 
     } else {
         File::open(file).map(|file| Box::new(file) as _)
     };
-    let read = source.and_then(|source| source.take(most as u64 + 1).read_to_end(&mut bytes));
+    let read = source.and_then(|source| source.take((most as u64).saturating_add(1)).read_to_end(&mut bytes));
     if read.map_err(|error| Failure::other(format!("{file} cannot be read: {error}")))? > most {
         return Err(SandboxError::LimitExceeded { limit: "bytes in a guest", value: most as u64 }.into());
     }
