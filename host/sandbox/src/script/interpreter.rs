@@ -61,9 +61,17 @@ impl Interpreter {
             );
             zstd::decode_all(embedded.zstd).map_err(SandboxError::invalid)
         };
-        let component = sandbox.loader.cached_or_compiled(embedded.hash.into(), Trust::Ours, unpack).await?;
+        let component = sandbox.loader.cached_or_compiled(embedded.hash.into(), Trust::Ours, unpack).await;
+        let linked = component.and_then(|component| sandbox.loader.link(&component));
         let component =
-            bindings::InterpreterPre::new(sandbox.loader.link(&component)?).map_err(SandboxError::invalid)?;
+            linked.and_then(|linked| bindings::InterpreterPre::new(linked).map_err(SandboxError::invalid));
+        // It is no fault of the script's.
+        let component = component.map_err(|error| match error {
+            SandboxError::InvalidGuest(why) => SandboxError::Unavailable(format!(
+                "this build's interpreter for {language:?} cannot run: {why}"
+            )),
+            other => other,
+        })?;
         Ok(Self { language, sandbox: sandbox.clone(), component, keeps_spares, spares: Mutex::default() })
     }
 
