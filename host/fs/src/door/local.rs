@@ -7,9 +7,9 @@ use std::sync::{Arc, LazyLock};
 
 use rustix::fs::CWD;
 
+use super::ground::HostDir;
 use super::outside::Notices;
-use super::probe::Probes;
-use super::root::HostDir;
+use super::probe::{Aspect, Probes};
 use super::stamp::Identity;
 use super::{Closed, Entry, Fault, Outside, Stamp, handle};
 use crate::ignore::{IgnoreList, IgnoreStack, Rank};
@@ -94,7 +94,7 @@ impl<'a> Site<'a> {
     fn stat(&mut self, name: &str) -> Result<Stamp, Fault> {
         let Some(fd) = self.handle else {
             let path = self.host_path(name);
-            self.probes.record(path.clone(), false);
+            self.probes.record(path.clone(), Aspect::Itself);
             return handle::stat(CWD, &path);
         };
         handle::stat(fd, name)
@@ -112,7 +112,7 @@ impl<'a> Site<'a> {
             None => read_text(CWD, &self.host_path(name), room)?,
         };
         if stamp.is_linked {
-            self.probes.record_as(self.host_path(name), false, Some(stamp));
+            self.probes.record_as(self.host_path(name), Aspect::Itself, Some(stamp));
         }
         Ok(text)
     }
@@ -124,13 +124,13 @@ impl<'a> Site<'a> {
             let pointer = self.read(GIT, 4096).ok()?;
             dir = self.host_path(pointer.strip_prefix("gitdir:")?.trim());
             let common = dir.join("commondir");
-            self.probes.record(common.clone(), false);
+            self.probes.record(common.clone(), Aspect::Itself);
             if let Ok((common, _)) = read_text(CWD, &common, 4096) {
                 dir.push(common.trim());
             }
         }
         let exclude = dir.join("info/exclude");
-        self.probes.record(exclude.clone(), true)?;
+        self.probes.record(exclude.clone(), Aspect::Target)?;
         // The workspace chooses this path, so it may lead only to a file that really has this name.
         exclude.canonicalize().ok().filter(|real| real.ends_with("info/exclude"))
     }
@@ -193,17 +193,18 @@ impl Local {
         let origin = site.host_path(FILE_NAME).display().to_string();
         let text = policy_text(&origin, site.read(FILE_NAME, room))?;
         let spellings = [site.base.join(site.below)];
-        let mut ground = HostDir { spellings: &spellings, notices: site.notices, probes: &mut site.probes };
+        let mut ground = HostDir::new(&spellings, site.notices).under(site.base);
         let (rules, ignore) = WorkspaceFile::parse(&origin, &text)?.compile(
             &origin,
             &mut ground,
             &mut Expansion::in_step_with(text.len()),
         )?;
+        site.probes.append(ground.probes);
         self.weight.policy = rules.weight() + ignore.patterns.weight();
         if self.weight.policy > room {
             return policy_text(&origin, Err(Unread::TooLarge)).map(drop);
         }
-        self.policy_digest = digest(0, &text);
+        self.policy_digest = digest(0, (&text, rules.links()));
         self.rules = (!rules.is_empty()).then(|| Arc::new(rules));
         self.ignore_lists.push(Arc::new(IgnoreList {
             rank: Rank::Config,

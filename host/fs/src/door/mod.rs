@@ -5,6 +5,7 @@
 //! It also reads configuration, whatever its verdict. That never reaches a caller.
 #![allow(clippy::disallowed_methods)]
 
+mod ground;
 mod handle;
 mod local;
 mod lookup;

@@ -14,25 +14,36 @@ pub(super) struct Probes {
 #[derive(Debug)]
 struct Probe {
     path: PathBuf,
-    follow: bool,
+    aspect: Aspect,
     stamp: Option<Stamp>,
 }
 
-pub(super) fn stamp(path: &Path, follow: bool) -> Option<Stamp> {
-    let stat = if follow { rustix::fs::stat(path) } else { rustix::fs::lstat(path) };
-    stat.ok().map(|stat| Stamp::from(stat).of_itself())
+/// What of a path matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Aspect {
+    /// The entry, be it a symlink.
+    Itself,
+    /// What it leads to.
+    Target,
+    /// A directory, and the names in it.
+    Entries,
+}
+
+pub(super) fn stamp(path: &Path, aspect: Aspect) -> Option<Stamp> {
+    let stat = if aspect == Aspect::Target { rustix::fs::stat(path) } else { rustix::fs::lstat(path) };
+    stat.ok().map(Stamp::from).map(|stamp| if aspect == Aspect::Entries { stamp } else { stamp.of_itself() })
 }
 
 impl Probes {
-    pub(super) fn record(&mut self, path: PathBuf, follow: bool) -> Option<Stamp> {
-        let stamp = stamp(&path, follow);
-        self.record_as(path, follow, stamp);
+    pub(super) fn record(&mut self, path: PathBuf, aspect: Aspect) -> Option<Stamp> {
+        let stamp = stamp(&path, aspect);
+        self.record_as(path, aspect, stamp);
         stamp
     }
 
-    pub(super) fn record_as(&mut self, path: PathBuf, follow: bool, stamp: Option<Stamp>) {
+    pub(super) fn record_as(&mut self, path: PathBuf, aspect: Aspect, stamp: Option<Stamp>) {
         self.unsettled |= stamp.is_some_and(|stamp| !stamp.is_settled());
-        self.seen.push(Probe { path, follow, stamp });
+        self.seen.push(Probe { path, aspect, stamp });
     }
 
     pub(super) fn append(&mut self, other: Self) {
@@ -45,6 +56,6 @@ impl Probes {
     }
 
     pub(super) fn may_have_changed(&self) -> bool {
-        self.unsettled || self.seen.iter().any(|seen| stamp(&seen.path, seen.follow) != seen.stamp)
+        self.unsettled || self.seen.iter().any(|seen| stamp(&seen.path, seen.aspect) != seen.stamp)
     }
 }

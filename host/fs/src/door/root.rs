@@ -5,17 +5,15 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{self, Mode, OFlags};
 
-use super::outside::Notices;
-use super::probe::{self, Probes};
+use super::stamp::Identity;
 use super::{Stamp, handle};
-use crate::policy::Ground;
-use crate::{Kind, path};
+use crate::path;
 
 pub(super) struct Root {
     pub(super) fd: OwnedFd,
     /// Canonical.
     pub(super) path: PathBuf,
-    pub(super) identity: (u64, u64),
+    pub(super) identity: Identity,
     /// Whether to keep to the system calls that every Unix has.
     pub(super) portable: bool,
 }
@@ -75,35 +73,4 @@ pub(super) fn places_under(root: &Path, file: &Path) -> Vec<String> {
     };
     let place = |real: PathBuf| Some(real.strip_prefix(root).ok()?.to_string_lossy().into_owned());
     [0, 1].into_iter().filter_map(resolved_from).filter_map(place).collect()
-}
-
-/// The directory that rules are vetted against.
-pub(super) struct HostDir<'a> {
-    /// The first is canonical.
-    pub(super) spellings: &'a [PathBuf],
-    pub(super) notices: &'a Notices,
-    pub(super) probes: &'a mut Probes,
-}
-
-impl Ground for HostDir<'_> {
-    fn strip_host_path<'a>(&self, rule: &'a str) -> Option<&'a str> {
-        self.spellings[0].parent().and(strip_host_path(self.spellings, rule))
-    }
-
-    fn kind_at(&mut self, path: &str) -> Option<Kind> {
-        self.probes.record(self.spellings[0].join(path), false).map(|stamp| stamp.kind)
-    }
-
-    fn exists(&self, path: &str) -> bool {
-        probe::stamp(&self.spellings[0].join(path), false).is_some()
-    }
-
-    fn real_path(&self, path: &str) -> Option<String> {
-        let real = self.spellings[0].join(path).canonicalize().ok()?;
-        Some(real.strip_prefix(&self.spellings[0]).ok()?.to_str()?.into())
-    }
-
-    fn warn(&self, message: String) {
-        self.notices.warn(message);
-    }
 }

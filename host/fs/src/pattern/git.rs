@@ -2,17 +2,18 @@
 
 use super::class::Class;
 use super::wildcard::{Segment, Token};
-use super::{Folding, PatternSet, Rule};
+use super::{Folding, PatternSet, Rule, is_pattern, trim_end};
 
 /// As in git, a line that does not parse matches nothing.
 pub(crate) fn parse_gitignore(text: &str) -> PatternSet {
     let mut set = PatternSet::new(Folding::Bytes);
-    for (_, line) in Rule::lines(text) {
+    let lines = text.split('\n').map(|line| line.strip_suffix('\r').unwrap_or(line));
+    for line in lines.map(|line| trim_end(line, |c| c == ' ')).filter(|line| is_pattern(line)) {
         let (negated, body) = Rule::split_negation(line);
         let (dirs_only, body) = body.strip_suffix('/').map_or((false, body), |body| (true, body));
         let anchored = body.contains('/');
         if let Some(segments) = segments(body.strip_prefix('/').unwrap_or(body)) {
-            let rule = set.add_rule(Rule { text: line.into(), negated });
+            let rule = set.add_rule(line, negated);
             set.insert(rule, anchored.then_some(""), &segments, dirs_only);
         }
     }

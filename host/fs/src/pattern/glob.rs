@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::class::Class;
 use super::wildcard::{Segment, Token};
-use super::{Folding, PatternSet, Rule};
+use super::{Folding, PatternSet};
 use crate::{Error, limits};
 
 /// A parsed glob, split into the directories that it names and the pattern under them.
@@ -81,6 +81,7 @@ impl Expansion {
     pub(crate) fn in_step_with(text_bytes: usize) -> Self {
         Self((1024 + 32 * text_bytes).min(limits::GLOB_EXPANSION.value))
     }
+
     fn spend(&mut self, amount: usize) -> Result<(), Error> {
         self.0 = self.0.checked_sub(amount).ok_or(limits::GLOB_EXPANSION.exceeded())?;
         Ok(())
@@ -253,7 +254,7 @@ impl Glob {
         budget: &mut Expansion,
     ) -> Result<(), Error> {
         let text = if negated { format!("!{}", self.text) } else { self.text.clone() };
-        let rule = set.add_rule(Rule { text: text.into(), negated });
+        let rule = set.add_rule(&text, negated);
         for reading in budget.expand(&self.pieces.iter().collect::<Vec<_>>(), Piece::spans_names)? {
             let mut segments = Vec::new();
             for name in reading.split(|piece| piece.is_slash()) {

@@ -6,6 +6,7 @@ mod fold;
 mod git;
 mod glob;
 mod outline;
+mod rule;
 mod set;
 mod wildcard;
 
@@ -13,4 +14,5 @@ pub(crate) use fold::Folding;
 pub(crate) use git::parse_gitignore;
 pub(crate) use glob::{Expansion, Glob};
 pub(crate) use outline::Outline;
-pub(crate) use set::{Cursor, PatternSet, Rule};
+pub(crate) use rule::{Rule, is_pattern, trim_end};
+pub(crate) use set::{Cursor, PatternSet};

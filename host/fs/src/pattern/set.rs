@@ -5,34 +5,10 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::Folding;
 use super::outline::Sieve;
 use super::wildcard::{Segment, Token, Wildcard};
+use super::{Folding, Rule};
 use crate::path;
-
-/// One line of a list of patterns.
-#[derive(Debug)]
-pub(crate) struct Rule {
-    pub(crate) text: Box<str>,
-    pub(crate) negated: bool,
-}
-
-impl Rule {
-    /// The numbered patterns of a file with one a line, comments and unescaped trailing spaces aside.
-    pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-        text.split('\n').zip(1..).filter_map(|(line, number)| {
-            let line = line.strip_suffix('\r').unwrap_or(line);
-            let trimmed = line.trim_end_matches(' ');
-            let backslashes = trimmed.bytes().rev().take_while(|&b| b == b'\\').count();
-            let line = &line[..line.len().min(trimmed.len() + backslashes % 2)];
-            (!line.is_empty() && !line.starts_with('#')).then_some((number, line))
-        })
-    }
-
-    pub(crate) fn split_negation(line: &str) -> (bool, &str) {
-        line.strip_prefix('!').map_or((false, line), |body| (true, body))
-    }
-}
 
 type NodeId = u32;
 /// Patterns for a name at any depth hang here, and every name is tried against them.
@@ -53,6 +29,8 @@ struct Node {
 
 #[derive(Debug, Default)]
 struct Edges {
+    /// Some pattern goes on after one of them.
+    lead_on: bool,
     /// The last bytes of the names in `exact`, which spare most names a hash.
     exact_ends: [u64; 4],
     exact: HashMap<Box<[u8]>, Exact>,
@@ -68,8 +46,14 @@ struct Exact {
 }
 
 /// How far the directories of a walk have got into the anchored patterns.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Cursor(SmallVec<[NodeId; 4]>);
+
+impl Cursor {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct PatternSet {
@@ -87,9 +71,10 @@ impl PatternSet {
         Self { nodes, rules: Vec::new(), folding, sieve: Sieve::default(), cost: 32, weight: 0 }
     }
 
-    pub(super) fn add_rule(&mut self, rule: Rule) -> u32 {
-        self.rules.push(rule);
-        self.rules.len() as u32 - 1
+    pub(super) fn add_rule(&mut self, text: &str, negated: bool) -> u32 {
+        let order = self.rules.len() as u32;
+        self.rules.push(Rule { text: text.into(), negated, order });
+        order
     }
 
     /// Adds one reading of a rule: under the directory `anchor`, or else at any depth.
@@ -135,6 +120,7 @@ impl PatternSet {
     fn child(&mut self, parent: NodeId, readings: &[Vec<Token>], is_last: bool) -> NodeId {
         let fresh = self.nodes.len() as NodeId;
         let edges = self.nodes[parent as usize].edges.get_or_insert_default();
+        edges.lead_on |= !is_last;
         for tokens in readings {
             let wildcard = Wildcard::new(tokens, self.folding);
             self.weight += tokens.len() + 1;
@@ -202,13 +188,28 @@ impl PatternSet {
 
     /// The cursor for the subdirectory `name`.
     pub(crate) fn enter(&self, cursor: &Cursor, name: &str) -> Cursor {
+        self.step(cursor, name, true)
+    }
+
+    /// As [`Self::enter`], for only the patterns that match `name` by a segment other than `**`.
+    pub(crate) fn enter_by_name(&self, cursor: &Cursor, name: &str) -> Cursor {
+        self.step(cursor, name, false)
+    }
+
+    /// Whether [`Self::enter_by_name`] can lead anywhere.
+    pub(crate) fn names_a_directory(&self, cursor: &Cursor) -> bool {
+        cursor.0.iter().any(|&id| self.nodes[id as usize].edges.as_ref().is_some_and(|edges| edges.lead_on))
+    }
+
+    #[inline]
+    fn step(&self, cursor: &Cursor, name: &str, with_deep: bool) -> Cursor {
         let mut next = Cursor::default();
         if cursor.0.is_empty() {
             return next;
         }
         self.folding.with(name, |name| {
             for &id in &cursor.0 {
-                next.0.extend(self.nodes[id as usize].loops.then_some(id));
+                next.0.extend((with_deep && self.nodes[id as usize].loops).then_some(id));
                 self.follow(id, name.as_bytes(), |child| self.arrive(&mut next, child));
             }
         });
@@ -219,7 +220,11 @@ impl PatternSet {
 
     /// The cursor for a directory at any depth.
     pub(crate) fn cursor_at(&self, dir: &str) -> Cursor {
-        let mut cursor = self.start();
+        self.descend(self.start(), dir)
+    }
+
+    /// The cursor for the directory `dir` under the cursor's own.
+    pub(crate) fn descend(&self, mut cursor: Cursor, dir: &str) -> Cursor {
         for name in dir.split_terminator('/') {
             if cursor.0.is_empty() {
                 break;

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::{FILE_NAME, FsAccess, HookError, Kind, RuleList, Verdict};
 use crate::path;
-use crate::pattern::{Folding, Glob, Rule};
+use crate::pattern::{Expansion, Folding, Glob, Rule};
 
 /// History holds copies of hidden files, and the rest hold credentials.
 const DENIED: &str = ".git .hg .svn .jj .bare *.git/ *.env .envrc .env.* .ssh .aws .gnupg .netrc \
@@ -19,7 +19,8 @@ static LIST: LazyLock<RuleList> = LazyLock::new(|| {
         BACKUP_ENDINGS.map(|ending| format!("{name}{ending}{slash}"))
     });
     let rules = with_backups.chain(SAMPLES.map(String::from));
-    RuleList::parse("the defaults", rules, Folding::Caseless, None).expect("the defaults parse")
+    RuleList::parse("the defaults", rules, Folding::Caseless, None, &mut Expansion::default())
+        .expect("the defaults parse")
 });
 
 /// The safe defaults. They deny rather than hide, so that an agent does not recreate a file that

@@ -1,10 +1,10 @@
-//! `transom.toml`, and the operator's configuration file.
+//! The files that hold rules: `transom.toml`, the operator's configuration, and plain lists.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{Ground, RuleList, Rules};
-use crate::pattern::{Expansion, Folding};
+use crate::pattern::{Expansion, Folding, is_pattern, trim_end};
 
 pub(crate) const FILE_NAME: &str = "transom.toml";
 
@@ -46,10 +46,8 @@ impl WorkspaceFile {
         ground: &mut dyn Ground,
         budget: &mut Expansion,
     ) -> Result<(Rules, RuleList), String> {
-        let hide = RuleList::parse_within(origin, &self.hide, Folding::Caseless, Some(ground), budget)?;
-        let deny = RuleList::parse_within(origin, &self.deny, Folding::Caseless, Some(ground), budget)?;
-        let ignore = RuleList::parse_within(origin, &self.ignore, Folding::Composed, None, budget)?;
-        Ok((Rules::new().hiding(hide).denying(deny), ignore))
+        let rules = Rules::parse((origin, &self.hide), (origin, &self.deny), ground, budget)?;
+        Ok((rules, RuleList::parse(origin, &self.ignore, Folding::Composed, None, budget)?))
     }
 }
 
@@ -62,4 +60,11 @@ impl OperatorFile {
     pub(crate) fn shared(&self) -> WorkspaceFile {
         WorkspaceFile { hide: self.hide.clone(), deny: self.deny.clone(), ignore: self.ignore.clone() }
     }
+}
+
+/// The patterns of a `--hide-from` file. A stray tab or a bare carriage return is dropped, since it
+/// would leave a rule that matches nothing.
+pub(crate) fn listed_patterns(text: &str) -> Vec<&str> {
+    let lines = text.split(['\n', '\r']).map(|line| trim_end(line.trim_start(), char::is_whitespace));
+    lines.filter(|line| is_pattern(line)).collect()
 }

@@ -2,15 +2,19 @@
 
 mod defaults;
 mod file;
+mod ground;
+mod links;
+mod list;
 mod rules;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 pub(crate) use defaults::Defaults;
-pub(crate) use file::{FILE_NAME, OperatorFile, WorkspaceFile};
+pub(crate) use file::{FILE_NAME, OperatorFile, WorkspaceFile, listed_patterns};
+pub(crate) use ground::{Destination, Ground};
+pub(crate) use list::RuleList;
 pub use rules::Rules;
-pub(crate) use rules::{Ground, RuleList};
 use serde::Serialize;
 
 use crate::Error;

@@ -7,13 +7,14 @@ use rustix::fs::CWD;
 
 use super::{Doorway, Failure, Outside, State};
 use crate::door::Threshold;
+use crate::door::ground::HostDir;
 use crate::door::local::{self, Local, Site, Weight, digest};
-use crate::door::probe::Probes;
-use crate::door::root::{self, HostDir, Root};
+use crate::door::probe::{Aspect, Probes};
+use crate::door::root::{self, Root};
 use crate::door::scope::Relocated;
 use crate::ignore::{IgnoreList, IgnoreStack, Rank};
-use crate::pattern::{Expansion, Folding, Rule};
-use crate::policy::{Defaults, FILE_NAME, OperatorFile, RuleList, Rules};
+use crate::pattern::Expansion;
+use crate::policy::{Defaults, FILE_NAME, OperatorFile, RuleList, Rules, listed_patterns};
 use crate::{Error, FsAccess, Kind, OpenError, Verdict, limits, path};
 
 /// The surroundings as they now are, and the probes that tell when they change.
@@ -51,18 +52,18 @@ impl Load<'_> {
     /// The directory at the root's path or, if there is none now, the one that was there.
     fn root(&mut self, latest: Option<&Outside>) -> Result<Root, Failure> {
         let path = self.doorway.root();
-        self.probes.record(path.into(), false);
+        self.probes.record(path.into(), Aspect::Itself);
         let root = Root::open(path, self.doorway.settings.portable).or_else(|cause| {
             let why = OpenError::Root(format!("the root {} cannot be opened: {cause}", path.display()));
             let moved = latest.and_then(|latest| latest.root.follow()).ok_or(Failure::Operator(why))?;
-            self.probes.record(moved.path.clone(), false);
+            self.probes.record(moved.path.clone(), Aspect::Itself);
             Ok::<_, Failure>(moved)
         })?;
         Ok(root)
     }
 
     fn operator_text(&mut self, file: &Path) -> Result<(String, String), String> {
-        self.probes.record(file.into(), true);
+        self.probes.record(file.into(), Aspect::Target);
         let origin = file.display().to_string();
         let real = file.canonicalize().map_err(|cause| format!("{origin} cannot be read: {cause}"))?;
         let read = local::read_text(CWD, &real, limits::CONFIG_BYTES.value);
@@ -79,15 +80,15 @@ impl Load<'_> {
     ) -> Result<Option<Arc<IgnoreList>>, Failure> {
         let Doorway { settings, spellings, notices, flags, .. } = self.doorway;
         let spellings = [root.into(), spellings[1].clone()];
-        let mut ground = HostDir { spellings: &spellings, notices, probes: &mut Probes::default() };
-        let mut allowed = vec![RuleList::parse("--allow", &settings.allow, Folding::Caseless, None)?];
+        let mut ground = HostDir::new(&spellings, notices);
+        let mut allowed = vec![RuleList::allowing("--allow", &settings.allow, None)?];
         let (mut rules, mut ignore) = (Rules::new(), None);
         if let Some(file) = &settings.config {
             let (origin, text) = self.operator_text(file)?;
             let config = OperatorFile::parse(&origin, &text)?;
             let ignored;
             (rules, ignored) = config.shared().compile(&origin, &mut ground, &mut Expansion::default())?;
-            allowed.push(RuleList::parse(&origin, &config.allow, Folding::Caseless, Some(&mut ground))?);
+            allowed.push(RuleList::allowing(&origin, &config.allow, Some(&mut ground))?);
             ignore = Some(Arc::new(IgnoreList { rank: Rank::Operator, origin, patterns: ignored.patterns }));
             state.limits = config.limits;
         }
@@ -100,11 +101,12 @@ impl Load<'_> {
                     "{origin} has become empty, as in the middle of a save; a comment line clears it"
                 ))?;
             }
-            // A stray tab or a bare carriage return would leave a rule that matches nothing.
-            let text = text.replace("\r\n", "\n").replace('\r', "\n");
-            let lines = Rule::lines(&text).map(|(_, line)| trim_blanks(line)).filter(|line| !line.is_empty());
-            let lines = lines.filter(|line| !line.starts_with('#'));
-            rules = rules.hiding(RuleList::parse(origin, lines, Folding::Caseless, Some(&mut ground))?);
+            rules.add(
+                Verdict::Hide,
+                (&origin, &listed_patterns(&text)),
+                &mut ground,
+                &mut Expansion::default(),
+            )?;
         }
         let own = settings.hide_from.iter().chain(&settings.config).chain(&settings.own_files);
         let own: Vec<String> = own.flat_map(|file| root::places_under(root, file)).collect();
@@ -128,7 +130,7 @@ impl Load<'_> {
 
     /// Reads the directories above the root, nearest first, and adds their policies.
     fn above(&mut self, root: &Path) -> Result<Vec<Local>, Failure> {
-        let mut is_repository = |dir: &Path| self.probes.record(dir.join(".git"), false).is_some();
+        let mut is_repository = |dir: &Path| self.probes.record(dir.join(".git"), Aspect::Itself).is_some();
         let repository_depth = root.ancestors().position(&mut is_repository).unwrap_or(0);
         let (mut above, mut weight) = (Vec::new(), Weight::default());
         for (height, dir) in root.ancestors().enumerate().skip(1) {
@@ -147,10 +149,6 @@ impl Load<'_> {
         }
         Ok(above)
     }
-}
-
-fn trim_blanks(line: &str) -> &str {
-    if line.ends_with("\\ ") { line.trim_start() } else { line.trim() }
 }
 
 /// A `cd` loses no rule, not even one on the directory that it enters.

@@ -10,10 +10,11 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Threshold;
+use super::ground::HostDir;
 use super::local::digest;
 use super::probe::Probes;
-use super::root::{self, HostDir, Root};
-use crate::pattern::Folding;
+use super::root::{self, Root};
+use crate::pattern::Expansion;
 use crate::policy::{FILE_NAME, RuleList, Rules};
 use crate::{Error, FsAccess, OpenError};
 
@@ -126,13 +127,10 @@ impl Doorway {
                 .map_err(|cause| OpenError::Policy(format!("{file:?}: {cause}")))?;
         }
         let notices = Arc::new(Notices::default());
-        let mut ground = HostDir { spellings: &spellings, notices: &notices, probes: &mut Probes::default() };
-        let mut list = |flag, rules| {
-            RuleList::parse(flag, rules, Folding::Caseless, Some(&mut ground)).map_err(OpenError::Policy)
-        };
-        let flags =
-            Rules::new().hiding(list("--hide", &settings.hide)?).denying(list("--deny", &settings.deny)?);
-        list("--allow", &settings.allow)?;
+        let ground = &mut HostDir::new(&spellings, &notices);
+        let (hide, deny) = (("--hide", &*settings.hide), ("--deny", &*settings.deny));
+        let flags = Rules::parse(hide, deny, ground, &mut Expansion::default()).map_err(OpenError::Policy)?;
+        RuleList::allowing("--allow", &settings.allow, Some(ground)).map_err(OpenError::Policy)?;
         let doorway = Self { settings, spellings, flags: Arc::new(flags), notices, state: Mutex::default() };
         match doorway.load(&mut doorway.state.lock()) {
             Err(Failure::Operator(error)) => return Err(error),
@@ -147,14 +145,9 @@ impl Doorway {
 
     /// Rules for a view, vetted against the root as the workspace's own are.
     pub(crate) fn rules(&self, hide: &[String], deny: &[String]) -> Result<Rules, OpenError> {
-        let mut ground =
-            HostDir { spellings: &self.spellings, notices: &self.notices, probes: &mut Probes::default() };
-        let mut list = |origin, rules| {
-            RuleList::parse(origin, rules, Folding::Caseless, Some(&mut ground)).map_err(OpenError::Policy)
-        };
-        Ok(Rules::new()
-            .hiding(list("a view's hide rules", hide)?)
-            .denying(list("a view's deny rules", deny)?))
+        let ground = &mut HostDir::new(&self.spellings, &self.notices);
+        let (hide, deny) = (("a view's hide rules", hide), ("a view's deny rules", deny));
+        Rules::parse(hide, deny, ground, &mut Expansion::default()).map_err(OpenError::Policy)
     }
 
     /// What follows the root in a host's absolute path or pattern.
