@@ -14,7 +14,7 @@ pub(super) fn globs<'a>(
     base: &str,
     folding: Folding,
 ) -> Result<PatternSet, Error> {
-    globs_via(patterns, base, folding, ("", ""))
+    globs_via(patterns, base, folding, ("", ""), &mut Expansion::default())
 }
 
 /// As [`globs`], where the directory `spelled` leads through a link to `real`.
@@ -23,15 +23,16 @@ pub(super) fn globs_via<'a>(
     base: &str,
     folding: Folding,
     (spelled, real): (&str, &str),
+    budget: &mut Expansion,
 ) -> Result<PatternSet, Error> {
-    let (mut set, mut budget) = (PatternSet::new(folding), Expansion::default());
+    let (mut set, spelled) = (PatternSet::new(folding), folding.fold(spelled));
     for (pattern, count) in patterns.zip(1..) {
         limits::LIST_ITEMS.check(count)?;
         let glob = Glob::parse(pattern)?;
-        let dir = glob.leading_from(base)?;
-        let via_link = path::strip_dir(&dir, spelled).filter(|_| glob.anchored && spelled != real);
-        let dir = via_link.map_or_else(|| dir.clone(), |rest| path::join(real, rest));
-        glob.add_to(&mut set, &dir, false, &mut budget)?;
+        let dir = folding.fold(&glob.leading_from(base)?);
+        let via_link = path::strip_dir(&dir, &spelled).filter(|_| glob.anchored);
+        let dir = via_link.map_or_else(|| dir.to_string(), |rest| path::join(real, rest));
+        glob.add_to(&mut set, &dir, false, budget)?;
     }
     Ok(set)
 }
