@@ -1,12 +1,12 @@
 //! The configuration that one directory holds.
 
-use std::hash::BuildHasher;
 use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rustix::fs::CWD;
 
+use super::config_text::{Unread, digest, policy_text, read_text, too_large};
 use super::ground::HostDir;
 use super::outside::Notices;
 use super::probe::{Aspect, Probes};
@@ -25,40 +25,6 @@ const IGNORE_FILES: [(&str, Rank); 2] = [(".ignore", Rank::DotIgnore), (".gitign
 pub(crate) fn is_configuration(name: &str) -> bool {
     let names = [FILE_NAME, GIT, CACHE_TAG, IGNORE_FILES[0].0, IGNORE_FILES[1].0];
     names.iter().any(|known| known.eq_ignore_ascii_case(name))
-}
-
-/// Folds text into a digest. The key is random, so a file cannot be made to collide.
-pub(super) fn digest(so_far: u64, text: impl std::hash::Hash) -> u64 {
-    static KEY: LazyLock<std::hash::RandomState> = LazyLock::new(Default::default);
-    KEY.hash_one((so_far, text))
-}
-
-pub(super) enum Unread {
-    Fault(Fault),
-    TooLarge,
-}
-
-/// The text of a regular file of at most `room` bytes. A byte-order mark selects its encoding.
-pub(super) fn read_text(dir: BorrowedFd<'_>, name: &Path, room: usize) -> Result<(String, Stamp), Unread> {
-    let file = handle::open_file(dir, name).map_err(Unread::Fault)?;
-    if file.stamp.size > room as u64 {
-        return Err(Unread::TooLarge);
-    }
-    let mut bytes = vec![0; file.stamp.size as usize];
-    let length = file.read_at(&mut bytes, 0).map_err(Unread::Fault)?;
-    Ok((encoding_rs::UTF_8.decode(&bytes[..length]).0.into_owned(), file.stamp))
-}
-
-/// Refuses a policy file that was not read whole and right, since a rule in it would be lost.
-pub(super) fn policy_text(origin: &str, read: Result<String, Unread>) -> Result<String, String> {
-    let why = match read {
-        Ok(text) if !text.contains(['\0', '\u{fffd}']) => return Ok(text),
-        Ok(_) => "is neither UTF-8 nor UTF-16 with a byte-order mark; save it as UTF-8".into(),
-        Err(Unread::TooLarge) => format!("is {}", limits::CONFIG_BYTES.exceeded()),
-        Err(Unread::Fault(Fault::Gone)) => "is not a regular file".into(),
-        Err(Unread::Fault(Fault::Refused(errno))) => format!("cannot be read: {errno}"),
-    };
-    Err(format!("{origin} {why}"))
 }
 
 /// A directory to read configuration from.
@@ -202,7 +168,7 @@ impl Local {
         site.probes.append(ground.probes);
         self.weight.policy = rules.weight() + ignore.patterns.weight();
         if self.weight.policy > room {
-            return policy_text(&origin, Err(Unread::TooLarge)).map(drop);
+            return Err(too_large(&origin));
         }
         self.policy_digest = digest(0, (&text, rules.links()));
         self.rules = (!rules.is_empty()).then(|| Arc::new(rules));

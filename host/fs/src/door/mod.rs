@@ -5,6 +5,7 @@
 //! It also reads configuration, whatever its verdict. That never reaches a caller.
 #![allow(clippy::disallowed_methods)]
 
+mod config_text;
 mod ground;
 mod handle;
 mod local;

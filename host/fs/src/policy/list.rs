@@ -74,12 +74,16 @@ impl RuleList {
             return Err(format!("`{link}` is a symlink, and policy goes by real paths; {advice}"));
         }
         // A bare name in a file is most often a general rule, and in a flag a path.
-        if let Some(name) = glob.literal_name()
-            && (glob.anchored || self.origin.starts_with("--"))
-            && !ground.exists(&path::join(dir, &name))
-        {
+        let name = glob.literal_name().filter(|_| glob.anchored || self.origin.starts_with("--"));
+        let missing = match name {
+            Some(name) => (!ground.exists(&path::join(dir, &name))).then(|| format!("`{body}`")),
+            None => {
+                (!dir.is_empty() && !ground.exists(dir)).then(|| format!("the directory `{dir}` of `{body}`"))
+            }
+        };
+        if let Some(missing) = missing {
             let reach = if glob.anchored { "if it appears" } else { "at any depth" };
-            ground.warn(format!("{}: `{body}` does not exist; the rule applies {reach}", self.origin));
+            ground.warn(format!("{}: {missing} does not exist; the rule applies {reach}", self.origin));
         }
         Ok(())
     }

@@ -7,8 +7,9 @@ use rustix::fs::CWD;
 
 use super::{Doorway, Failure, Outside, State};
 use crate::door::Threshold;
+use crate::door::config_text::{digest, policy_text, read_text};
 use crate::door::ground::HostDir;
-use crate::door::local::{self, Local, Site, Weight, digest};
+use crate::door::local::{Local, Site, Weight};
 use crate::door::probe::{Aspect, Probes};
 use crate::door::root::{self, Root};
 use crate::door::scope::Relocated;
@@ -66,8 +67,8 @@ impl Load<'_> {
         self.probes.record(file.into(), Aspect::Target);
         let origin = file.display().to_string();
         let real = file.canonicalize().map_err(|cause| format!("{origin} cannot be read: {cause}"))?;
-        let read = local::read_text(CWD, &real, limits::CONFIG_BYTES.value);
-        let text = local::policy_text(&origin, read.map(|(text, _)| text))?;
+        let read = read_text(CWD, &real, limits::CONFIG_BYTES.value);
+        let text = policy_text(&origin, read.map(|(text, _)| text))?;
         self.policy_digest = digest(self.policy_digest, &text);
         Ok((origin, text))
     }

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Threshold;
+use super::config_text::digest;
 use super::ground::HostDir;
-use super::local::digest;
 use super::probe::Probes;
 use super::root::{self, Root};
 use crate::pattern::Expansion;
