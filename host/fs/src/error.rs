@@ -7,7 +7,7 @@ use crate::escape::{escaped, quoted};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// The path is absent or hidden.
-    #[error("{} was not found; list {}, the nearest directory, to see what exists", quoted(.path), quoted(.nearest))]
+    #[error("{} was not found; {}", quoted(.path), where_to_look(.path, .nearest))]
     NotFound {
         /// The path that was asked for.
         path: String,
@@ -86,6 +86,16 @@ pub enum Error {
     /// Anything else.
     #[error("{0}")]
     Other(String),
+}
+
+fn where_to_look(path: &str, nearest: &str) -> String {
+    match path.contains('*') {
+        true => format!(
+            "a path is never a pattern, so give {} as the path and the rest as a glob",
+            quoted(nearest)
+        ),
+        false => format!("list {}, the nearest directory, to see what exists", quoted(nearest)),
+    }
 }
 
 fn at(position: Option<u32>) -> String {

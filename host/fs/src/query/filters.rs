@@ -28,6 +28,10 @@ pub(super) fn globs_via<'a>(
     let (mut set, spelled) = (PatternSet::new(folding), folding.fold(spelled));
     for (pattern, count) in patterns.zip(1..) {
         limits::LIST_ITEMS.check(count)?;
+        if pattern.starts_with('!') {
+            let why = r"nothing is negated here; write `\!` for the character";
+            return Err(Error::invalid_pattern(pattern, Some(0), why));
+        }
         let glob = Glob::parse(pattern)?;
         let dir = folding.fold(&glob.leading_from(base)?);
         let via_link = path::strip_dir(&dir, &spelled).filter(|_| glob.anchored);
@@ -47,9 +51,10 @@ pub(super) fn types(names: &[String]) -> Result<Option<PatternSet>, Error> {
     limits::LIST_ITEMS.check(names.len())?;
     let is = |known: &FileTypeDef, name: &str| name == known.name() || name == "all";
     if let Some(unknown) = names.iter().find(|name| !TYPES.iter().any(|known| is(known, name))) {
-        let extension = format!("*.{unknown:.40}");
+        let extension = format!("*.{:.40}", unknown.trim_start_matches(['*', '.']));
         let advice = match TYPES.iter().find(|known| known.globs().contains(&extension)) {
             Some(known) => format!("`{}` covers `{extension}`", known.name()),
+            None if unknown.contains([',', ' ', '|']) => "give several types as a list".into(),
             None => format!("use the glob `{extension}`"),
         };
         return Err(Error::invalid_request(
@@ -59,6 +64,30 @@ pub(super) fn types(names: &[String]) -> Result<Option<PatternSet>, Error> {
     }
     let chosen = TYPES.iter().filter(|known| names.iter().any(|name| is(known, name)));
     globs(chosen.flat_map(FileTypeDef::globs).map(String::as_str), "", Folding::Composed).map(Some)
+}
+
+/// The hint for a glob that matched nothing, if it looks like a slip or like another dialect.
+pub(super) fn likely_slip(pattern: &str) -> Option<String> {
+    let mut segments = pattern.split('/');
+    let slips = [
+        (["!(", "@(", "+(", "|"].iter().any(|mark| pattern.contains(mark)), "write `{a,b}` for alternatives"),
+        (pattern.starts_with('!'), "a leading `!` does not negate here; use `exclude`"),
+        (pattern.starts_with("[\""), "this is one pattern, not a list; write `{a,b}` for alternatives"),
+        (
+            pattern.contains(',') && !pattern.contains('{'),
+            "`,` parts alternatives only in braces: `*.{js,ts}`",
+        ),
+        (
+            pattern != pattern.trim() || pattern.contains(", ") || pattern.contains(" *"),
+            "a space in a glob is part of the name",
+        ),
+        (pattern.contains('\\') && !pattern.contains('/'), r"`\` escapes a character; `/` parts directories"),
+        (
+            pattern.contains('/') && segments.any(|name| name.contains("**") && name != "**"),
+            "`**` crosses directories only as a whole segment: `src/**/*.rs`",
+        ),
+    ];
+    slips.into_iter().find_map(|(applies, hint)| applies.then(|| hint.into()))
 }
 
 /// The hint for a glob that was written from the root though it is relative to `base`.

@@ -123,7 +123,9 @@ fn hint(
         if steps.find(|step| !matches!(step, Ok(Step::Skipped(..)))).transpose()?.is_none() {
             let none = "the filters selected no file; write `dir/**` for a directory's, and set `ignored` for ignored ones";
             return Ok(included(request)
-                .find_map(|glob| filters::repeats_path(glob, base(target)))
+                .find_map(|glob| {
+                    filters::repeats_path(glob, base(target)).or_else(|| filters::likely_slip(glob))
+                })
                 .or(Some(none.into())));
         }
     }

@@ -73,7 +73,10 @@ pub(crate) fn glob(
         let missing = starts.is_empty().then(|| {
             format!("the pattern starts in {}, which is not a directory", quoted(&glob.leading.join("/")))
         });
-        hint = filters::repeats_path(&request.pattern, &base.path).or(missing).or(other);
+        hint = filters::repeats_path(&request.pattern, &base.path)
+            .or(missing)
+            .or(other)
+            .or_else(|| filters::likely_slip(&request.pattern));
     }
     let place = |last: &String| Place {
         modified: by_time.and_then(|all: ByTime| all.modified(last)),
