@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
+use transom_tests::manual::Page;
 use transom_tests::{Tree, binary, cache_dir, example, guest, project_dir};
 
 use crate::{SANDBOX, load};
@@ -50,9 +51,7 @@ fn the_manual_quotes_only_examples_that_are_run() {
         "guest-sdk/rust/examples/embargo",
     ];
     let sources = squeezed(&sources.map(|path| text_of(&format!("{path}.rs")).unwrap()).concat());
-    let manual = text_of("docs/embedding.md").unwrap();
-    let quotes: Vec<_> = manual.split("```").filter_map(|block| block.strip_prefix("rust\n")).collect();
-    assert!(!quotes.is_empty());
+    let quotes = Page("docs/embedding.md").all("rust");
     quotes.iter().for_each(|quote| assert!(sources.contains(&squeezed(quote)), "{quote}"));
 }
 
