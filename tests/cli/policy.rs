@@ -64,6 +64,7 @@ fn a_rule_that_cannot_work_is_refused_and_one_that_may_not_is_warned_of() {
     }
     ran(&tree, "ls --hide /scr").failed(0, "warning: --hide: `/scr` does not exist");
     ran(&tree, "ls --hide scr/*.key").failed(0, "the directory `scr` of `scr/*.key` does not exist");
+    assert_eq!(ran(&tree, "ls --root .git --allow .git").stderr, "");
     assert_eq!(ran(&tree, "ls --hide /src --deny *.none").stderr, "");
 }
 

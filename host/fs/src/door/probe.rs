@@ -1,5 +1,6 @@
 //! Notices changes to configuration that no directory watch covers.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::Stamp;
@@ -7,19 +8,13 @@ use super::Stamp;
 /// Host paths that some configuration was read from, as they were just before.
 #[derive(Debug, Default)]
 pub(super) struct Probes {
-    seen: Vec<Probe>,
+    /// Many rules may rest on one path, which is still checked only once.
+    seen: BTreeMap<(PathBuf, Aspect), Option<Stamp>>,
     unsettled: bool,
 }
 
-#[derive(Debug)]
-struct Probe {
-    path: PathBuf,
-    aspect: Aspect,
-    stamp: Option<Stamp>,
-}
-
 /// What of a path matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Aspect {
     /// The entry, be it a symlink.
     Itself,
@@ -43,12 +38,12 @@ impl Probes {
 
     pub(super) fn record_as(&mut self, path: PathBuf, aspect: Aspect, stamp: Option<Stamp>) {
         self.unsettled |= stamp.is_some_and(|stamp| !stamp.is_settled());
-        self.seen.push(Probe { path, aspect, stamp });
+        self.unsettled |= *self.seen.entry((path, aspect)).or_insert(stamp) != stamp;
     }
 
     pub(super) fn append(&mut self, other: Self) {
         self.unsettled |= other.unsettled;
-        self.seen.extend(other.seen);
+        other.seen.into_iter().for_each(|((path, aspect), stamp)| self.record_as(path, aspect, stamp));
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -56,6 +51,6 @@ impl Probes {
     }
 
     pub(super) fn may_have_changed(&self) -> bool {
-        self.unsettled || self.seen.iter().any(|seen| stamp(&seen.path, seen.aspect) != seen.stamp)
+        self.unsettled || self.seen.iter().any(|((path, aspect), seen)| stamp(path, *aspect) != *seen)
     }
 }

@@ -47,12 +47,8 @@ impl RuleList {
     }
 
     /// A list of what to lift the defaults from.
-    pub(crate) fn allowing(
-        origin: &str,
-        rules: &[String],
-        ground: Option<&mut dyn Ground>,
-    ) -> Result<Self, String> {
-        Self::parse(origin, rules, Folding::Caseless, ground, &mut Expansion::default())
+    pub(crate) fn allowing(origin: &str, rules: &[String], ground: &mut dyn Ground) -> Result<Self, String> {
+        Self::parse(origin, rules, Folding::Caseless, Some(ground), &mut Expansion::default())
     }
 
     /// The same list, which also covers where its rules lead through symlinks. Only for one that tightens.
@@ -73,8 +69,10 @@ impl RuleList {
             };
             return Err(format!("`{link}` is a symlink, and policy goes by real paths; {advice}"));
         }
-        // A bare name in a file is most often a general rule, and in a flag a path.
-        let name = glob.literal_name().filter(|_| glob.anchored || self.origin.starts_with("--"));
+        // A bare name in a file is most often a general rule, and in a flag a path. In `--allow`
+        // it may name a directory above the root.
+        let means_a_path = glob.anchored || matches!(&*self.origin, "--hide" | "--deny");
+        let name = glob.literal_name().filter(|_| means_a_path);
         let missing = match name {
             Some(name) => (!ground.exists(&path::join(dir, &name))).then(|| format!("`{body}`")),
             None => {
@@ -82,8 +80,11 @@ impl RuleList {
             }
         };
         if let Some(missing) = missing {
-            let reach = if glob.anchored { "if it appears" } else { "at any depth" };
-            ground.warn(format!("{}: {missing} does not exist; the rule applies {reach}", self.origin));
+            let reach = match glob.anchored {
+                true => "; the rule applies if it appears",
+                false => " at the top; the rule applies at any depth",
+            };
+            ground.warn(format!("{}: {missing} does not exist{reach}", self.origin));
         }
         Ok(())
     }

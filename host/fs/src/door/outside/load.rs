@@ -79,17 +79,19 @@ impl Load<'_> {
         root: &Path,
         state: &mut State,
     ) -> Result<Option<Arc<IgnoreList>>, Failure> {
-        let Doorway { settings, spellings, notices, flags, .. } = self.doorway;
+        let Doorway { settings, spellings, notices, .. } = self.doorway;
         let spellings = [root.into(), spellings[1].clone()];
         let mut ground = HostDir::new(&spellings, notices);
-        let mut allowed = vec![RuleList::allowing("--allow", &settings.allow, None)?];
+        let (hide, deny) = (("--hide", &*settings.hide), ("--deny", &*settings.deny));
+        let flags = Rules::parse(hide, deny, &mut ground, &mut Expansion::default())?;
+        let mut allowed = vec![RuleList::allowing("--allow", &settings.allow, &mut ground)?];
         let (mut rules, mut ignore) = (Rules::new(), None);
         if let Some(file) = &settings.config {
             let (origin, text) = self.operator_text(file)?;
             let config = OperatorFile::parse(&origin, &text)?;
             let ignored;
             (rules, ignored) = config.shared().compile(&origin, &mut ground, &mut Expansion::default())?;
-            allowed.push(RuleList::allowing(&origin, &config.allow, Some(&mut ground))?);
+            allowed.push(RuleList::allowing(&origin, &config.allow, &mut ground)?);
             ignore = Some(Arc::new(IgnoreList { rank: Rank::Operator, origin, patterns: ignored.patterns }));
             state.limits = config.limits;
         }
@@ -111,7 +113,8 @@ impl Load<'_> {
         }
         let own = settings.hide_from.iter().chain(&settings.config).chain(&settings.own_files);
         let own: Vec<String> = own.flat_map(|file| root::places_under(root, file)).collect();
-        self.policy_digest = digest(self.policy_digest, &own);
+        self.policy_digest = digest(self.policy_digest, (&own, flags.links(), rules.links()));
+        self.probes.append(ground.probes);
         let defaults = Defaults::new(allowed, own);
         if let Some(name) = root
             .iter()
@@ -124,8 +127,8 @@ impl Load<'_> {
         }
         defaults.futile_allowances().for_each(|warning| notices.warn(warning));
         self.policies.push(Arc::new(defaults));
-        let listed = [flags.clone(), Arc::new(rules)].into_iter().filter(|rules| !rules.is_empty());
-        self.policies.extend(listed.map(|rules| rules as _));
+        let listed = [flags, rules].into_iter().filter(|rules| !rules.is_empty());
+        self.policies.extend(listed.map(|rules| Arc::new(rules) as _));
         Ok(ignore)
     }
 

@@ -15,7 +15,7 @@ use super::ground::HostDir;
 use super::probe::Probes;
 use super::root::{self, Root};
 use crate::pattern::Expansion;
-use crate::policy::{FILE_NAME, RuleList, Rules};
+use crate::policy::{FILE_NAME, Rules};
 use crate::{Error, FsAccess, OpenError};
 
 /// What the operator asked for.
@@ -100,7 +100,6 @@ pub(crate) struct Doorway {
     settings: Settings,
     /// How the host spells the root: canonically, and as the operator did.
     spellings: [PathBuf; 2],
-    flags: Arc<Rules>,
     notices: Arc<Notices>,
     state: Mutex<State>,
 }
@@ -126,12 +125,7 @@ impl Doorway {
             *file = std::path::absolute(&*file)
                 .map_err(|cause| OpenError::Policy(format!("{file:?}: {cause}")))?;
         }
-        let notices = Arc::new(Notices::default());
-        let ground = &mut HostDir::new(&spellings, &notices);
-        let (hide, deny) = (("--hide", &*settings.hide), ("--deny", &*settings.deny));
-        let flags = Rules::parse(hide, deny, ground, &mut Expansion::default()).map_err(OpenError::Policy)?;
-        RuleList::allowing("--allow", &settings.allow, Some(ground)).map_err(OpenError::Policy)?;
-        let doorway = Self { settings, spellings, flags: Arc::new(flags), notices, state: Mutex::default() };
+        let doorway = Self { settings, spellings, notices: Arc::default(), state: Mutex::default() };
         match doorway.load(&mut doorway.state.lock()) {
             Err(Failure::Operator(error)) => return Err(error),
             Ok(_) | Err(Failure::Workspace(_)) => {}
