@@ -165,3 +165,10 @@ fn a_script_runs_the_same_however_it_was_saved() {
     }
     project.prints(&marked, "'é\\nx'");
 }
+
+#[test]
+fn only_indented_code_is_dedented() {
+    let project = Project::new();
+    project.prints("\n  # A comment\n  x = 1\n  x", "1");
+    project.prints("  # A comment\n'''a\n  \nb'''", r"'a\n  \nb'");
+}

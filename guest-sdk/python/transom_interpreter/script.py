@@ -74,7 +74,7 @@ def _execute(source: str, name: str, namespace: dict[str, Any]) -> int:
 
 def _compile(source: str, name: str) -> CodeType:
     source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if source.lstrip("\n").startswith((" ", "\t")):
+    if source.lstrip("\n").startswith((" ", "\t")) and _starts_indented(source):
         source = textwrap.dedent(source)
     lines = [line + "\n" for line in source.split("\n")]
     linecache.cache[name] = (len(source), None, lines, name)
@@ -90,6 +90,12 @@ def _compile(source: str, name: str) -> CodeType:
         if error.lineno and error.lineno <= len(lines):
             error.text = lines[error.lineno - 1]
         raise error.with_traceback(None) from None
+
+
+def _starts_indented(source: str) -> bool:
+    """Comments and blank lines may be indented in any script, whose strings must stay as they are."""
+    code = (line for line in source.split("\n") if line.lstrip()[:1] not in ("", "#"))
+    return next(code, "").startswith((" ", "\t"))
 
 
 def _is_silenced(statement: ast.stmt, lines: list[str]) -> bool:
