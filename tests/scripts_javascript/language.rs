@@ -24,7 +24,12 @@ fn only_a_final_bare_expression_is_printed() {
 fn promises_and_timers_run_in_order() {
     let code = "setTimeout(() => console.log(4), 20); clearTimeout(setTimeout(() => console.log(0), 1e6));
         setTimeout(() => console.log(3)); Promise.reject(2).catch(console.log); console.log(1)";
-    Scripts::new().print(json!({}), &[(code, "1\n2\n3\n4")]);
+    // Of two timers, the one that was set first and for no longer fires first.
+    let many = "const delay = (i) => i * 7 % 11, fired = [];
+        for (let i = 0; i < 500; i++) setTimeout(() => fired.push(i), delay(i));
+        await new Promise((done) => setTimeout(done, 11));
+        [fired.length, fired.some((i, at) => fired.slice(at).some((j) => j < i && delay(j) <= delay(i)))]";
+    Scripts::new().print(json!({}), &[(code, "1\n2\n3\n4"), (many, "[ 500, false ]")]);
 }
 
 #[test]

@@ -24,6 +24,11 @@ const AS_IN_NODE: &[&str] = &[
     "console.log(path.join('a', '../b', 'c.ts'), path.extname('a.tar.gz'), path.parse('/a/b.c'))",
     "console.log(new TextEncoder().encode('é😀\\ud800'), Buffer.from('é').toString('base64'), structuredClone({a: [new Set([1])]}))",
     "for (const hex of ['eda080', 'c080', 'f4908080', 'e08080', '2541f09f9880']) console.log([...Buffer.from(hex, 'hex').toString()])",
+    "const ring = (n) => { const o = {n}; o.o = o; return o }, view = (n) => new DataView(Uint8Array.of(n).buffer);
+     const makers = [ring, view, Object, Array, n => new Date(n), n => view(n).buffer, n => new Set([{n: 1}, {n}]), n => new Map([[{}, n]])];
+     console.log(makers.map(make => [1, 2].map(n => require('util').isDeepStrictEqual(make(1), make(n)))).join(' '))",
+    "for (const code of ['failed', 1.5]) for (const end of [() => process.exit(code), () => process.exitCode = code])
+       try { end() } catch { console.log('refused') }",
     "let seed = 1; const bytes = [0x41, 0x80, 0x90, 0xa0, 0xbf, 0xc0, 0xc2, 0xe0, 0xe1, 0xed, 0xf0, 0xf1, 0xf4, 0xff];
      const noise = Uint8Array.from({length: 3000}, () => bytes[(seed = seed * 48271 % 2147483647) % bytes.length]);
      console.log(new TextDecoder().decode(noise))",
@@ -66,6 +71,7 @@ fn arguments_and_stdin_arrive() {
 #[test]
 fn what_cannot_work_says_why() {
     let mut scripts = Scripts::new();
+    scripts.tree.write(&json!({ "pipe": { "fifo": true } }));
     scripts.fail(
         json!({}),
         &[
@@ -76,6 +82,8 @@ fn what_cannot_work_says_why() {
             ("import _ from 'lodash'", "there are no packages here"),
             ("import {nope} from 'fs'", "has no export named \"nope\""),
             ("require('fs').readFileSync('.env')", "EACCES"),
+            ("require('fs').readFileSync('pipe')", "kind: 'not-a-file',\n  code: 'ENOTSUP'"),
+            ("read('pipe')", "kind: 'not-a-file',\n  code: 'ENOTSUP'"),
             ("require('fs').readFileSync('vault/../README.md')", "ENOENT"),
             ("await eval('import(\"x\")')", "could not load module"),
         ],

@@ -19,7 +19,8 @@ export const sources = new Map<string, string>();
 
 /** An error with a `kind`, Node's `code` for that kind if it has one, and `facts`. */
 export function failure(kind: string, message: string, facts: object = {}): Error {
-  return Object.assign(new Error(message), { kind }, kind in CODES && { code: CODES[kind] }, facts);
+  const code = "entryKind" in facts && facts.entryKind !== "dir" ? "ENOTSUP" : CODES[kind];
+  return Object.assign(new Error(message), { kind }, code && { code }, facts);
 }
 
 /** A function that says why the sandbox cannot do its job. */

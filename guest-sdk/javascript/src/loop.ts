@@ -2,6 +2,7 @@
 
 import clock from "wasi:clocks/monotonic-clock@0.2.12";
 import { dropJobs, runJobs, throwUncatchable, unhandled } from "./engine";
+import { Heap } from "./heap";
 import { mute } from "./stdio";
 
 const LONGEST_DELAY_MS = 2 ** 31 - 1;
@@ -9,14 +10,15 @@ const enqueue = queueMicrotask;
 
 export const nowMs = () => Number(clock.now()) / 1e6;
 
-/** Pending timers, the next to fire last. */
-let timers: Timeout[] = [];
+const timers = new Heap<Timeout>((a, b) => Timeout.isBefore(a, b));
+let scheduled = 0;
 let exitStatus: number | undefined;
 
 export class Timeout {
   #isKept = true;
   #isCleared = false;
   #due = 0;
+  #order = 0;
   #fire: () => void;
 
   constructor(callback: unknown, delay: unknown, args: unknown[], repeats: boolean) {
@@ -31,13 +33,8 @@ export class Timeout {
 
   #schedule(ms: number): void {
     this.#due = Math.floor(nowMs()) + ms;
-    let [low, high] = [0, timers.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (timers[middle].#due > this.#due) low = middle + 1;
-      else high = middle;
-    }
-    timers.splice(low, 0, this);
+    this.#order = scheduled++;
+    timers.push(this);
   }
 
   ref(): this {
@@ -52,11 +49,15 @@ export class Timeout {
     this.#isCleared = true;
   }
 
+  static isBefore(a: Timeout, b: Timeout): boolean {
+    return a.#due === b.#due ? a.#order < b.#order : a.#due < b.#due;
+  }
+
   /** Waits for the next timer and queues its callback. False when none keeps the run alive. */
   static queueNext(): boolean {
-    while (timers.length > 0 && timers[timers.length - 1].#isCleared) timers.pop();
-    if (!timers.findLast((timer) => timer.#isKept && !timer.#isCleared)) return false;
-    const next = timers.pop() as Timeout;
+    while (timers.items.length > 0 && timers.items[0].#isCleared) timers.pop();
+    if (!timers.items.some((timer) => timer.#isKept && !timer.#isCleared)) return false;
+    const next = timers.pop();
     const wait = next.#due - nowMs();
     if (wait > 0) {
       const alarm = clock.subscribeDuration(BigInt(Math.ceil(wait * 1e6)));
@@ -100,7 +101,7 @@ export function runLoop(): void {
 /** Forgets the run's pending work, and gives the status that it passed to `exit`, if it did. */
 export function endRun(): number | undefined {
   const status = exitStatus;
-  [timers, exitStatus] = [[], undefined];
+  [timers.items.length, exitStatus] = [0, undefined];
   dropJobs();
   unhandled.clear();
   mute(false);

@@ -12,6 +12,7 @@ const ERRORS: Record<string, [kind: string, code: string, text: string]> = {
   "no-entry": ["not-found", "ENOENT", "no such file or directory"],
   "not-directory": ["not-a-directory", "ENOTDIR", "not a directory"],
   "is-directory": ["not-a-file", "EISDIR", "illegal operation on a directory"],
+  unsupported: ["not-a-file", "ENOTSUP", "a special file is never read"],
   access: ["access-denied", "EACCES", "permission denied"],
   "not-permitted": ["outside-root", "EPERM", "the path leaves the workspace"],
   invalid: ["invalid-request", "EINVAL", "invalid argument"],

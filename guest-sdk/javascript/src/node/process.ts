@@ -28,9 +28,16 @@ function hrtime([seconds, nanoseconds] = [0, 0]): number[] {
   return [Math.floor(elapsed / 1e9), elapsed % 1e9];
 }
 
+/** A message in its place would otherwise count as success. */
+function checkedStatus(status: unknown): number | undefined {
+  if (status === undefined || status === null) return undefined;
+  if (/^-?\d+$/.test(String(status))) return Number(status);
+  throw new TypeError(`an exit code must be an integer, not ${JSON.stringify(String(status))}`);
+}
+
 class Process extends EventEmitter {
   argv: string[] = [];
-  exitCode?: number;
+  #exitCode?: number;
   env: Record<string, string> = {};
   platform = "wasi";
   versions = {};
@@ -42,10 +49,19 @@ class Process extends EventEmitter {
   uptime = () => performance.now() / 1000;
   hrtime = Object.assign(hrtime, { bigint: () => BigInt(Math.round(performance.now() * 1e6)) });
 
-  exit = (status = this.exitCode ?? 0): never => {
+  exit = (given?: unknown): never => {
+    const status = checkedStatus(given) ?? this.#exitCode ?? 0;
     announceExit(status);
-    return exit(Number(status));
+    return exit(status);
   };
+
+  get exitCode(): number | undefined {
+    return this.#exitCode;
+  }
+
+  set exitCode(status: unknown) {
+    this.#exitCode = checkedStatus(status);
+  }
 
   get stdin(): Readable {
     return (stdin ??= Object.assign(new Readable(readInput), { fd: 0, isTTY: false }));

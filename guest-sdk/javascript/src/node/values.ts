@@ -23,19 +23,42 @@ export function structuredClone(value: unknown): unknown {
   return copy(value);
 }
 
-export function isDeepStrictEqual(a: unknown, b: unknown): boolean {
-  if (Object.is(a, b)) return true;
-  if (typeof a !== "object" || typeof b !== "object" || !a || !b || Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
-  if (a instanceof Date) return Object.is(Number(a), Number(b));
-  if ((a instanceof RegExp || a instanceof Error) && String(a) !== String(b)) return false;
-  if (a instanceof Map || a instanceof Set) {
-    const other = b as typeof a;
-    const hasLike = ([key, item]: unknown[]) =>
-      typeof key === "object" ? [...other.entries()].some((entry) => isDeepStrictEqual(entry, [key, item])) : other.has(key) && (other instanceof Set || isDeepStrictEqual(item, other.get(key)));
-    return a.size === other.size && [...a.entries()].every(hasLike);
-  }
-  const entries = Object.entries(a);
-  return entries.length === Object.keys(b).length && entries.every(([key, item]) => Object.hasOwn(b, key) && isDeepStrictEqual(item, Reflect.get(b, key)));
+/** What an object holds apart from its properties and entries. */
+function essence(value: object): unknown {
+  if (Array.isArray(value)) return value.length;
+  if (value instanceof RegExp || value instanceof Error) return String(value);
+  if (value instanceof ArrayBuffer) return new Uint8Array(value).toBase64();
+  if (value instanceof DataView) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength).toBase64();
+  if (value instanceof Map || value instanceof Set) return value.size;
+  return [Date, Number, String, Boolean, BigInt].some((type) => value instanceof type) ? value.valueOf() : undefined;
+}
+
+export function isDeepStrictEqual(left: unknown, right: unknown): boolean {
+  // A pair that is met again inside itself differs only if something else in it does.
+  const underWay: object[][] = [];
+  const isEqual = (a: unknown, b: unknown): boolean => {
+    if (Object.is(a, b)) return true;
+    if (typeof a !== "object" || typeof b !== "object" || !a || !b) return false;
+    if (Object.getPrototypeOf(a) !== Object.getPrototypeOf(b) || !Object.is(essence(a), essence(b))) return false;
+    if (underWay.some((pair) => pair[0] === a && pair[1] === b)) return true;
+    underWay.push([a, b]);
+    const properties = Object.entries(a);
+    const isAlike =
+      properties.length === Object.keys(b).length &&
+      properties.every(([key, item]) => Object.hasOwn(b, key) && isEqual(item, Reflect.get(b, key))) &&
+      (!(a instanceof Map || a instanceof Set) || haveEqualEntries(a, b as typeof a));
+    underWay.pop();
+    return isAlike;
+  };
+  const haveEqualEntries = (a: Map<unknown, unknown> | Set<unknown>, b: typeof a): boolean => {
+    const unpaired = [...b.entries()].filter(([key]) => typeof key === "object");
+    return [...a.entries()].every(([key, item]) => {
+      if (typeof key !== "object") return b.has(key) && (b instanceof Set || isEqual(item, b.get(key)));
+      const at = unpaired.findIndex((entry) => isEqual([key, item], entry));
+      return at >= 0 && unpaired.splice(at, 1).length > 0;
+    });
+  };
+  return isEqual(left, right);
 }
 
 function ok(holds: unknown, message: string | Error = "the value is not truthy"): void {
