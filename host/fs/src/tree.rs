@@ -41,7 +41,13 @@ pub(crate) struct Warmth {
     pub(crate) fingerprint: u64,
     /// Of everything under the directory.
     pub(crate) summary: Summary,
+    /// Of each [`GROUP`] items in turn, so that a walk need not look at each item of a large directory.
+    pub(crate) groups: Box<[Summary]>,
+    /// The bytes of text that are kept for the files under the directory.
+    pub(crate) kept_text: usize,
 }
+
+const GROUP: usize = 16;
 
 impl Node {
     pub(crate) fn warmth(&self) -> Option<&Warmth> {
@@ -65,8 +71,26 @@ impl Node {
     pub(crate) fn summarize(&mut self) {
         if let State::Warm(warmth) = &mut self.state {
             warmth.summary = if warmth.watch.is_some() { Summary::default() } else { Summary::UNKNOWN };
-            self.items.iter().for_each(|item| warmth.summary.add(&item.summary));
+            warmth.groups = self.items.chunks(GROUP).map(Summary::of).collect();
+            warmth.groups.iter().for_each(|group| warmth.summary.add(group));
+            warmth.kept_text = self.items.iter().map(Item::kept_text).sum();
         }
+    }
+
+    /// The first item from `from` on that cannot be passed by, or else the end.
+    #[inline]
+    pub(crate) fn next_of_interest(&self, mut from: usize, passes_by: impl Fn(&Summary) -> bool) -> usize {
+        let groups = self.warmth().map_or(&[][..], |warmth| &warmth.groups);
+        while let Some(item) = self.items.get(from) {
+            if from.is_multiple_of(GROUP) && groups.get(from / GROUP).is_some_and(&passes_by) {
+                from += GROUP;
+            } else if passes_by(&item.summary) {
+                from += 1;
+            } else {
+                return from;
+            }
+        }
+        self.items.len()
     }
 
     /// Gives new states to files, going only through the items that `reaches` picks.
@@ -130,6 +154,7 @@ impl Item {
                 {
                     (summary.first_block, summary.end_block) = (blocks.range.start, blocks.range.end);
                     summary.marks.add_if(!blocks.is_utf8, Marks::NOT_UTF8);
+                    summary.marks.add_if(blocks.text.is_some(), Marks::KEPT_TEXT);
                 }
                 let is_plain = matches!(file.content, Content::Text(_)) && !file.stamp.is_linked;
                 // Too large for `multiline`, which must say so whether or not it could match.
@@ -138,6 +163,14 @@ impl Item {
             }
         }
         self.summary = summary;
+    }
+
+    fn kept_text(&self) -> usize {
+        match &self.body {
+            Body::Dir(node) => node.warmth().map_or(0, |warmth| warmth.kept_text),
+            Body::File(file) if self.summary.marks.meets(Marks::KEPT_TEXT) => file.stamp.size as usize,
+            _ => 0,
+        }
     }
 
     pub(crate) fn dir(&self) -> Option<&Arc<Node>> {
@@ -224,6 +257,12 @@ impl Summary {
     pub(crate) const UNKNOWN: Self =
         Self { names: Outline::ANY, first_block: u32::MAX, end_block: 0, marks: Marks::OPAQUE };
 
+    fn of(items: &[Item]) -> Self {
+        let mut all = Self::default();
+        items.iter().for_each(|item| all.add(&item.summary));
+        all
+    }
+
     pub(crate) fn add(&mut self, other: &Self) {
         self.names.add(other.names);
         self.first_block = self.first_block.min(other.first_block);
@@ -246,6 +285,8 @@ impl Marks {
     pub(crate) const UNREAD: Self = Self(4);
     /// A directory whose configuration is checked before each query.
     pub(crate) const PROBED: Self = Self(8);
+    /// A file whose text is kept.
+    const KEPT_TEXT: Self = Self(16);
 
     pub(crate) fn add_if(&mut self, condition: bool, other: Self) {
         self.0 |= if condition { other.0 } else { 0 };

@@ -17,29 +17,33 @@ pub(crate) struct Span {
     pub(crate) first_line: u64,
 }
 
-/// Each word of bits comes with the number of bits before it, so a range is counted at once.
+/// Each word of bits comes with how many before it are not 0, so a range of any length is judged at once.
 struct BlockSet(Vec<(u64, u32)>);
 
 impl BlockSet {
     fn passing(test: &Test, segments: &[Arc<Segment>]) -> Self {
-        let mut words = Vec::with_capacity(segments.len() * MOST_WORDS + 1);
+        let mut words = Vec::with_capacity(segments.iter().map(|segment| segment.width()).sum());
         let mut before = 0;
         for segment in segments {
             let live = &mut [u64::MAX; MOST_WORDS][..segment.width()];
             narrow(live, test, segment);
             for &word in &*live {
                 words.push((word, before));
-                before += word.count_ones();
+                before += u32::from(word != 0);
             }
         }
-        words.push((0, before));
         Self(words)
     }
 
     #[inline]
-    fn before(&self, block: u32) -> u32 {
-        let (word, before) = self.0[block as usize / 64];
-        before + (word & ((1 << (block % 64)) - 1)).count_ones()
+    fn has_any(&self, first: u32, last: u32) -> bool {
+        let [(head, before_head), (tail, before_tail)] =
+            [first, last].map(|block| self.0[block as usize / 64]);
+        let (from_first, to_last) = (u64::MAX << (first % 64), u64::MAX >> (63 - last % 64));
+        if first / 64 == last / 64 {
+            return head & from_first & to_last != 0;
+        }
+        (head & from_first) | (tail & to_last) != 0 || before_tail > before_head + u32::from(head != 0)
     }
 }
 
@@ -77,7 +81,7 @@ impl Candidates {
     /// Whether a file or a tree with these blocks may hold a match.
     #[inline]
     pub(crate) fn any_in(&self, blocks: Range<u32>) -> bool {
-        !blocks.is_empty() && self.0.iter().all(|set| set.before(blocks.end) > set.before(blocks.start))
+        !blocks.is_empty() && self.0.iter().all(|set| set.has_any(blocks.start, blocks.end - 1))
     }
 
     /// The parts of a file to search for matches within a line, from `from_line` on. Each takes in

@@ -12,7 +12,7 @@ use super::signature::{Signature, Sketch};
 use crate::door::{Door, Key};
 use crate::parallel::{Outlet, in_order};
 use crate::text::{Reader, TextError, count_line_ends, line_from};
-use crate::tree::{BlockStart, Blocks, Body, Content, FileState, Item, Marks, Node, State, Warmth};
+use crate::tree::{BlockStart, Blocks, Body, Content, FileState, Item, Marks, Node};
 use crate::{Cancel, Error};
 
 /// A block ends at the first line end after this many bytes.
@@ -42,9 +42,9 @@ enum Output {
 
 /// Indexes until the segments take `room` bytes.
 pub(super) fn fill(tree: &Snapshot, room: usize, stop: &Cancel) -> Result<Filled, Error> {
-    let is_watched = matches!(tree.root.state, State::Warm(Warmth { watch: Some(_), .. }));
-    let for_text = if is_watched { KEPT_TEXT.min(room / 8) } else { 0 };
-    let text_room = AtomicUsize::new(for_text.saturating_sub(kept_text(&tree.root)));
+    let watched = tree.root.warmth().filter(|warmth| warmth.watch.is_some());
+    let for_text = watched.map_or(0, |_| KEPT_TEXT.min(room / 8));
+    let text_room = AtomicUsize::new(watched.map_or(0, |warmth| for_text.saturating_sub(warmth.kept_text)));
     let room = room - for_text;
     let mut unread = Vec::new();
     find_unread(&tree.root, &mut unread);
@@ -76,22 +76,14 @@ pub(super) fn fill(tree: &Snapshot, room: usize, stop: &Cancel) -> Result<Filled
         Ok(ControlFlow::Continue(()))
     };
     let stop = stop.child();
-    let worker =
-        || Worker { door: Door::new(&tree.outside, &stop), buffer: Vec::new(), sketch: Sketch::new() };
-    let jobs = unread.into_iter().map(|(key, old)| Ok((key, old, &text_room)));
-    in_order(&stop, jobs, worker, Worker::file, &mut take)?;
-    Ok(Filled { segments: writer.finish(), states })
-}
-
-fn kept_text(node: &Node) -> usize {
-    let of_item = |item: &Item| match &item.body {
-        Body::Dir(child) => kept_text(child),
-        Body::File(file) if let Content::Text(blocks) = &file.content => {
-            blocks.text.as_ref().map_or(0, |text| text.len())
-        }
-        _ => 0,
+    let worker = || Worker {
+        door: Door::new(&tree.outside, &stop),
+        buffer: Vec::new(),
+        sketch: Sketch::new(),
+        text_room: &text_room,
     };
-    node.items.iter().map(of_item).sum()
+    in_order(&stop, unread.into_iter().map(Ok), worker, Worker::file, &mut take)?;
+    Ok(Filled { segments: writer.finish(), states })
 }
 
 fn find_unread(node: &Node, unread: &mut Vec<(Key, Arc<FileState>)>) {
@@ -118,16 +110,18 @@ impl Filled {
     }
 }
 
-struct Worker {
+struct Worker<'a> {
     door: Door,
     buffer: Vec<u8>,
     sketch: Sketch,
+    /// The bytes of text that may still be kept.
+    text_room: &'a AtomicUsize,
 }
 
-impl Worker {
+impl Worker<'_> {
     fn file(
         &mut self,
-        (key, old, text_room): (Key, Arc<FileState>, &AtomicUsize),
+        (key, old): (Key, Arc<FileState>),
         outlet: &mut Outlet<'_, '_, Output>,
     ) -> Result<(), Error> {
         outlet.checkpoint()?;
@@ -135,8 +129,10 @@ impl Worker {
         let content = match self.door.open(&key, Some(&old.stamp)) {
             Ok(file) if file.stamp != old.stamp => return Ok(()),
             Ok(file) => match Reader::whole(&file, &mut self.buffer, None) {
-                Ok(reader) => sketch_blocks(reader, &mut self.sketch, old.stamp.size, text_room, outlet)?
-                    .map_or(Content::Opaque, Content::Text),
+                Ok(reader) => {
+                    sketch_blocks(reader, &mut self.sketch, old.stamp.size, self.text_room, outlet)?
+                        .map_or(Content::Opaque, Content::Text)
+                }
                 Err(TextError::Binary) => Content::Binary,
                 Err(_) => Content::Opaque,
             },

@@ -1,7 +1,9 @@
 //! From the text that a pattern needs to the bits that a block must have.
 
-use super::signature::{exact_bit, folded_bit};
-use crate::regex::{Choice, Need, cross};
+use smallvec::SmallVec;
+
+use super::signature::{NOT_ASCII, exact_bit, folded_bit};
+use crate::regex::{Choice, Need, Piece, cross};
 
 /// More conditions than these rule out next to nothing further.
 const MOST_CONDITIONS: usize = 40;
@@ -20,9 +22,14 @@ const PASS: Test = Test::All(Vec::new());
 
 impl Test {
     fn all(tests: impl IntoIterator<Item = Self>) -> Self {
-        let flat =
-            tests.into_iter().flat_map(|test| if let Self::All(inner) = test { inner } else { vec![test] });
-        let mut tests = distinct(flat.collect());
+        let mut flat = SmallVec::<[Self; 1]>::new();
+        for test in tests {
+            if let Self::All(inner) = test { flat.extend(inner) } else { flat.push(test) }
+        }
+        let mut tests = match flat.into_inner() {
+            Ok([only]) => return only,
+            Err(several) => distinct(several.into_vec()),
+        };
         tests.sort_by_key(|test| if let Self::Any(arms) = test { arms.len() } else { 0 });
         tests.truncate(MOST_CONDITIONS);
         <[Self; 1]>::try_from(tests).map_or_else(Self::All, |[only]| only)
@@ -65,6 +72,7 @@ fn test(need: &Need, multiline: bool) -> Test {
         }
         Need::All(parts) => Test::all(parts.iter().map(|part| test(part, multiline))),
         Need::Any(arms) => Test::any(arms.iter().map(|arm| test(arm, multiline))),
+        Need::NotAscii => Test::Bit(NOT_ASCII),
         Need::Run(choices) => {
             Test::all((0..choices.len().min(MOST_CONDITIONS)).flat_map(|at| grams_from(&choices[at..])))
         }
@@ -73,7 +81,7 @@ fn test(need: &Need, multiline: bool) -> Test {
 
 /// Tests for the 3-grams and the 4-grams that start within the first choice.
 fn grams_from(choices: &[Choice]) -> [Test; 2] {
-    let mut sequels = vec![Vec::new()];
+    let mut sequels = vec![Piece::new()];
     for choice in choices[1..].iter().take(8) {
         let mut longer = cross(&sequels, choice);
         longer.iter_mut().for_each(|sequel| sequel.truncate(3));
@@ -90,10 +98,11 @@ fn grams_from(choices: &[Choice]) -> [Test; 2] {
 }
 
 fn grams<const N: usize>(heads: &Choice, sequels: &Choice, bit: fn([u8; N]) -> u16) -> Test {
-    Test::any(heads.iter().flat_map(|head| {
-        sequels.iter().map(move |sequel| {
-            let text = [&head[..], sequel].concat();
-            Test::all(text.array_windows().take(head.len().min(256)).map(|&gram| Test::Bit(bit(gram))))
+    let texts = cross(heads, sequels);
+    Test::any(heads.iter().zip(texts.chunks(sequels.len())).flat_map(|(head, texts)| {
+        texts.iter().map(move |text| {
+            let bits = text.array_windows().take(head.len().min(256)).map(|&gram| bit(gram));
+            Test::all(bits.filter(|&bit| bit != NOT_ASCII).map(Test::Bit))
         })
     }))
 }

@@ -1,11 +1,12 @@
 //! Fast searches for something that a matching line must hold.
 
+use aho_corasick::packed;
 use memchr::memmem;
 use regex_automata::util::prefilter::Prefilter;
 use regex_automata::{MatchKind, Span};
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use super::need::{Choice, Need, cross};
+use super::need::{Choice, Need, Piece, cross};
 
 /// The most strings that the SIMD search for several takes.
 const MOST_STRINGS: usize = 64;
@@ -13,7 +14,9 @@ const MOST_FINDERS: usize = 3;
 
 pub(super) enum Finder {
     One(Box<memmem::Finder<'static>>),
-    Several(Prefilter),
+    /// As `Others` would choose where it can, without the automaton that it builds besides.
+    Several(packed::Searcher),
+    Others(Prefilter),
     Streak(Box<Streak>),
 }
 
@@ -23,7 +26,8 @@ impl Finder {
     pub(super) fn find(&self, raw: &[u8], from: usize) -> Option<usize> {
         match self {
             Self::One(finder) => finder.find(&raw[from..]).map(|at| from + at),
-            Self::Several(finder) => finder.find(raw, Span::from(from..raw.len())).map(|hit| hit.start),
+            Self::Several(finder) => finder.find_in(raw, (from..raw.len()).into()).map(|hit| hit.start()),
+            Self::Others(finder) => finder.find(raw, Span::from(from..raw.len())).map(|hit| hit.start),
             Self::Streak(streak) => streak.find(raw, from),
         }
     }
@@ -50,7 +54,12 @@ pub(super) fn choose(hir: &Hir, need: &Need) -> Vec<Finder> {
     let by_strings =
         sets.iter().filter(|strings| rarity(strings) >= least).filter_map(|strings| match &strings[..] {
             [one] => Some(Finder::One(Box::new(memmem::Finder::new(one).into_owned()))),
-            _ => Prefilter::new(MatchKind::LeftmostFirst, strings).map(Finder::Several),
+            _ if strings.iter().all(|string| string.len() > 1)
+                && let Some(searcher) = packed::Searcher::new(strings) =>
+            {
+                Some(Finder::Several(searcher))
+            }
+            _ => Prefilter::new(MatchKind::LeftmostFirst, strings).map(Finder::Others),
         });
     by_strings.take(MOST_FINDERS).chain(streak.map(|streak| Finder::Streak(Box::new(streak)))).collect()
 }
@@ -59,7 +68,7 @@ const USEFUL: i32 = 6;
 const RARE: i32 = 12;
 
 /// A guess, in bits, at how seldom one of the strings occurs in source text.
-fn rarity(strings: &[Vec<u8>]) -> i32 {
+fn rarity(strings: &[Piece]) -> i32 {
     let bits = |byte: &u8| match byte {
         b' ' | b'\t' => 2,
         b'a'..=b'z' | b'_' | b'0' | 0x80.. => 4,
@@ -80,9 +89,10 @@ fn best_strings(need: &Need, most: usize) -> Option<Choice> {
             let each = arms.iter().map(|arm| best_strings(arm, most / arms.len()));
             Some(each.collect::<Option<Vec<_>>>()?.concat())
         }
+        Need::NotAscii => None,
         Need::Run(choices) => {
             let longest_from = |start: usize| {
-                let mut strings = vec![Vec::new()];
+                let mut strings = vec![Piece::new()];
                 for choice in choices[start..].iter().take(12) {
                     if strings.len() * choice.len() > most.min(16).max(choice.len().min(most)) {
                         break;

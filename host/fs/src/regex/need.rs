@@ -2,9 +2,12 @@
 
 use regex_syntax::hir::literal::Extractor;
 use regex_syntax::hir::{Hir, HirKind};
+use smallvec::SmallVec;
 
+/// Planning makes hundreds of these, nearly all short.
+pub(crate) type Piece = SmallVec<[u8; 16]>;
 /// The strings, one of which stands at some place in a match.
-pub(crate) type Choice = Vec<Vec<u8>>;
+pub(crate) type Choice = Vec<Piece>;
 
 const MOST_CHOICES: usize = 16;
 
@@ -16,11 +19,14 @@ pub(crate) enum Need {
     /// Every one of these; so, if there are none, nothing at all.
     All(Vec<Need>),
     Any(Vec<Need>),
+    /// Some byte that is not ASCII.
+    NotAscii,
 }
 
 impl Need {
-    pub(super) fn of(hir: &Hir) -> Self {
-        let mut collector = Collector::default();
+    /// `known` is needed besides.
+    pub(super) fn of(hir: &Hir, known: Option<Self>) -> Self {
+        let mut collector = Collector { needs: Vec::from_iter(known), run: Vec::new() };
         collector.add(hir);
         collector.end_run();
         Self::All(collector.needs)
@@ -36,14 +42,21 @@ impl Need {
 }
 
 /// Each of `heads` followed by each of `tails`.
-pub(crate) fn cross(heads: &[Vec<u8>], tails: &[Vec<u8>]) -> Choice {
-    heads.iter().flat_map(|head| tails.iter().map(move |tail| [&head[..], tail].concat())).collect()
+pub(crate) fn cross(heads: &[Piece], tails: &[Piece]) -> Choice {
+    let mut all = Vec::with_capacity(heads.len() * tails.len());
+    for head in heads {
+        all.extend(tails.iter().map(|tail| {
+            let mut both = Piece::from_slice(head);
+            both.extend_from_slice(tail);
+            both
+        }));
+    }
+    all
 }
 
 /// The raw bytes differ from the text here: a line end may be `\r\n`, and U+FFFD any bad byte.
 const DECODED: [char; 2] = ['\n', char::REPLACEMENT_CHARACTER];
 
-#[derive(Default)]
 struct Collector {
     needs: Vec<Need>,
     run: Vec<Choice>,
@@ -65,13 +78,13 @@ impl Collector {
                     if index > 0 {
                         self.end_run();
                     }
-                    self.run.extend((!piece.is_empty()).then(|| vec![piece.into()]));
+                    self.run.extend((!piece.is_empty()).then(|| vec![piece.as_bytes().into()]));
                 }
             }
             _ if let Some(choice) = few_strings(hir) => self.run.push(choice),
             HirKind::Alternation(arms) => {
                 self.end_run();
-                self.needs.push(Need::Any(arms.iter().map(Need::of).collect()));
+                self.needs.push(Need::Any(arms.iter().map(|arm| Need::of(arm, None)).collect()));
             }
             HirKind::Repetition(repeat) if repeat.min > 0 => match few_strings(&repeat.sub) {
                 // The first repeats join what comes before, and the last ones what follows.
@@ -99,6 +112,6 @@ fn few_strings(hir: &Hir) -> Option<Choice> {
     let strings = Extractor::new().limit_class(MOST_CHOICES).limit_total(MOST_CHOICES).extract(hir);
     let strings: Choice =
         strings.is_exact().then_some(strings.literals()?)?.iter().map(|s| s.as_bytes().into()).collect();
-    let is_raw = |string: &Vec<u8>| !String::from_utf8_lossy(string).contains(DECODED);
+    let is_raw = |string: &Piece| !String::from_utf8_lossy(string).contains(DECODED);
     (!strings.is_empty() && strings.iter().all(is_raw)).then_some(strings)
 }

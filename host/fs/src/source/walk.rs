@@ -120,8 +120,7 @@ impl Walk {
             let mut below = None;
             while below.is_none() && self.ready.len() < 16 {
                 if frame.is_quiet {
-                    let rest = frame.node.items[frame.next..].iter();
-                    frame.next += rest.take_while(|item| self.selection.passes_by(&item.summary)).count();
+                    frame.next = frame.node.next_of_interest(frame.next, |all| self.selection.passes_by(all));
                 }
                 if frame.next == frame.node.items.len() {
                     break;

@@ -93,6 +93,9 @@ pub(crate) fn regex(random: &mut Rng, depth: u8) -> String {
         r"\w+",
         ".*",
         r"\x{fffd}",
+        r"[^\x00-\x7f]",
+        r"\p{Han}",
+        "[ïi]",
     ];
     match if depth == 0 { 0 } else { random.u8(..7) } {
         0 | 1 => pick(random, &atoms).into(),

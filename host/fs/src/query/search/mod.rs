@@ -13,7 +13,7 @@ use super::rows::{self, Lines, Shape};
 use crate::door::{Fault, OpenFile};
 use crate::index::{Candidates, Span};
 use crate::parallel::Outlet;
-use crate::regex::{Matcher, Matches, Scratch, Syntax};
+use crate::regex::{Candidate, Matcher, Scratch, Syntax};
 use crate::source::{Explorer, Found, Leaf, Source, Step};
 use crate::text::{self, Reader, TextError, Window, count_line_ends, line_from, skip_lines};
 use crate::tree::{Blocks, Content, Marks};
@@ -273,30 +273,32 @@ impl FileSearch<'_, '_, '_> {
         // Lines are counted only up to each row, and to the end only if more follow.
         let (lines, mut counted) = (window.lines(), 0);
         let mut matching = self.search.matcher.lines(lines);
-        let mut select = |this: &mut Self, line: Range<usize>| {
-            if !wants_rows {
-                return this.tally(1);
-            }
-            *number += count_line_ends(&lines[counted..line.start]) + 1;
-            counted = line.end;
-            this.line_rows(&window, line, *number - 1)
+        let mut rows_of = |this: &mut Self, candidate: Candidate| {
+            *number += count_line_ends(&lines[counted..candidate.line.start]) + 1;
+            counted = candidate.line.end;
+            this.line_rows(&window, candidate, *number - 1)
         };
-        let mut unmatched = 0;
-        loop {
-            let found = matching.next(self.scratch)?;
-            let until = found.as_ref().map_or(lines.len(), |line| line.start);
-            if self.search.request.invert && !wants_rows && unmatched < until {
-                self.tally(count_line_ends(&lines[unmatched..until - 1]) + 1)?;
+        if self.search.request.invert {
+            let mut unmatched = 0;
+            while unmatched < lines.len() {
+                let found = matching.next(self.scratch)?.unwrap_or(lines.len()..lines.len());
+                if !wants_rows && unmatched < found.start {
+                    self.tally(count_line_ends(&lines[unmatched..found.start - 1]) + 1)?;
+                }
+                while wants_rows && unmatched < found.start {
+                    let line = line_from(lines, unmatched);
+                    unmatched = line.end;
+                    rows_of(self, Candidate { line, lead: 0 })?;
+                }
+                unmatched = found.end;
             }
-            while self.search.request.invert && wants_rows && unmatched < until {
-                let line = line_from(lines, unmatched);
-                unmatched = line.end;
-                select(self, line)?;
+        } else if wants_rows {
+            while let Some(candidate) = matching.next_candidate(self.scratch)? {
+                rows_of(self, candidate)?;
             }
-            match found {
-                Some(line) if self.search.request.invert => unmatched = line.end,
-                Some(line) => select(self, line)?,
-                None => break,
+        } else {
+            while matching.next(self.scratch)?.is_some() {
+                self.tally(1)?;
             }
         }
         if !window.is_last {
@@ -311,17 +313,19 @@ impl FileSearch<'_, '_, '_> {
         if self.search.mode == OutputMode::Count { Ok(()) } else { Err(Halt::Enough) }
     }
 
-    fn line_rows(&mut self, window: &Window<'_>, line: Range<usize>, number: u64) -> Result<(), Halt> {
+    #[inline]
+    fn line_rows(&mut self, window: &Window<'_>, candidate: Candidate, number: u64) -> Result<(), Halt> {
+        let Candidate { line, lead } = candidate;
         let Search { matcher, shape, request, .. } = self.search;
         let line = window.fresh.start + line.start..window.fresh.start + line.end;
         let text = text::line_text(&window.raw[line.clone()]);
-        let mut lines =
-            Lines::single(shape, &text, matches!(text, std::borrow::Cow::Owned(_)), number, window.raw, line);
+        let had_bad_bytes = matches!(text, std::borrow::Cow::Owned(_));
+        let mut lines = Lines::single(shape, &text, had_bad_bytes, number, window.raw, line);
         if request.invert {
             return self.row(&mut lines, 0..0, 0);
         }
-        let mut matches = Matches::default();
-        while let Some(found) = matches.next(matcher, self.scratch, &text)? {
+        let mut matches = matcher.matches(&text, if had_bad_bytes { 0 } else { lead });
+        while let Some(found) = matches.next(self.scratch)? {
             self.row(&mut lines, found.clone(), found.end)?;
             if !shape.only_matching {
                 break;

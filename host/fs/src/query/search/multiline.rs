@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{FileSearch, Halt, Lines, Search};
-use crate::regex::{Matcher, Matches, Scratch};
+use crate::regex::{Matches, Scratch};
 use crate::text::{self, count_line_ends, line_from};
 use crate::{Error, OutputMode};
 
@@ -18,14 +18,15 @@ impl FileSearch<'_, '_, '_> {
         let text = unix.as_deref().unwrap_or(&decoded);
         let mut lines = Lines::many(shape, text, matches!(decoded, std::borrow::Cow::Owned(_)));
         let wants_rows = *mode == OutputMode::Content;
-        let mut groups = Groups { text, merge: !(wants_rows && shape.only_matching), ..Groups::default() };
+        let merge = !(wants_rows && shape.only_matching);
+        let mut groups = Groups { text, merge, matches: matcher.matches(text, 0), peeked: None };
         let mut select = |this: &mut Self, found: Range<usize>, last: usize| match wants_rows {
             true => this.row(&mut lines, found, last),
             false => this.tally(count_line_ends(&text.as_bytes()[found.start..last]) + 1),
         };
         let mut unmatched = 0;
         loop {
-            let group = groups.next(matcher, self.scratch)?;
+            let group = groups.next(self.scratch)?;
             let first_line = |(found, _): &(Range<usize>, usize)| {
                 text::line_around(text.as_bytes(), unmatched, found.start).start
             };
@@ -44,26 +45,21 @@ impl FileSearch<'_, '_, '_> {
 }
 
 /// The matches of a whole text, with those that share a line taken together.
-#[derive(Default)]
 struct Groups<'a> {
     text: &'a str,
     merge: bool,
-    matches: Matches,
+    matches: Matches<'a>,
     peeked: Option<Range<usize>>,
 }
 
 impl Groups<'_> {
     /// The group's first match, and a place in its last line.
-    fn next(
-        &mut self,
-        matcher: &Matcher,
-        scratch: &mut Scratch,
-    ) -> Result<Option<(Range<usize>, usize)>, Error> {
+    fn next(&mut self, scratch: &mut Scratch) -> Result<Option<(Range<usize>, usize)>, Error> {
         let text = self.text;
         // No line starts after the final line end.
         let is_in_a_line =
             |found: &Range<usize>| found.start < text.len() || !(text.is_empty() || text.ends_with('\n'));
-        let mut next = || Ok::<_, Error>(self.matches.next(matcher, scratch, text)?.filter(is_in_a_line));
+        let mut next = || Ok::<_, Error>(self.matches.next(scratch)?.filter(is_in_a_line));
         let last_place = |found: &Range<usize>| found.end.saturating_sub(1).max(found.start);
         let Some(first) = self.peeked.take().map_or_else(&mut next, |peeked| Ok(Some(peeked)))? else {
             return Ok(None);
