@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::time::Instant;
 
-use transom::View;
 use transom_tests::Host;
 
 use crate::peers::{Fff, fd_ms, memory_mb, rg_ms, workspace};
-use crate::queries::{self, Guests, Query};
+use crate::queries::{self, Query};
+use crate::routes::{Guests, InGuest, MOST_GUEST_ROWS, by_call, count_rows};
 use crate::timing::{geometric_mean, header, median_ms, row};
 
 pub(crate) fn against_peers(tree: &Path) {
@@ -68,15 +68,15 @@ pub(crate) fn by_interface(tree: &Path) {
     header(&["Warm, in ms", "Rust", "`call`", "Rust guest", "Python script"]);
     for query in queries::fixed() {
         let direct = median_ms(|| query.pages(&workspace));
-        let call = median_ms(|| query.by_call(&mut host));
-        // A guest has 32-bit memory, which only so many rows fit in.
-        let fits = query.pages(&workspace).len() <= 4;
-        let in_guest = |ask: fn(&Guests, &View, &Query)| {
-            if fits { median_ms(|| ask(&guests, &workspace, &query)) } else { f64::NAN }
+        let (request, rows) = (query.json(), count_rows(&query.pages(&workspace)));
+        let call = median_ms(|| by_call(&mut host, &request));
+        let in_guest = |ask: InGuest| match rows <= MOST_GUEST_ROWS {
+            true => median_ms(|| assert_eq!(ask(&guests, &workspace, &request), rows)),
+            false => f64::NAN,
         };
         row(&query.label(), &[direct, call, in_guest(Guests::by_rust), in_guest(Guests::by_python)]);
     }
-    let glob = median_ms(|| Query::glob("**/*.rs").by_call(&mut host));
+    let glob = median_ms(|| by_call(&mut host, &Query::glob("**/*.rs").json()));
     header(&["Through `call`", ""]);
     row("A warm glob, times as fast as `rg --files`", &[rg_ms(tree, &["--files"]) / glob]);
     row("The index's build, in ripgrep scans", &[build_ms / rg_ms(tree, &["zqxjk_absent_name"])]);

@@ -11,6 +11,7 @@ mod peers;
 mod python;
 mod queries;
 mod questions;
+mod routes;
 mod scan;
 mod start;
 mod timing;

@@ -11,6 +11,7 @@ use transom::{Request, Workspace};
 use transom_tests::mcp::{HttpServer, StdioServer, command};
 use transom_tests::{project_dir, target_dir};
 
+use crate::peers::wait_until_idle;
 use crate::timing::{header, median_ms, row};
 
 const GLOB: &str = "**/*.rs";
@@ -37,11 +38,7 @@ pub(crate) fn run(tree: &Path) {
     let mut server = StdioServer::spawn(&mut command(tree, &[]));
     let workspace = Workspace::builder(tree).index(true).open().unwrap();
     workspace.wait_for_index();
-    // The server's index began first. Its interpreters are the last to be ready.
-    for language in ["python", "javascript", "typescript"] {
-        _ = server.call("run", json!({ "code": "1", "language": language }));
-    }
-    std::thread::sleep(Duration::from_secs(2));
+    wait_until_idle(server.process.0.id());
     header(&["Small query", "in process, ms", "over stdio, ms", "ms more"]);
     for (tool, arguments) in small_queries() {
         let request = Request::from_json(tool, arguments.as_object().unwrap().clone()).unwrap();

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Duration;
 
 use transom::{Workspace, WorkspaceBuilder};
 use transom_tests::{project_dir, target_dir};
@@ -61,6 +62,26 @@ pub(crate) fn memory_mb(process: u32, field: &str) -> f64 {
         .lines()
         .find_map(|line| line.strip_prefix(field)?.trim_matches([':', ' ', '\t', 'k', 'B']).parse().ok());
     kb.unwrap_or(f64::NAN) * 1024.0 / 1e6
+}
+
+/// Waits until a process has built what it builds in the background, as MCP has no way to ask.
+pub(crate) fn wait_until_idle(process: u32) {
+    // Its own processor time, and that of its compilers.
+    let ticks = || -> u64 {
+        let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
+        stat.rsplit(") ").next().unwrap().split(' ').skip(11).take(4).map(|n| n.parse::<u64>().unwrap()).sum()
+    };
+    let has_children = || {
+        let threads = std::fs::read_dir(format!("/proc/{process}/task")).unwrap().flatten();
+        threads
+            .filter_map(|thread| std::fs::read(thread.path().join("children")).ok())
+            .any(|ids| !ids.is_empty())
+    };
+    while {
+        let before = ticks();
+        std::thread::sleep(Duration::from_secs(1));
+        ticks() > before + 2 || has_children()
+    } {}
 }
 
 /// fff, in a process of its own that times each query from inside.

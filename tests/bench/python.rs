@@ -4,9 +4,11 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use serde_json::json;
 use transom::{Language, Report, Run, Sandbox, Workspace};
-use transom_tests::{guest, sandbox, target_dir, transom};
+use transom_tests::{sandbox, target_dir, transom};
 
+use crate::routes::{Guests, InGuest};
 use crate::timing::{header, median_ms, row};
 
 const MONTY: &str = "pydantic-monty==1.7.0";
@@ -24,6 +26,14 @@ def walk(directory, rows):
             rows.append(ROW)
     return rows
 len(walk('.', []))";
+
+const OS_WALK: &str = "
+import os
+paths = []
+for directory, below, files in os.walk('.'):
+    below[:] = [name for name in below if name != '.git']
+    paths += [os.path.join(directory, name) for name in files]
+";
 
 fn output(command: &mut Command) -> String {
     let output = command.output().unwrap();
@@ -50,9 +60,13 @@ fn monty_ms(python: &str, pause: Duration) -> f64 {
     output(monty.args(["-c", include_str!("monty.py"), &pause.as_secs_f64().to_string()])).parse().unwrap()
 }
 
+/// The program itself, since a version manager's shim takes several times as long.
+fn native_python() -> String {
+    output(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]))
+}
+
 pub(crate) fn start(tree: &Path) {
-    // The program itself, since a version manager's shim takes several times as long.
-    let python = output(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]));
+    let python = native_python();
     let (sandbox, workspace) = (sandbox().build().unwrap(), Workspace::open(tree).unwrap());
     sandbox.block_on(sandbox.prepare(Language::Python)).unwrap();
     let live_ms = |pause| {
@@ -97,32 +111,27 @@ fn workspaces(tree: &Path) -> impl Iterator<Item = (&str, Workspace)> {
 }
 
 pub(crate) fn rows(tree: &Path) {
-    let sandbox = sandbox().build().unwrap();
-    let rust = sandbox.block_on(sandbox.load(std::fs::read(guest("count_rows")).unwrap())).unwrap();
+    let guests = Guests::new();
     for (title, workspace) in workspaces(tree) {
         header(&[title, "rows", "Rust guest, ms", "Python, ms", "times as long"]);
-        for (query, pattern, source) in [
-            ("glob", "*", "len(glob('*', limit=100_000))"),
-            ("ls", ".", "len(ls(depth=99, limit=100_000))"),
-            ("grep", "return", "len(grep('return', limit=100_000))"),
+        for request in [
+            json!({ "op": "glob", "pattern": "*", "limit": 100_000 }),
+            json!({ "op": "ls", "paths": ["."], "depth": 99, "limit": 100_000 }),
+            json!({ "op": "grep", "pattern": "return", "limit": 100_000 }),
         ] {
-            let in_rust = || {
-                printed(
-                    sandbox
-                        .block_on(rust.run(&workspace, Run::new().args([query, pattern, "100000"])))
-                        .unwrap(),
-                )
-            };
-            let count = in_rust();
-            assert_eq!(script(&sandbox, &workspace, source), count);
-            let (rust, python) = (median_ms(in_rust), median_ms(|| script(&sandbox, &workspace, source)));
-            row(&format!("`{query}`"), &[count.parse().unwrap(), rust, python, python / rust]);
+            let rows = guests.by_rust(&workspace, &request);
+            let [rust, python] = [Guests::by_rust as InGuest, Guests::by_python]
+                .map(|ask| median_ms(|| assert_eq!(ask(&guests, &workspace, &request), rows)));
+            row(
+                &format!("`{}`", request["op"].as_str().unwrap()),
+                &[rows as f64, rust, python, python / rust],
+            );
         }
     }
 }
 
 pub(crate) fn walk(tree: &Path) {
-    let sandbox = sandbox().build().unwrap();
+    let (sandbox, python) = (sandbox().build().unwrap(), native_python());
     for (title, workspace) in workspaces(tree) {
         let script_ms = |source: &str| median_ms(|| script(&sandbox, &workspace, source));
         header(&[title, "`os.scandir`, ms", "the query, ms", "times as fast"]);
@@ -136,6 +145,19 @@ pub(crate) fn walk(tree: &Path) {
         ] {
             let (recursing, asking) = (script_ms(&RECURSE.replace("ROW", entry)), script_ms(query));
             row(label, &[recursing, asking, recursing / asking]);
+        }
+        header(&[title, "`python3`, ms", "in the sandbox, ms", "times as long"]);
+        for (label, rest) in [
+            ("`os.walk`", "print(len(paths))"),
+            (
+                "And reading each `.py` file",
+                "print(sum(len(open(path, 'rb').read()) for path in paths if path.endswith('.py')))",
+            ),
+        ] {
+            let source = format!("{OS_WALK}{rest}");
+            let native = median_ms(|| output(Command::new(&python).args(["-c", &source]).current_dir(tree)));
+            let ours = script_ms(&source);
+            row(label, &[native, ours, ours / native]);
         }
     }
 }

@@ -1,14 +1,14 @@
-//! What the search benchmarks ask, and the ways in which they ask it.
+//! What the search benchmarks ask.
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
 use serde_json::{Value, json};
-use transom::{Answer, Glob, Grep, Guest, Language, Read, Request, Run, Sandbox, View};
-use transom_tests::{Host, guest, sandbox};
+use transom::{Answer, Glob, Grep, Read, Request, View};
 
 use crate::peers::{output, rg};
+use crate::routes::typed_pages;
 
 #[derive(Clone)]
 pub(crate) struct Query {
@@ -35,10 +35,11 @@ impl Query {
         }
     }
 
-    pub(crate) fn request(&self, cursor: Option<String>) -> Request {
+    pub(crate) fn json(&self) -> Value {
+        let Self { pattern, limit, .. } = self;
         match self.is_glob {
-            true => Request::Glob(Glob { limit: self.limit, cursor, ..Glob::new(&self.pattern) }),
-            false => Request::Grep(Grep { limit: self.limit, cursor, ..Grep::new(&self.pattern) }),
+            true => json!({ "op": "glob", "pattern": pattern, "limit": limit }),
+            false => json!({ "op": "grep", "pattern": pattern, "output_mode": "content", "limit": limit }),
         }
     }
 
@@ -48,13 +49,11 @@ impl Query {
 
     /// Each page that the query takes.
     pub(crate) fn pages(&self, view: &View) -> Vec<Answer> {
-        let mut pages = vec![view.answer(&self.request(None)).unwrap()];
-        while let Some(cursor) =
-            pages[pages.len() - 1].pages()[0].next_cursor.clone().filter(|_| self.limit == 0)
-        {
-            pages.push(view.answer(&self.request(Some(cursor))).unwrap());
-        }
-        pages
+        let request = match self.is_glob {
+            true => Request::Glob(Glob { limit: self.limit, ..Glob::new(&self.pattern) }),
+            false => Request::Grep(Grep { limit: self.limit, ..Grep::new(&self.pattern) }),
+        };
+        typed_pages(view, &request)
     }
 
     /// The rows that we give, after checking a whole grep's files and lines against ripgrep's.
@@ -77,22 +76,6 @@ impl Query {
             assert_eq!(ours, places.fold((0, 0), add), "{} differs from ripgrep", self.pattern);
         }
         ours.0
-    }
-
-    /// Through `transom call`, to the last byte of the last page. The client parses only the cursor.
-    pub(crate) fn by_call(&self, host: &mut Host) {
-        let mut cursor = None;
-        loop {
-            let line = host.ask_raw(json!(self.request(cursor)).to_string().as_bytes());
-            assert!(line.starts_with("[true"), "{line}");
-            let end = &line[line.floor_char_boundary(line.len().saturating_sub(8192))..];
-            cursor = end
-                .rsplit_once(r#""next_cursor":""#)
-                .and_then(|(_, rest)| Some(rest.split_once('"')?.0.into()));
-            if cursor.is_none() || self.limit > 0 {
-                return;
-            }
-        }
     }
 }
 
@@ -149,38 +132,4 @@ pub(crate) fn drawn(view: &View) -> Vec<Query> {
         .map(|pattern| Query::grep(pattern))
         .chain(globs.iter().map(|pattern| Query::glob(pattern)))
         .collect()
-}
-
-/// Asks from inside the sandbox, in a fresh instance that collects every row.
-pub(crate) struct Guests {
-    sandbox: Sandbox,
-    rust: Guest,
-}
-
-impl Guests {
-    pub(crate) fn new() -> Self {
-        // A million rows need more than the defaults.
-        let mut limits = transom::Limits::default();
-        (limits.memory, limits.timeout) = (3 << 30, std::time::Duration::from_secs(600));
-        let sandbox = sandbox().limits(limits).build().unwrap();
-        Self {
-            rust: sandbox.block_on(sandbox.load(std::fs::read(guest("count_rows")).unwrap())).unwrap(),
-            sandbox,
-        }
-    }
-
-    pub(crate) fn by_rust(&self, view: &View, query: &Query) {
-        let args = [if query.is_glob { "glob" } else { "grep" }, &query.pattern, &query.limit.to_string()];
-        let report = self.sandbox.block_on(self.rust.run(view, Run::new().args(args))).unwrap();
-        assert!(report.succeeded(), "{}", report.stderr_text());
-    }
-
-    pub(crate) fn by_python(&self, view: &View, query: &Query) {
-        let function = if query.is_glob { "glob" } else { "grep" };
-        let source =
-            format!("print(len({function}({}, limit={})))", Value::from(&*query.pattern), query.limit);
-        let report =
-            self.sandbox.block_on(self.sandbox.script(view, Language::Python, &source, Run::new())).unwrap();
-        assert!(report.succeeded(), "{}", report.stderr_text());
-    }
 }

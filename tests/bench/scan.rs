@@ -6,7 +6,8 @@ use serde_json::json;
 use transom_tests::Host;
 
 use crate::peers::{memory_mb, rg_ms, workspace};
-use crate::queries::{Guests, Query};
+use crate::queries::Query;
+use crate::routes::Guests;
 use crate::timing::{header, median_ms, row};
 
 pub(crate) fn run(tree: &Path) {
@@ -23,12 +24,13 @@ pub(crate) fn run(tree: &Path) {
     for query in queries {
         let rows = query.checked_rows(&workspace, tree) as f64;
         let (theirs, direct) = (rg_ms(tree, &query.rg_args()), median_ms(|| query.pages(&workspace)));
-        let guest = median_ms(|| guests.by_rust(&workspace, &query));
+        let guest = median_ms(|| guests.by_rust(&workspace, &query.json()));
         row(&query.label(), &[rows, theirs, direct, guest, theirs / guest]);
     }
 
-    let [whole, first] = [0, 250]
-        .map(|limit| median_ms(|| guests.by_rust(&workspace, &Query { limit, ..Query::grep("return") })));
+    let [whole, first] = [0, 250].map(|limit| {
+        median_ms(|| guests.by_rust(&workspace, &Query { limit, ..Query::grep("return") }.json()))
+    });
     let mut host = Host::call(tree, &["--no-index"]);
     assert_eq!(
         host.ask(&json!({ "op": "grep", "pattern": "return", "output_mode": "count", "limit": 0 }))[0],
