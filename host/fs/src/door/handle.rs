@@ -92,7 +92,7 @@ pub(super) fn stat(dir: BorrowedFd<'_>, name: impl Arg) -> Result<Stamp, Fault> 
 
 /// The entries of a newly opened directory, in byte order and not yet judged.
 pub(super) fn list(dir: BorrowedFd<'_>, portable: bool) -> Result<Vec<Entry>, Fault> {
-    let mut entries = Vec::new();
+    let mut entries = Vec::with_capacity(32);
     read_names(dir, portable, |name, file_type| {
         let kind = match file_type {
             _ if matches!(name.to_bytes(), b"." | b"..") => None,

@@ -39,7 +39,8 @@ pub(crate) struct Source {
 
 impl Source {
     pub(crate) fn explorer(self: &Arc<Self>) -> Explorer {
-        Explorer { door: Door::new(&self.outside, &self.cancel), source: self.clone(), buffer: String::new() }
+        let door = Door::new(&self.outside, &self.cancel);
+        Explorer { door, source: self.clone(), buffer: String::new(), last_root: None }
     }
 
     fn note_refusal(&self, path: impl FnOnce() -> String) {
@@ -166,10 +167,15 @@ pub(crate) struct Explorer {
     source: Arc<Source>,
     door: Door,
     buffer: String,
+    /// With whether it has ignore rules. A batch of paths need not read those for each.
+    last_root: Option<(bool, Arc<Node>)>,
 }
 
 impl Explorer {
     pub(crate) fn root(&mut self, ignore_rules: bool) -> Result<Arc<Node>, Error> {
+        if let Some((_, root)) = self.last_root.as_ref().filter(|(rules, _)| *rules == ignore_rules) {
+            return Ok(root.clone());
+        }
         let Source { outside, snapshot, .. } = &*self.source;
         let threshold = || {
             Some(if ignore_rules { outside.threshold() } else { outside.threshold().without_ignore_rules() })
@@ -177,7 +183,7 @@ impl Explorer {
         let is_current = snapshot.as_ref().is_some_and(|snapshot| snapshot.is_current);
         let approach = Approach::new(threshold, snapshot.as_ref().map(|snapshot| &snapshot.root), is_current);
         match approach.map(|approach| self.enter(approach, false)).transpose()? {
-            Some(Ok(root)) => Ok(root),
+            Some(Ok(root)) => Ok(self.last_root.insert((ignore_rules, root)).1.clone()),
             Some(Err(Closed::Fault(fault))) => Err(fault.at("")),
             _ => Err(Outside::broken_policy()),
         }

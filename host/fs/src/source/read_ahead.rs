@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Instant;
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::select::Cursors;
 use super::walk::left_out;
@@ -18,6 +18,9 @@ use crate::{Error, Kind, path};
 
 /// How far helpers may get ahead of the walk, in entries listed. It starts low, for a first page.
 const LEAD: std::ops::Range<usize> = 512..65_536;
+
+/// Directories that a helper lists between looks for those that the walk is done with.
+const SWEEP_GAP: usize = 16;
 
 /// Apart from the search's helpers, which only wait while the walk is the slower half.
 static FOR_LISTING: Cores = Cores::new();
@@ -114,10 +117,11 @@ impl Shared {
         ahead
     }
 
-    fn run(&self, explorer: &mut Explorer, slot: &Slot) {
+    /// Lists a slot's directory and returns it, unless another thread has the job.
+    fn run(&self, explorer: &mut Explorer, slot: &Slot) -> Option<Arc<Node>> {
         // Held to the end, so that the walk can wait on it.
-        let mut result = slot.result.lock();
-        let Some((approach, cursors)) = slot.job.lock().take() else { return };
+        let mut result = slot.result.try_lock()?;
+        let (approach, cursors) = slot.job.lock().take()?;
         let listed = explorer.enter(approach, true).map(|entered| {
             let node = entered?;
             let is_passed = self.selection.ignore_rules
@@ -127,17 +131,23 @@ impl Shared {
             Ok((node, Some(ahead)))
         });
         self.queue.lock().listed += weight(&listed);
-        *result = Some(listed);
+        Some(result.insert(listed).as_ref().ok()?.as_ref().ok()?.0.clone())
     }
 
     fn help(&self) {
         let mut explorer = self.source.explorer();
+        // Freeing another thread's memory contends for its allocator, so this one frees its own.
+        let (mut lent, mut next_sweep) = (Vec::new(), SWEEP_GAP);
         let mut queue = self.queue.lock();
         while !queue.is_over {
             match queue.next() {
-                Some(slot) => {
-                    parking_lot::MutexGuard::unlocked(&mut queue, || self.run(&mut explorer, &slot))
-                }
+                Some(slot) => MutexGuard::unlocked(&mut queue, || {
+                    lent.extend(self.run(&mut explorer, &slot));
+                    if lent.len() >= next_sweep {
+                        lent.retain(|node| Arc::strong_count(node) > 1);
+                        next_sweep = 2 * lent.len() + SWEEP_GAP;
+                    }
+                }),
                 None => self.changed.wait(&mut queue),
             }
         }
@@ -189,12 +199,12 @@ impl ReadAhead {
 
     /// The slot's directory. While a helper has it, this thread lists the next ones.
     pub(super) fn finish(&self, explorer: &mut Explorer, slot: &Slot) -> Listed {
+        self.shared.run(explorer, slot);
         while slot.result.is_locked()
             && let Some(other) = { self.shared.queue.lock().next() }
         {
             self.shared.run(explorer, &other);
         }
-        self.shared.run(explorer, slot);
         let listed = slot.result.lock().take().unwrap_or(Err(Error::Cancelled));
         self.shared.queue.lock().walked += weight(&listed);
         self.shared.changed.notify_all();

@@ -278,14 +278,19 @@ impl FileSearch<'_, '_, '_> {
             counted = candidate.line.end;
             this.line_rows(&window, candidate, *number - 1)
         };
-        if self.search.request.invert {
+        if self.search.request.invert && self.search.mode == OutputMode::Count {
+            self.count += count_line_ends(lines) + u64::from(lines.last().is_some_and(|&last| last != b'\n'));
+            while matching.next(self.scratch)?.is_some() {
+                self.count -= 1;
+            }
+        } else if self.search.request.invert {
             let mut unmatched = 0;
             while unmatched < lines.len() {
                 let found = matching.next(self.scratch)?.unwrap_or(lines.len()..lines.len());
-                if !wants_rows && unmatched < found.start {
-                    self.tally(count_line_ends(&lines[unmatched..found.start - 1]) + 1)?;
-                }
-                while wants_rows && unmatched < found.start {
+                while unmatched < found.start {
+                    if !wants_rows {
+                        return self.tally(1);
+                    }
                     let line = line_from(lines, unmatched);
                     unmatched = line.end;
                     rows_of(self, Candidate { line, lead: 0 })?;
