@@ -17,7 +17,7 @@ export interface Skip { reason: string; count: number; paths: string[] }
 export type Rows<T> = T[] & { skipped: Skip[]; truncated: boolean; hint?: string };
 export interface Match {
   path: string; line: number; column: number; endLine: number; endColumn: number; text: string;
-  textColumn: number; before: string[]; after: string[]; clipped: boolean; lossy: boolean;
+  textColumn: number; before: readonly string[]; after: readonly string[]; clipped: boolean; lossy: boolean;
 }
 export interface Entry {
   path: string; name: string; kind: "file" | "dir" | "symlink" | "other";

@@ -71,6 +71,7 @@ fn a_script_has_its_language_arguments_input_and_status() {
         ("run c.ts", "3\n"),
         ("run d.py", "é\n"),
         ("run -c print(len(glob('*.py')))", "2\n"),
+        ("run --index -c print(len(glob('*.py')))", "2\n"),
         ("run -c print(__import__('sys').argv[1]) -- arg", "arg\n"),
         ("run --lang js -c console.log(glob('*.ts')[0])", "c.ts\n"),
     ] {

@@ -162,6 +162,7 @@ fn errors_are_the_built_in_exceptions() {
         ("grep('a', context='2')", "TypeError", "context must be an integer"),
         ("grep('a', exclude=[1])", "TypeError", "exclude must be a string"),
         ("grep('a', nope=1)", "TypeError", "nope"),
+        ("grep('a', include='*.py')", "TypeError", "choose files with 'glob'"),
     ] {
         project.raises(source, exception, reason);
     }

@@ -11,17 +11,7 @@ declare module "transom:fs/search@0.1.0" {
     skipped: { reason: string; count: bigint; paths: string[] }[];
     hint: string | null;
   }
-  export type GrepRows =
-    | { tag: "count"; val: { path: string; count: bigint }[] }
-    | { tag: "files-with-matches" | "files-without-match"; val: string[] };
-  export interface RawEntry {
-    path: string; kind: "file" | "dir" | "symlink" | "other"; size: bigint | null; modifiedMs: bigint | null;
-    target: string | null; denied: string | null;
-  }
   const search: {
-    glob(request: object): { filenames: string[]; page: Page };
-    grep(request: object): { rows: GrepRows; page: Page };
-    listDirectories(request: object): { path: string; entries: RawEntry[]; page: Page }[];
     read(request: object): { path: string; text: string; nextLine: bigint | null };
   };
   export default search;
@@ -35,8 +25,18 @@ declare module "transom:fs/columns@0.1.0" {
     extends Record<"rowsInFile" | "line" | "column" | "endLine" | "endColumn" | "textColumn" | "clipped" | "lossy", Uint8Array> {
     files: Run[]; text: Run[]; before: StringLists | null; after: StringLists | null;
   }
-  /** Used only for the `content` mode. */
-  const columns: { grep(request: object): [{ val: MatchColumns }, Page] };
+  export interface CountColumns { path: Run[]; count: Uint8Array }
+  export interface OptionalNumbers { values: Uint8Array; absent: Uint8Array }
+  export interface EntryColumns {
+    path: Run[]; kind: Uint8Array; size: OptionalNumbers; modifiedMs: OptionalNumbers;
+    target: [number, string][]; denied: [number, string][];
+  }
+  type GrepColumns = { tag: "paths"; val: Run[] } | { tag: "count"; val: CountColumns } | { tag: "content"; val: MatchColumns };
+  const columns: {
+    glob(request: object): [Run[], Page];
+    grep(request: object): [GrepColumns, Page];
+    listDirectories(request: object): [string, EntryColumns, Page][];
+  };
   export default columns;
 }
 

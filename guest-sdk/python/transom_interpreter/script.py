@@ -15,6 +15,7 @@ from . import streams
 _NAMELESS = "<script>"
 #: Holds the final expression's value. No script can spell it.
 _RESULT = "<result>"
+_NO_INCLUDE = "grep() got an unexpected keyword argument 'include'"
 _REHEARSAL = """
 from collections import Counter
 def first(words, n=1):
@@ -113,6 +114,9 @@ def _report(error: BaseException) -> int:
                 "Only the standard library is installed. "
                 "To import from the workspace, add the directory to sys.path."
             )
+        # Python's own guess is `exclude`, which does the opposite.
+        if isinstance(error, TypeError) and str(error).startswith(_NO_INCLUDE):
+            error.args = (f"{_NO_INCLUDE}; choose files with 'glob'",)
         sys.excepthook(type(error), error, error.__traceback__)
     elif error.code is None or isinstance(error.code, int):
         return (error.code or 0) & 0xFF

@@ -9,11 +9,18 @@ use transom::{
     WorkspaceBuilder,
 };
 
-use crate::args::{LimitFlags, PolicyFlags};
+use crate::args::{IndexFlags, LimitFlags, PolicyFlags};
 use crate::audit::{Audit, Tally};
 use crate::failure::Failure;
 use crate::job::Job;
 use crate::limits::configured_limits;
+
+/// Whether a host serves one request or many.
+#[derive(Clone, Copy)]
+pub(crate) enum Life<'a> {
+    Command { index: bool },
+    Server(&'a IndexFlags),
+}
 
 pub(crate) struct Host {
     pub(crate) workspace: Workspace,
@@ -27,11 +34,10 @@ pub(crate) struct Host {
 }
 
 impl Host {
-    /// `server` sets up the index of a host that serves many requests. A one-shot command has none.
     pub(crate) fn open(
         flags: PolicyFlags,
         limit_flags: &LimitFlags,
-        server: Option<&dyn Fn(WorkspaceBuilder) -> WorkspaceBuilder>,
+        life: Life<'_>,
         compiler: Option<Compiler>,
     ) -> Result<Self, Failure> {
         let mut builder = Workspace::builder(flags.root)
@@ -42,12 +48,16 @@ impl Host {
         builder = flags.hide_from.into_iter().fold(builder, WorkspaceBuilder::hide_from);
         builder = flags.config.into_iter().fold(builder, WorkspaceBuilder::config);
         builder = flags.policy.iter().chain(&flags.own_files).fold(builder, WorkspaceBuilder::hide_host_path);
-        let workspace = server.into_iter().fold(builder, |builder, set_up| set_up(builder)).open()?;
+        let workspace = match life {
+            Life::Command { index } => builder.index(index),
+            Life::Server(flags) => flags.apply(builder),
+        };
+        let workspace = workspace.open()?;
 
         let mut limits = configured_limits(&workspace)?;
         limit_flags.configured().apply(&mut limits);
         let audit = flags.audit.map(|path| Audit::open(&path, &workspace)).transpose()?;
-        let (view, is_long_lived) = (workspace.view(), server.is_some());
+        let (view, is_long_lived) = (workspace.view(), matches!(life, Life::Server(_)));
         let mut host =
             Self { workspace, limits, view, audit, sandbox: OnceLock::new(), compiler, is_long_lived };
         for path in flags.policy {

@@ -28,8 +28,11 @@ impl Request {
     }
 }
 
-/// Reads a request's fields, and lets harmless slips by: `null` for an absent field, a number or
-/// a boolean in a string, one item for a list of them, and a record's first field for the record.
+/// Fields for which the empty string is a value. Models fill in the others with it.
+const MAY_BE_EMPTY: [&str; 3] = ["pattern", "path", "code"];
+
+/// Reads a request's fields, and lets harmless slips by: `null` or `""` for an absent field, a number
+/// or a boolean in a string, one item for a list of them, and a record's first field for the record.
 pub fn from_json<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, Error> {
     T::deserialize(Lenient { field: None, value: fields.into() }).map_err(|Slip { field, why }| {
         Error::invalid_request(
@@ -163,8 +166,10 @@ impl<'de> de::Deserializer<'de> for Lenient {
                 Value::Object(fields) => fields,
                 first => Map::from_iter([(known[0].into(), first)]),
             };
-            let given =
-                fields.into_iter().filter(|(name, value)| !value.is_null() || !known.contains(&&**name));
+            let is_absent = |name: &str, value: &Value| {
+                known.contains(&name) && (value.is_null() || (value == "" && !MAY_BE_EMPTY.contains(&name)))
+            };
+            let given = fields.into_iter().filter(|(name, value)| !is_absent(name, value));
             let given = given.map(|(name, value)| (name.clone(), Self { field: Some(name), value }));
             visitor.visit_map(MapDeserializer::<_, Slip>::new(given))
         })

@@ -1,9 +1,9 @@
 // The four queries, as transom.d.ts declares them.
 
 import columns from "transom:fs/columns@0.1.0";
-import search, { type Paging, type RawEntry } from "transom:fs/search@0.1.0";
+import search, { type Paging } from "transom:fs/search@0.1.0";
 import type { Entry, Listing, Rows } from "../../transom";
-import { INSPECT, matches } from "./matches";
+import { INSPECT, counts, entries, matches, strings } from "./columns";
 import { flag, invalid, large, oneOf, optional, parse, small, text, texts } from "./options";
 import { tree } from "./print";
 import { ask, firstPage, gather, withHidden, type Paged } from "./rows";
@@ -38,16 +38,9 @@ const unlessMapped = (options: unknown, array: unknown) => (typeof options === "
 export function glob(pattern: unknown, options?: unknown, array?: unknown): Rows<string> {
   const request = { pattern: text(pattern, "pattern"), ...parse(GLOB, given(unlessMapped(options, array))) };
   return gather(request, (paging) => {
-    const { filenames, page } = ask(() => search.glob({ ...request, paging }));
-    return [filenames, page];
+    const [paths, page] = ask(() => columns.glob({ ...request, paging }));
+    return [strings(paths), page];
   });
-}
-
-/** Converts in place, so that each raw row is freed at once. */
-function convert<A, B>(rows: A[], toRow: (row: A) => B): B[] {
-  const converted = rows as unknown as B[];
-  for (let at = 0; at < rows.length; at++) converted[at] = toRow(rows[at]);
-  return converted;
 }
 
 export function grep(pattern: unknown, options?: unknown, array?: unknown): Rows<unknown> {
@@ -56,23 +49,9 @@ export function grep(pattern: unknown, options?: unknown, array?: unknown): Rows
   request.ignoreCase ||= isRegExp && pattern.ignoreCase;
   request.multiline ||= isRegExp && pattern.dotAll;
   return gather<unknown>(request, (paging) => {
-    if ((request.outputMode ?? "content") === "content") {
-      const [{ val }, page] = ask(() => columns.grep({ ...request, paging }));
-      return [matches(val), page];
-    }
-    const { rows, page } = ask(() => search.grep({ ...request, paging }));
-    if (rows.tag === "count") return [convert(rows.val, ({ path, count }) => ({ path, count: Number(count) })), page];
-    return [rows.val, page];
+    const [{ tag, val }, page] = ask(() => columns.grep({ ...request, paging }));
+    return [tag === "content" ? matches(val) : tag === "count" ? counts(val) : strings(val), page];
   });
-}
-
-function toEntry({ path, kind, size, modifiedMs, target, denied }: RawEntry): Entry {
-  const entry: Entry = { path, name: path.slice(path.lastIndexOf("/") + 1), kind };
-  if (size !== null) entry.size = Number(size);
-  if (modifiedMs !== null) entry.modifiedMs = Number(modifiedMs);
-  if (target !== null) entry.target = target;
-  if (denied !== null) entry.denied = denied;
-  return entry;
 }
 
 function printListing(this: Listing): string {
@@ -92,11 +71,11 @@ export function ls(where: unknown = ".", options?: unknown, array?: unknown): Li
     ? Array.from(where, (path) => parse(LS_PATH, typeof path === "object" ? path : { path }))
     : [parse(LS_PATH, { path: where })];
   if (paths.length === 0) return [];
-  const list = (paths: object[], paging: Paging) => ask(() => search.listDirectories({ ...request, paths, paging }));
-  const paged = ({ entries, page }: ReturnType<typeof list>[0]): Paged<Entry> => [convert(entries, toEntry), page];
+  const list = (paths: object[], paging: Paging) => ask(() => columns.listDirectories({ ...request, paths, paging }));
+  const paged = ([, rows, page]: ReturnType<typeof list>[0]): Paged<Entry> => [entries(rows), page];
   const listings = list(paths, firstPage(request)).map((first, at) => {
     const rows = gather(request, (paging) => paged(list([paths[at]], paging)[0]), paged(first));
-    return withHidden(rows, { path: first.path, toString: printListing, [INSPECT]: printListing });
+    return withHidden(rows, { path: first[0], toString: printListing, [INSPECT]: printListing });
   });
   return isBatch ? listings : listings[0];
 }

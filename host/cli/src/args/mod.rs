@@ -175,6 +175,9 @@ pub(crate) struct RunArgs {
     /// The script's language [default: by the file's extension, or python]
     #[arg(long, alias = "language")]
     pub(crate) lang: Option<Lang>,
+    /// Build an index in the background, for a guest that asks many queries or opens many files
+    #[arg(long)]
+    pub(crate) index: bool,
     #[command(flatten)]
     pub(crate) policy: PolicyFlags,
     #[command(flatten)]

@@ -125,7 +125,7 @@ pub(crate) struct GrepArgs {
     #[arg(short = 'e', long, value_name = "PATTERN", allow_hyphen_values = true)]
     regexp: Vec<String>,
     /// Only files that match; a leading `!` excludes
-    #[arg(short, long)]
+    #[arg(short, long, alias = "include")]
     glob: Vec<String>,
     /// Drop what matches, with all that is under it
     #[arg(long, value_name = "GLOB")]

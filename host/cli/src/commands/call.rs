@@ -8,7 +8,7 @@ use transom::{Answer, Cancel, Compiler, Error, IndexStatus, Request, from_json};
 
 use crate::args::CallArgs;
 use crate::failure::Failure;
-use crate::host::Host;
+use crate::host::{Host, Life};
 use crate::json::check_values;
 use crate::run_request::{RunRequest, RunResult};
 use crate::stdout::with_stdout;
@@ -28,7 +28,7 @@ enum Reply {
 struct StatusRequest {}
 
 pub(super) fn call(args: CallArgs, compiler: Option<Compiler>) -> Result<u8, Failure> {
-    let host = Host::open(args.policy, &args.limits, Some(&|builder| args.index.apply(builder)), compiler)?;
+    let host = Host::open(args.policy, &args.limits, Life::Server(&args.index), compiler)?;
     let mut stdin = io::stdin().lock();
     with_stdout(|stdout| {
         loop {

@@ -7,7 +7,7 @@ use transom::{Answer, Cancel, Compiler, Request};
 
 use crate::args::{LimitFlags, QueryFlags};
 use crate::failure::Failure;
-use crate::host::Host;
+use crate::host::{Host, Life};
 use crate::stdout::with_stdout;
 
 pub(super) fn query(
@@ -17,7 +17,7 @@ pub(super) fn query(
     let host = Host::open(
         flags.policy,
         &LimitFlags { timeout: flags.timeout, ..LimitFlags::default() },
-        None,
+        Life::Command { index: false },
         compiler,
     )?;
     let answer = host.if_logged(|| Host::answer(&host.view(&Cancel::new()), request))?;

@@ -10,7 +10,7 @@ use transom::{Cancel, Compiler, Outcome, Run, SandboxError, Stream};
 
 use crate::args::RunArgs;
 use crate::failure::Failure;
-use crate::host::Host;
+use crate::host::{Host, Life};
 use crate::job::{Job, Program};
 use crate::run_request::Lang;
 use crate::stdout::Unbuffered;
@@ -20,7 +20,8 @@ const STUCK_WRITE: Duration = Duration::from_millis(500);
 
 pub(super) fn run(args: RunArgs, compiler: Option<Compiler>) -> Result<u8, Failure> {
     let is_audited = args.policy.audit.is_some();
-    let host = Arc::new(Host::open(args.policy, &args.limits, None, compiler)?);
+    let host =
+        Arc::new(Host::open(args.policy, &args.limits, Life::Command { index: args.index }, compiler)?);
     let mut positional = args.file.into_iter().chain(args.args);
     let (program, file) = match args.code {
         Some(code) => (args.lang.unwrap_or_default().program(code), None),

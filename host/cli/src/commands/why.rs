@@ -8,14 +8,14 @@ use transom::{Cancel, Compiler, Effect, Error, escaped};
 
 use crate::args::{LimitFlags, WhyArgs};
 use crate::failure::Failure;
-use crate::host::Host;
+use crate::host::{Host, Life};
 use crate::stdout::with_stdout;
 
 pub(super) fn why(
     WhyArgs { path: asked, policy }: WhyArgs,
     compiler: Option<Compiler>,
 ) -> Result<u8, Failure> {
-    let host = Host::open(policy, &LimitFlags::default(), None, compiler)?;
+    let host = Host::open(policy, &LimitFlags::default(), Life::Command { index: false }, compiler)?;
     let (view, mut path, started) = (host.view(&Cancel::new()), asked.clone(), Instant::now());
     let findings = view.localize_path(&mut path).and_then(|()| view.explain(&path));
     let outcome = findings.as_ref().map_or_else(Error::kind, |_| "ok");

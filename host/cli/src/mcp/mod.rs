@@ -19,7 +19,7 @@ use transom::{Compiler, Language};
 
 use crate::args::McpArgs;
 use crate::failure::Failure;
-use crate::host::Host;
+use crate::host::{Host, Life};
 use crate::tools::Tools;
 
 /// How long cancelled calls have to stop and be logged.
@@ -38,7 +38,7 @@ pub(crate) fn serve(mut args: McpArgs, compiler: Option<Compiler>) -> Result<u8,
     if http.is_some() {
         tools = tools.without_repl();
     }
-    let host = Host::open(args.policy, &args.limits, Some(&|builder| args.index.apply(builder)), compiler)?;
+    let host = Host::open(args.policy, &args.limits, Life::Server(&args.index), compiler)?;
     let handler = Arc::new(Handler::new(host, tools));
     if handler.tools.check("run").is_ok() {
         let handler = handler.clone();

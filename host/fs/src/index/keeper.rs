@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use super::grow::Grower;
-use super::{Changes, Shared, Snapshot, fill, reclaim};
+use super::reclaim::{self, Reclaimer};
+use super::{Changes, Shared, Snapshot, fill};
 use crate::Error;
 use crate::tree::Marks;
 
@@ -31,6 +32,7 @@ struct Keeper<'a> {
     entries: usize,
     /// Stays set until a tree with new ids is in place.
     renumbers: bool,
+    reclaimer: Reclaimer,
 }
 
 pub(super) fn keep(shared: &Shared) {
@@ -44,6 +46,7 @@ pub(super) fn keep(shared: &Shared) {
         tree_bytes: 0,
         entries: 0,
         renumbers: false,
+        reclaimer: Reclaimer::default(),
     };
     while shared.stop.check().is_ok() {
         if let Err(error) = keeper.turn() {
@@ -116,7 +119,7 @@ impl Keeper<'_> {
         }
         drop(state);
         drop(replaced);
-        self.filled_through = None;
+        (self.filled_through, self.reclaimer) = Default::default();
         caught_up.map(drop)
     }
 
@@ -136,7 +139,7 @@ impl Keeper<'_> {
         if !(is_first || (has_news && started >= due)) {
             return Ok(());
         }
-        let keep = reclaim::segments_to_keep(&tree);
+        let keep = self.reclaimer.segments_to_keep(&tree);
         drop(tree);
         let Some(tree) = self.edit(|tree| reclaim::truncate(tree, keep)) else { return Ok(()) };
         let filled = at_low_priority(|| {

@@ -8,30 +8,47 @@ use super::Snapshot;
 use super::segment::end_of;
 use crate::tree::{Body, FileState, Node};
 
-/// How many segments are worth keeping.
-pub(super) fn segments_to_keep(tree: &Snapshot) -> usize {
-    let mut is_live = vec![false; end_of(&tree.segments) as usize];
-    mark_live(&tree.root, &mut is_live);
-    let (mut keep, mut live) = (tree.segments.len(), 0);
-    for (at, segment) in tree.segments.iter().enumerate().rev() {
-        let (first, end) = (segment.blocks.start as usize, segment.blocks.end as usize);
-        live += is_live[first..end].iter().filter(|&&is_live| is_live).count();
-        // What is dropped for its own sake does not count against the segments before it.
-        let judged_end =
-            tree.segments.get(keep).map_or(is_live.len(), |dropped| dropped.blocks.start as usize);
-        if 2 * (judged_end - first) > 3 * live {
-            (keep, live) = (at, 0);
-        }
-    }
-    keep
+/// The older segments are judged again once the newer ones are one part in so many of them.
+const NEWER_SHARE: u32 = 16;
+
+/// Judging every segment takes a walk of the whole tree, which one edit must not cost.
+#[derive(Default)]
+pub(super) struct Reclaimer {
+    /// The blocks before this one were kept when all were last judged.
+    judged: u32,
 }
 
-fn mark_live(node: &Node, is_live: &mut [bool]) {
-    for item in &node.items {
+impl Reclaimer {
+    /// How many segments are worth keeping.
+    pub(super) fn segments_to_keep(&mut self, tree: &Snapshot) -> usize {
+        let end = end_of(&tree.segments);
+        let is_due = end.checked_sub(self.judged).is_none_or(|newer| newer >= self.judged / NEWER_SHARE);
+        let floor = if is_due { 0 } else { self.judged };
+        let mut is_live = vec![false; (end - floor) as usize];
+        mark_live(&tree.root, floor, &mut is_live);
+        let (mut keep, mut live) = (tree.segments.len(), 0);
+        let segments = tree.segments.iter().enumerate().rev();
+        for (at, segment) in segments.take_while(|(_, segment)| segment.blocks.start >= floor) {
+            live += segment.blocks.clone().filter(|block| is_live[(block - floor) as usize]).count() as u32;
+            // What is dropped for its own sake does not count against the segments before it.
+            if 2 * (end_of(&tree.segments[..keep]) - segment.blocks.start) > 3 * live {
+                (keep, live) = (at, 0);
+            }
+        }
+        if is_due {
+            self.judged = end_of(&tree.segments[..keep]);
+        }
+        keep
+    }
+}
+
+/// `is_live` starts at the block `floor`.
+fn mark_live(node: &Node, floor: u32, is_live: &mut [bool]) {
+    for item in node.items.iter().filter(|item| item.summary.end_block > floor) {
         match &item.body {
-            Body::Dir(child) => mark_live(child, is_live),
-            _ => (item.summary.first_block..item.summary.end_block)
-                .for_each(|block| is_live[block as usize] = true),
+            Body::Dir(child) => mark_live(child, floor, is_live),
+            _ => (item.summary.first_block.max(floor)..item.summary.end_block)
+                .for_each(|block| is_live[(block - floor) as usize] = true),
         }
     }
 }

@@ -129,7 +129,8 @@ fn hint(
                 .or(Some(none.into())));
         }
     }
-    Ok(None)
+    let is_basic_alternation = !request.literal && pattern.contains(r"\|");
+    Ok(is_basic_alternation.then(|| r"`\|` matches a bar here; write `|` for alternatives".into()))
 }
 
 /// A kind of row.

@@ -1,5 +1,7 @@
 //! The `transom:fs/columns` imports: the same answers, with rows as columns.
 
+use std::sync::Arc;
+
 use transom_fs::{Entry, GrepResult, GrepRows, Listing, Match};
 
 use super::wit::{EntryKind, Error, GlobRequest, GrepRequest, ListRequest, Page};
@@ -54,26 +56,53 @@ fn grep_columns(GrepResult { rows, page, .. }: GrepResult) -> (GrepColumns, Page
             path: strings(rows.iter().map(|row| &row.path)),
             count: packed(&rows, |row| row.count.to_le_bytes()),
         }),
-        GrepRows::Content(rows) => GrepColumns::Content(match_columns(&rows)),
+        GrepRows::Content(rows) => GrepColumns::Content(match_columns(rows)),
     };
     (columns, page.into())
 }
 
-fn match_columns(rows: &[Match]) -> MatchColumns {
-    let files: Vec<_> = rows.chunk_by(|a, b| a.path == b.path).collect();
+/// A page can be far larger than the processor's cache, so it is gone through once.
+fn match_columns(rows: Vec<Match>) -> MatchColumns {
+    let numbers = |width: usize| Vec::with_capacity(width * rows.len());
+    let mut all = MatchColumns {
+        files: Vec::new(),
+        rows_in_file: Vec::new(),
+        line: numbers(8),
+        column: numbers(4),
+        end_line: numbers(8),
+        end_column: numbers(4),
+        text: Vec::new(),
+        text_column: numbers(4),
+        before: None,
+        after: None,
+        clipped: numbers(1),
+        lossy: numbers(1),
+    };
+    let (mut files, mut text) = (Vec::<(Arc<str>, u32)>::new(), Runs::default());
+    let (mut before, mut after) = (Lists::default(), Lists::default());
+    for (at, row) in rows.into_iter().enumerate() {
+        match files.last_mut() {
+            Some((path, count)) if Arc::ptr_eq(path, &row.path) || *path == row.path => *count += 1,
+            _ => files.push((row.path, 1)),
+        }
+        all.line.extend(row.line.to_le_bytes());
+        all.column.extend(row.column.to_le_bytes());
+        all.end_line.extend(row.end_line.to_le_bytes());
+        all.end_column.extend(row.end_column.to_le_bytes());
+        all.text_column.extend(row.text_column.to_le_bytes());
+        all.clipped.push(row.clipped.into());
+        all.lossy.push(row.lossy.into());
+        text.push(&row.text);
+        before.set(at, &row.before);
+        after.set(at, &row.after);
+    }
     MatchColumns {
-        files: strings(files.iter().map(|rows| &rows[0].path)),
-        rows_in_file: packed(&files, |rows| (rows.len() as u32).to_le_bytes()),
-        line: packed(rows, |row| row.line.to_le_bytes()),
-        column: packed(rows, |row| row.column.to_le_bytes()),
-        end_line: packed(rows, |row| row.end_line.to_le_bytes()),
-        end_column: packed(rows, |row| row.end_column.to_le_bytes()),
-        text: strings(rows.iter().map(|row| &row.text)),
-        text_column: packed(rows, |row| row.text_column.to_le_bytes()),
-        before: string_lists(rows, |row| &row.before),
-        after: string_lists(rows, |row| &row.after),
-        clipped: packed(rows, |row| [row.clipped.into()]),
-        lossy: packed(rows, |row| [row.lossy.into()]),
+        files: strings(files.iter().map(|(path, _)| path)),
+        rows_in_file: packed(&files, |(_, count)| count.to_le_bytes()),
+        text: text.runs,
+        before: before.finish(all.lossy.len()),
+        after: after.finish(all.lossy.len()),
+        ..all
     }
 }
 
@@ -88,33 +117,63 @@ fn entry_columns(rows: &[Entry]) -> EntryColumns {
     }
 }
 
-fn strings(column: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Run> {
-    let (mut runs, mut is_open) = (Vec::<Run>::new(), false);
-    for text in column {
-        let text = text.as_ref();
-        let can_join = !text.contains('\0');
-        match runs.last_mut() {
-            Some(run) if is_open && can_join && run.text.len() + text.len() < RUN_BYTES => {
-                run.text.extend(["\0", text]);
+#[derive(Default)]
+struct Runs {
+    runs: Vec<Run>,
+    /// Whether the last run can take another string.
+    is_open: bool,
+}
+
+impl Runs {
+    #[inline]
+    fn push(&mut self, text: &str) {
+        // No early exit, so that it vectorises.
+        let can_join = text.bytes().fold(true, |all, byte| all & (byte != 0));
+        match self.runs.last_mut() {
+            Some(run) if self.is_open && can_join && run.text.len() + text.len() < RUN_BYTES => {
+                run.text.push('\0');
+                run.text.push_str(text);
                 run.count += 1;
             }
-            _ => runs.push(Run { text: text.into(), count: 1 }),
+            _ => self.runs.push(Run { text: text.into(), count: 1 }),
         }
-        is_open = can_join;
+        self.is_open = can_join;
     }
-    runs
+}
+
+fn strings(column: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Run> {
+    let mut all = Runs::default();
+    column.into_iter().for_each(|text| all.push(text.as_ref()));
+    all.runs
+}
+
+/// A column of lists, which costs nothing while they are all empty.
+#[derive(Default)]
+struct Lists {
+    strings: Runs,
+    lengths: Vec<[u8; 4]>,
+}
+
+impl Lists {
+    #[inline]
+    fn set(&mut self, row: usize, list: &[String]) {
+        if !list.is_empty() {
+            self.lengths.resize(row, [0; 4]);
+            self.lengths.push((list.len() as u32).to_le_bytes());
+            list.iter().for_each(|text| self.strings.push(text));
+        }
+    }
+
+    fn finish(mut self, rows: usize) -> Option<StringLists> {
+        (!self.lengths.is_empty()).then(|| {
+            self.lengths.resize(rows, [0; 4]);
+            StringLists { strings: self.strings.runs, lengths: self.lengths.into_flattened() }
+        })
+    }
 }
 
 fn packed<R, const N: usize>(rows: &[R], field: impl Fn(&R) -> [u8; N]) -> Vec<u8> {
     rows.iter().map(field).collect::<Vec<_>>().into_flattened()
-}
-
-fn string_lists(rows: &[Match], field: impl Fn(&Match) -> &[String]) -> Option<StringLists> {
-    let strings = strings(rows.iter().flat_map(&field));
-    (!strings.is_empty()).then(|| StringLists {
-        strings,
-        lengths: packed(rows, |row| (field(row).len() as u32).to_le_bytes()),
-    })
 }
 
 fn optional_numbers(rows: &[Entry], field: impl Fn(&Entry) -> Option<[u8; 8]>) -> OptionalNumbers {
