@@ -1,6 +1,6 @@
 //! Reads the files that wait to be indexed, in path order, so that a directory's blocks lie together.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -15,10 +15,13 @@ use crate::text::{Reader, TextError, count_line_ends, line_from};
 use crate::tree::{BlockStart, Blocks, Body, Content, FileState, Item, Marks, Node};
 use crate::{Cancel, Error};
 
-/// A block ends at the first line end after this many bytes.
-const BLOCK_TEXT: usize = 32 << 10;
+/// Within these sizes, a block ends once its signature is crowded. So varied text gets short blocks,
+/// and repetitive text long ones.
+const BLOCK_TEXT: Range<u64> = 12 << 10..40 << 10;
+/// A block can end at the first line end after each so many bytes.
+const PIECE: usize = 2 << 10;
 /// Neighbouring files share a block up to this size. Each counts extra for the cost of opening it.
-const SHARED_TEXT: u64 = 10 << 10;
+const SHARED_TEXT: u64 = 12 << 10;
 const OPENING_COST: u64 = 1 << 10;
 
 /// Opening a file costs more than searching it, so the text of the first files in path order is
@@ -34,7 +37,7 @@ pub(super) struct Filled {
 }
 
 enum Output {
-    /// With the size of the file that it is from.
+    /// With the bytes of text that it stands for.
     Block(Box<Signature>, u64),
     /// Follows the file's blocks.
     File(Arc<FileState>, FileState),
@@ -169,23 +172,23 @@ fn sketch_blocks(
         is_utf8 &= simdutf8::basic::from_utf8(lines).is_ok();
         while !lines.is_empty() {
             let piece;
-            (piece, lines) =
-                lines.split_at(line_from(lines, (BLOCK_TEXT - in_block).min(lines.len()) - 1).end);
+            (piece, lines) = lines.split_at(line_from(lines, PIECE.min(lines.len()) - 1).end);
             starts.extend((in_block == 0).then_some(here));
             sketch.add(piece);
             here = BlockStart {
                 offset: here.offset + piece.len() as u64,
                 line: here.line + count_line_ends(piece),
             };
-            in_block += piece.len();
-            if in_block >= BLOCK_TEXT {
-                in_block = 0;
-                outlet.push(Output::Block(sketch.take(), size), BLOCK_BYTES)?;
+            in_block += piece.len() as u64;
+            let is_full = in_block >= BLOCK_TEXT.end || (in_block >= BLOCK_TEXT.start && sketch.is_crowded());
+            // A short tail is not worth a signature of its own.
+            if is_full && (text_offset.is_none() || size.saturating_sub(here.offset) > in_block / 4) {
+                outlet.push(Output::Block(sketch.take(), std::mem::take(&mut in_block)), BLOCK_BYTES)?;
             }
         }
     };
     if in_block > 0 {
-        outlet.push(Output::Block(sketch.take(), size), BLOCK_BYTES)?;
+        outlet.push(Output::Block(sketch.take(), in_block), BLOCK_BYTES)?;
     }
     // A virtual file has text and no size, and its stamp says nothing.
     let is_real = size > 0 || starts.is_empty();

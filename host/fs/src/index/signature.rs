@@ -49,6 +49,11 @@ impl Sketch {
         }
     }
 
+    /// Whether more text would let too many absent grams pass for present.
+    pub(super) fn is_crowded(&self) -> bool {
+        bytecount::count(&*self.seen, 1) > BITS / 3
+    }
+
     /// The signature of all that was added since the last.
     pub(super) fn take(&mut self) -> Box<Signature> {
         self.seen[usize::from(NOT_ASCII)] = u8::from(!std::mem::replace(&mut self.is_ascii, true));

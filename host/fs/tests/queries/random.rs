@@ -45,8 +45,15 @@ pub(crate) fn lines(random: &mut Rng, most: usize) -> String {
 
 /// Text with its matches far apart, so that it spans blocks of the index and windows of the reader.
 pub(crate) fn long_text(random: &mut Rng) -> String {
-    let filler =
-        |random: &mut Rng| format!("{}\n", "-".repeat(random.usize(300..3000))).repeat(random.usize(..40));
+    // Varied text makes shorter blocks.
+    let marks = pick(random, &["-", "-", "!#%&*+,-/:;<=>?@^`|~"]).as_bytes();
+    let filler = |random: &mut Rng| {
+        let length = random.usize(300..3000);
+        let line = |random: &mut Rng| -> String {
+            (0..length).map(|_| marks[random.usize(..marks.len())] as char).chain(['\n']).collect()
+        };
+        (0..random.usize(..4)).map(|_| line(random)).collect::<String>().repeat(random.usize(..14))
+    };
     (0..random.usize(2..6)).map(|_| lines(random, 3) + &filler(random)).collect()
 }
 
