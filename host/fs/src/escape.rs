@@ -18,6 +18,7 @@ fn push_escape(out: &mut String, c: char) {
 }
 
 /// One line of text, with control characters other than tab escaped.
+#[doc(hidden)]
 pub fn escaped(line: &str) -> Cow<'_, str> {
     // No early exit, so that the common case vectorises.
     let plain = line.bytes().fold(true, |all, b| all & (matches!(b, b' '..=b'~') | (b == b'\t')));

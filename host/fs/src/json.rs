@@ -33,6 +33,7 @@ const MAY_BE_EMPTY: [&str; 3] = ["pattern", "path", "code"];
 
 /// Reads a request's fields, and lets harmless slips by: `null` or `""` for an absent field, a number
 /// or a boolean in a string, one item for a list of them, and a record's first field for the record.
+#[doc(hidden)]
 pub fn from_json<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, Error> {
     T::deserialize(Lenient { field: None, value: fields.into() }).map_err(|Slip { field, why }| {
         Error::invalid_request(

@@ -106,11 +106,13 @@ impl View {
     }
 
     /// Equal for views with the same workspace and hooks, and for no others in this process.
+    #[doc(hidden)]
     pub fn policy_id(&self) -> u64 {
         self.id
     }
 
     /// Whether a query can run an embedder's code, which may block or need a large stack.
+    #[doc(hidden)]
     pub fn has_hooks(&self) -> bool {
         !self.layers.is_empty() || !self.core.hooks.is_empty()
     }
@@ -205,6 +207,7 @@ impl View {
     }
 
     /// A watch that tells when the policy behind this view's answers has changed.
+    #[doc(hidden)]
     pub fn watch_policy(&self) -> Result<PolicyWatch, Error> {
         let view = Self { witness: Some(Arc::default()), ..self.clone() };
         Ok(PolicyWatch { era: view.era(), digest: view.core.doorway.current()?.policy_digest, view })
@@ -269,6 +272,7 @@ impl View {
 }
 
 /// Tells whoever keeps answers, as an interpreter's variables do, when to drop them.
+#[doc(hidden)]
 pub struct PolicyWatch {
     view: View,
     era: u64,

@@ -1,7 +1,7 @@
 //! `wasi:filesystem/types` over a view. Link counts, directory sizes and times, inode numbers and
 //! listing order all come from what is visible alone.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 use transom_fs::{Error, Files, Kind, Metadata};
@@ -16,13 +16,13 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult, IoEr
 
 use super::FileSystem;
 use super::file_stream::{Failure, FileStream, READ_AHEAD, read_at};
-use super::handles::{Listing, Opened, error_code};
+use super::handles::{LastStat, Listing, Opened, error_code};
 use crate::access::Effort;
 
 type Handle = Resource<Descriptor>;
 
-/// A listing that is read straight through is one answer, as a query's page is. After a pause this
-/// long the policy may have changed, so each name that is left is asked about again.
+/// A listing that is read straight through is one answer, as a query's page is, and so are the two
+/// halves of a `stat`. After a pause this long the policy may have changed, so it is asked again.
 const PAUSE: Duration = Duration::from_micros(100);
 
 /// The bindings name the stock types, and the table holds ours. It checks the type at each use.
@@ -119,12 +119,7 @@ fn effort(path: &str) -> Effort {
 
 impl preopens::Host for FileSystem<'_> {
     fn get_directories(&mut self) -> wasmtime::Result<Vec<(Handle, String)>> {
-        let root = self.table.push(Opened {
-            path: ".".into(),
-            file: None,
-            _share: None,
-            last_listed: Arc::default(),
-        })?;
+        let root = self.table.push(Opened::new(".", None, None))?;
         Ok(vec![(retype(&root), "/".into())])
     }
 }
@@ -210,12 +205,7 @@ impl types::HostDescriptor for FileSystem<'_> {
         };
         let (path, file) = self.files(effort, open).await?;
         let share = self.access.allowance.take(path.len())?;
-        Ok(retype(&self.table.push(Opened {
-            path: path.into(),
-            file,
-            _share: Some(share),
-            last_listed: Arc::default(),
-        })?))
+        Ok(retype(&self.table.push(Opened::new(&path, file, Some(share)))?))
     }
 
     async fn read(&mut self, handle: Handle, most: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
@@ -266,7 +256,11 @@ impl types::HostDescriptor for FileSystem<'_> {
     }
 
     async fn stat_at(&mut self, dir: Handle, flags: PathFlags, path: String) -> FsResult<DescriptorStat> {
-        self.metadata(self.under(&dir, &path)?, flags).await.map(stat)
+        let metadata = self.metadata(self.under(&dir, &path)?, flags).await?;
+        let (asked, identity) = ((blake3::hash(path.as_bytes()), flags), identity(&metadata.path));
+        self.table.get_mut::<Opened>(&retype(&dir))?.last_stat =
+            Some(LastStat { asked, identity, at: Instant::now() });
+        Ok(stat(metadata))
     }
 
     async fn metadata_hash(&mut self, handle: Handle) -> FsResult<MetadataHashValue> {
@@ -280,6 +274,12 @@ impl types::HostDescriptor for FileSystem<'_> {
         path: String,
     ) -> FsResult<MetadataHashValue> {
         let whole = self.under(&dir, &path)?;
+        if let Some(last) = self.table.get_mut::<Opened>(&retype(&dir))?.last_stat.take()
+            && last.at.elapsed() < PAUSE
+            && last.asked == (blake3::hash(path.as_bytes()), flags)
+        {
+            return Ok(last.identity);
+        }
         // libc asks about each name as it lists it, and gives up the listing at one error.
         let was_just_listed =
             *self.opened(&dir)?.last_listed.lock().unwrap_or_else(PoisonError::into_inner) == path;

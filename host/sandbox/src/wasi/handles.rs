@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use transom_fs::{Error, FileId, Kind};
-use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+use wasmtime_wasi::p2::bindings::filesystem::types::{ErrorCode, MetadataHashValue, PathFlags};
 
 use crate::allowance::Share;
 
@@ -18,6 +18,21 @@ pub(super) struct Opened {
     pub(super) _share: Option<Share>,
     /// The name that the guest last read from its listing.
     pub(super) last_listed: Arc<std::sync::Mutex<String>>,
+    pub(super) last_stat: Option<LastStat>,
+}
+
+impl Opened {
+    pub(super) fn new(path: &str, file: Option<FileId>, share: Option<Share>) -> Self {
+        Self { path: path.into(), file, _share: share, last_listed: Arc::default(), last_stat: None }
+    }
+}
+
+/// libc's `stat` is two calls, of which the second needs only what the first found.
+pub(super) struct LastStat {
+    /// The path that was asked about, and how. It is hashed, so that no handle holds a long one.
+    pub(super) asked: (blake3::Hash, PathFlags),
+    pub(super) identity: MetadataHashValue,
+    pub(super) at: Instant,
 }
 
 pub(super) struct Listing {
