@@ -17,6 +17,8 @@ use crate::{Error, limits};
 pub(super) const UNINTERRUPTED_WORK: usize = 1 << 22;
 /// A generous figure for what a byte of a literal, or a range of a class, takes once compiled.
 const PIECE_BYTES: usize = 1 << 10;
+/// A pattern past this size may be a long list of words, which the library can find with no automaton.
+const LARGE: usize = 1 << 10;
 
 pub(super) struct Engine {
     pub(super) hir: Hir,
@@ -38,6 +40,7 @@ pub(super) struct Cache {
 impl Engine {
     pub(super) fn new(hir: Hir, seeks_literals: bool) -> Self {
         let size = weight(&hir, |_| 1).max(1);
+        let seeks_literals = seeks_literals || size > LARGE;
         Self { hir, size, seeks_literals, regex: OnceLock::new(), stepwise: OnceLock::new() }
     }
 
@@ -133,7 +136,8 @@ fn weight(hir: &Hir, of_class: fn(&Class) -> usize) -> usize {
         HirKind::Literal(literal) => literal.0.len(),
         HirKind::Class(class) => of_class(class).max(1),
         HirKind::Repetition(repeat) => {
-            weight(&repeat.sub, of_class).saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize)
+            let copies = repeat.max.unwrap_or(repeat.min).max(1) as usize;
+            weight(&repeat.sub, of_class).saturating_add(1).saturating_mul(copies)
         }
         kind => kind.subs().iter().map(|sub| weight(sub, of_class)).fold(1, usize::saturating_add),
     }

@@ -72,13 +72,15 @@ impl Matcher {
         let finder_decides = matches!((hir.kind(), &finders[..]), (HirKind::Literal(literal), [finder])
             if finder.is_exactly(&literal.0) && !literal.0.contains(&b'\r'));
         let seeks_literals = syntax.multiline || finders.is_empty();
-        let on_ascii = match ascii {
-            Some(simpler) if simpler == hir => OnAscii::Same,
-            Some(simpler) => OnAscii::Simpler(Box::new(Engine::new(simpler, seeks_literals))),
-            None => OnAscii::NoMatch,
-        };
         let engine = Engine::new(hir, seeks_literals);
         engine.check_size()?;
+        let on_ascii = match ascii.map(|simpler| Engine::new(simpler, seeks_literals)) {
+            Some(simpler) if simpler.hir != engine.hir && simpler.check_size().is_ok() => {
+                OnAscii::Simpler(Box::new(simpler))
+            }
+            Some(_) => OnAscii::Same,
+            None => OnAscii::NoMatch,
+        };
         Ok(Self { engine, on_ascii, need, finders, finder_decides })
     }
 

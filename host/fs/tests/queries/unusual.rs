@@ -84,3 +84,20 @@ fn what_the_system_refuses_is_reported() {
     );
     assert_eq!([&read["error"], &list["error"]], ["access-denied"; 2]);
 }
+
+#[test]
+fn whether_a_pattern_is_too_large_does_not_depend_on_the_text() {
+    let tree = Tree::new(&[("ascii", "needle abc\n"), ("other", "ü\n"), ("empty", "")]);
+    let mut random = fastrand::Rng::with_seed(1);
+    let words = (0..2999).map(|_| (0..86).map(|_| random.char('a'..='j')).collect::<String>() + "|");
+    // Only its ASCII part is too short a list for the library to spare it an automaton.
+    let long_list = words.collect::<String>() + "é";
+    let nested = format!("needle.*   (?:a{}){{9000}}", "*".repeat(20));
+    for workspace in [tree.scanned(), tree.indexed()] {
+        for path in ["ascii", "other", "empty"] {
+            let grep = |pattern| ask(&workspace, &json!({ "op": "grep", "pattern": pattern, "path": path }));
+            assert_eq!(grep(&nested)["error"], "limit-exceeded", "{path}");
+            assert_eq!(grep(&long_list)["filenames"], json!([]), "{path}");
+        }
+    }
+}
