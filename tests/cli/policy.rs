@@ -47,6 +47,8 @@ fn a_rule_that_cannot_work_is_refused_and_one_that_may_not_is_warned_of() {
         ("--hide ../src", "leaves the root"),
         ("--deny link/c", "write `/src`"),
         ("--deny link/*.txt", "write `/src`"),
+        ("--hide {other,link}/c", "write `/src`"),
+        ("--hide {link/*.txt,other}", "write `/src`"),
         ("--hide link/../a.csv", "`link` is a symlink"),
         ("--allow [", "--allow"),
         ("--hide-from rules", "rules: the rule `~/src` is refused"),

@@ -56,13 +56,9 @@ pub(super) fn open_dir(from: BorrowedFd<'_>, path: &str, portable: bool) -> Resu
     let mut at: Option<OwnedFd> = None;
     for name in path.split('/') {
         let from = at.as_ref().map_or(from, AsFd::as_fd);
-        at = Some(open_one_dir(from, name)?);
+        at = Some(retry_on_intr(|| fs::openat(from, name, DIRECTORY, Mode::empty()))?);
     }
     at.ok_or(Fault::Gone)
-}
-
-pub(super) fn open_one_dir(from: BorrowedFd<'_>, name: impl Arg + Copy) -> Result<OwnedFd, Fault> {
-    Ok(retry_on_intr(|| fs::openat(from, name, DIRECTORY, Mode::empty()))?)
 }
 
 /// Opens a whole path in one call that follows no symlink. None where there is no such call.

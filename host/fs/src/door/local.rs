@@ -159,7 +159,7 @@ impl Local {
         let origin = site.host_path(FILE_NAME).display().to_string();
         let text = policy_text(&origin, site.read(FILE_NAME, room))?;
         let spellings = [site.base.join(site.below)];
-        let mut ground = HostDir::new(&spellings, site.notices).under(site.base);
+        let mut ground = HostDir::new(&spellings, site.notices);
         let (rules, ignore) = WorkspaceFile::parse(&origin, &text)?.compile(
             &origin,
             &mut ground,
@@ -170,7 +170,7 @@ impl Local {
         if self.weight.policy > room {
             return Err(too_large(&origin));
         }
-        self.policy_digest = digest(0, (&text, rules.links()));
+        self.policy_digest = digest(0, &text);
         self.rules = (!rules.is_empty()).then(|| Arc::new(rules));
         self.ignore_lists.push(Arc::new(IgnoreList {
             rank: Rank::Config,

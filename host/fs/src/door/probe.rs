@@ -20,13 +20,11 @@ pub(super) enum Aspect {
     Itself,
     /// What it leads to.
     Target,
-    /// A directory, and the names in it.
-    Entries,
 }
 
 pub(super) fn stamp(path: &Path, aspect: Aspect) -> Option<Stamp> {
     let stat = if aspect == Aspect::Target { rustix::fs::stat(path) } else { rustix::fs::lstat(path) };
-    stat.ok().map(Stamp::from).map(|stamp| if aspect == Aspect::Entries { stamp } else { stamp.of_itself() })
+    stat.ok().map(|stat| Stamp::from(stat).of_itself())
 }
 
 impl Probes {

@@ -231,6 +231,28 @@ impl Glob {
         literal(&self.pieces)
     }
 
+    /// The directories that it names before any wildcard, for each reading of the braces among them.
+    pub(crate) fn named_directories(&self, budget: &mut Expansion) -> Result<Vec<Vec<String>>, Error> {
+        let is_wild = |piece: &Piece| matches!(piece.kind, PieceKind::Token(_)) && piece.unit().is_none();
+        let tame = &self.pieces[..self.pieces.iter().position(is_wild).unwrap_or(self.pieces.len())];
+        let Some(last) = tame.iter().rposition(|piece| piece.is_slash() || piece.spans_names()) else {
+            return Ok(vec![self.leading.clone()]);
+        };
+        let readings = budget.expand(&tame[..=last].iter().collect::<Vec<_>>(), |_| true)?;
+        budget.spend(readings.len() * self.leading.iter().map(|name| name.len() + 1).sum::<usize>())?;
+        let directories = |reading: &Vec<&Piece>| {
+            let mut names: Vec<_> = reading.split(|piece| piece.is_slash()).collect();
+            names.pop();
+            let names = names.into_iter().map_while(|name| literal(name.iter().copied()));
+            self.leading
+                .iter()
+                .cloned()
+                .chain(names.filter(|name| !matches!(&**name, "" | "." | "..")))
+                .collect()
+        };
+        Ok(readings.iter().filter(|_| self.anchored).map(directories).collect())
+    }
+
     /// The leading directories as a path from `base`, with `..` taken as spelled.
     pub(crate) fn leading_from(&self, base: &str) -> Result<String, Error> {
         let base = if self.absolute { "" } else { base };

@@ -5,8 +5,6 @@
 pub(crate) struct Rule {
     pub(crate) text: Box<str>,
     pub(crate) negated: bool,
-    /// Its place in the list.
-    pub(crate) order: u32,
 }
 
 impl Rule {

@@ -29,8 +29,6 @@ struct Node {
 
 #[derive(Debug, Default)]
 struct Edges {
-    /// Some pattern goes on after one of them.
-    lead_on: bool,
     /// The last bytes of the names in `exact`, which spare most names a hash.
     exact_ends: [u64; 4],
     exact: HashMap<Box<[u8]>, Exact>,
@@ -46,14 +44,8 @@ struct Exact {
 }
 
 /// How far the directories of a walk have got into the anchored patterns.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Cursor(SmallVec<[NodeId; 4]>);
-
-impl Cursor {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
 
 #[derive(Debug)]
 pub(crate) struct PatternSet {
@@ -72,9 +64,8 @@ impl PatternSet {
     }
 
     pub(super) fn add_rule(&mut self, text: &str, negated: bool) -> u32 {
-        let order = self.rules.len() as u32;
-        self.rules.push(Rule { text: text.into(), negated, order });
-        order
+        self.rules.push(Rule { text: text.into(), negated });
+        self.rules.len() as u32 - 1
     }
 
     /// Adds one reading of a rule: under the directory `anchor`, or else at any depth.
@@ -120,7 +111,6 @@ impl PatternSet {
     fn child(&mut self, parent: NodeId, readings: &[Vec<Token>], is_last: bool) -> NodeId {
         let fresh = self.nodes.len() as NodeId;
         let edges = self.nodes[parent as usize].edges.get_or_insert_default();
-        edges.lead_on |= !is_last;
         for tokens in readings {
             let wildcard = Wildcard::new(tokens, self.folding);
             self.weight += tokens.len() + 1;
@@ -188,28 +178,13 @@ impl PatternSet {
 
     /// The cursor for the subdirectory `name`.
     pub(crate) fn enter(&self, cursor: &Cursor, name: &str) -> Cursor {
-        self.step(cursor, name, true)
-    }
-
-    /// As [`Self::enter`], for only the patterns that match `name` by a segment other than `**`.
-    pub(crate) fn enter_by_name(&self, cursor: &Cursor, name: &str) -> Cursor {
-        self.step(cursor, name, false)
-    }
-
-    /// Whether [`Self::enter_by_name`] can lead anywhere.
-    pub(crate) fn names_a_directory(&self, cursor: &Cursor) -> bool {
-        cursor.0.iter().any(|&id| self.nodes[id as usize].edges.as_ref().is_some_and(|edges| edges.lead_on))
-    }
-
-    #[inline]
-    fn step(&self, cursor: &Cursor, name: &str, with_deep: bool) -> Cursor {
         let mut next = Cursor::default();
         if cursor.0.is_empty() {
             return next;
         }
         self.folding.with(name, |name| {
             for &id in &cursor.0 {
-                next.0.extend((with_deep && self.nodes[id as usize].loops).then_some(id));
+                next.0.extend(self.nodes[id as usize].loops.then_some(id));
                 self.follow(id, name.as_bytes(), |child| self.arrive(&mut next, child));
             }
         });
@@ -220,11 +195,7 @@ impl PatternSet {
 
     /// The cursor for a directory at any depth.
     pub(crate) fn cursor_at(&self, dir: &str) -> Cursor {
-        self.descend(self.start(), dir)
-    }
-
-    /// The cursor for the directory `dir` under the cursor's own.
-    pub(crate) fn descend(&self, mut cursor: Cursor, dir: &str) -> Cursor {
+        let mut cursor = self.start();
         for name in dir.split_terminator('/') {
             if cursor.0.is_empty() {
                 break;

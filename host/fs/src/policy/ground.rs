@@ -9,18 +9,7 @@ pub(crate) trait Ground {
     /// What is at `path`, with no link followed at its end.
     fn kind_at(&mut self, path: &str) -> Option<Kind>;
     fn exists(&self, path: &str) -> bool;
-    /// The entries of a directory; none if no query could list it either.
-    fn entries(&mut self, dir: &str) -> Result<Vec<(String, Kind)>, String>;
-    fn destination(&mut self, link: &str) -> Destination;
+    /// Where the symlink at `path` leads, if that is inside the directory.
+    fn real_path(&self, path: &str) -> Option<String>;
     fn warn(&self, message: String);
-}
-
-/// The directory that a symlink leads to.
-pub(crate) enum Destination {
-    /// This one, in the ground.
-    Inside(String),
-    /// One in the workspace that the ground's rules cannot reach.
-    Beyond,
-    /// None in the workspace.
-    Nowhere,
 }

@@ -1,7 +1,6 @@
 //! One list of patterns, checked as it is read.
 
-use super::links::Links;
-use super::{Destination, Ground, HookError, Kind};
+use super::{Ground, HookError, Kind};
 use crate::path;
 use crate::pattern::{Expansion, Folding, Glob, PatternSet, Rule};
 
@@ -11,11 +10,9 @@ pub(crate) struct RuleList {
     /// Where the operator wrote it.
     origin: String,
     pub(crate) patterns: PatternSet,
-    pub(super) links: Links,
 }
 
 impl RuleList {
-    /// A list whose rules match only the paths that they spell.
     pub(crate) fn parse<S: AsRef<str>>(
         origin: &str,
         rules: impl IntoIterator<Item = S>,
@@ -23,8 +20,7 @@ impl RuleList {
         mut ground: Option<&mut dyn Ground>,
         budget: &mut Expansion,
     ) -> Result<Self, String> {
-        let mut list =
-            Self { origin: origin.into(), patterns: PatternSet::new(folding), links: Links::default() };
+        let mut list = Self { origin: origin.into(), patterns: PatternSet::new(folding) };
         for rule in rules {
             let rule = rule.as_ref();
             let mut add = || -> Result<(), HookError> {
@@ -38,6 +34,9 @@ impl RuleList {
                     .map_err(|_| "it leaves the root; write `/` and a path inside it")?;
                 if let Some(ground) = ground.as_deref_mut() {
                     list.vet(body, &glob, &dir, ground)?;
+                    for dirs in glob.named_directories(budget)? {
+                        refuse_links(&dirs, ground)?;
+                    }
                 }
                 Ok(glob.add_to(&mut list.patterns, &dir, negated, budget)?)
             };
@@ -51,23 +50,10 @@ impl RuleList {
         Self::parse(origin, rules, Folding::Caseless, Some(ground), &mut Expansion::default())
     }
 
-    /// The same list, which also covers where its rules lead through symlinks. Only for one that tightens.
-    pub(super) fn through_links(self, ground: &mut dyn Ground) -> Result<Self, String> {
-        let links = Links::find(&self.patterns, ground).map_err(|why| format!("{}: {why}", self.origin))?;
-        Ok(Self { links, ..self })
-    }
-
     fn vet(&self, body: &str, glob: &Glob, dir: &str, ground: &mut dyn Ground) -> Result<(), String> {
         if let Some(rest) = ground.strip_host_path(body) {
             let rest = if rest.is_empty() { "*" } else { rest };
             return Err(format!("rules are relative to the root, not host paths; write `/{rest}`"));
-        }
-        if let Some(link) = first_link(&glob.leading, ground) {
-            let advice = match ground.destination(&link) {
-                Destination::Inside(real) => format!("write `/{real}` in its place"),
-                Destination::Beyond | Destination::Nowhere => format!("write `/{link}` for the link itself"),
-            };
-            return Err(format!("`{link}` is a symlink, and policy goes by real paths; {advice}"));
         }
         // A bare name in a file is most often a general rule, and in a flag a path. In `--allow`
         // it may name a directory above the root.
@@ -92,10 +78,8 @@ impl RuleList {
     /// The rule that puts the entry on the list.
     #[inline]
     pub(crate) fn listing(&self, path: &str, kind: Kind) -> Option<&Rule> {
-        let is_dir = matches!(kind, Kind::Dir | Kind::Symlink);
-        let direct = self.patterns.last_match_at(path, is_dir);
-        let linked = self.links.listing(&self.patterns, path, is_dir);
-        direct.into_iter().chain(linked).max_by_key(|rule| rule.order).filter(|rule| !rule.negated)
+        let rule = self.patterns.last_match_at(path, matches!(kind, Kind::Dir | Kind::Symlink));
+        rule.filter(|rule| !rule.negated)
     }
 
     pub(crate) fn cite(&self, rule: &Rule) -> String {
@@ -103,16 +87,22 @@ impl RuleList {
     }
 }
 
-/// The first symlink among a rule's leading directories, even one that a later `..` steps back from.
-fn first_link(leading: &[String], ground: &mut dyn Ground) -> Option<String> {
+/// Fails at a symlink among a rule's leading directories, even one that a later `..` steps back from.
+fn refuse_links(names: &[String], ground: &mut dyn Ground) -> Result<(), String> {
     let mut dir = String::new();
-    for name in leading {
+    for name in names {
         dir = if name == ".." { path::split(&dir).0.into() } else { path::join(&dir, name) };
-        match ground.kind_at(&dir)? {
-            Kind::Dir => {}
-            Kind::Symlink => return Some(dir),
-            _ => return None,
+        match ground.kind_at(&dir) {
+            Some(Kind::Dir) => {}
+            Some(Kind::Symlink) => {
+                let advice = match ground.real_path(&dir) {
+                    Some(real) => format!("write `/{real}` in its place"),
+                    None => format!("write `/{dir}` for the link itself"),
+                };
+                return Err(format!("`{dir}` is a symlink, and policy goes by real paths; {advice}"));
+            }
+            _ => break,
         }
     }
-    None
+    Ok(())
 }

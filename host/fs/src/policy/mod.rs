@@ -3,7 +3,6 @@
 mod defaults;
 mod file;
 mod ground;
-mod links;
 mod list;
 mod rules;
 
@@ -12,7 +11,7 @@ use std::sync::Arc;
 
 pub(crate) use defaults::Defaults;
 pub(crate) use file::{FILE_NAME, OperatorFile, WorkspaceFile, listed_patterns};
-pub(crate) use ground::{Destination, Ground};
+pub(crate) use ground::Ground;
 pub(crate) use list::RuleList;
 pub use rules::Rules;
 use serde::Serialize;

@@ -1,7 +1,5 @@
 //! Lists of `hide` and `deny` patterns, as one policy.
 
-use std::hash::Hash;
-
 use super::{FsAccess, Ground, HookError, Kind, RuleList, Verdict};
 use crate::pattern::{Expansion, Folding, Rule};
 
@@ -42,15 +40,10 @@ impl Rules {
     ) -> Result<(), String> {
         if !rules.is_empty() {
             let list = RuleList::parse(origin, rules, Folding::Caseless, Some(ground), budget)?;
-            self.lists.push((list.through_links(ground)?, verdict));
+            self.lists.push((list, verdict));
             self.lists.sort_by_key(|(_, verdict)| *verdict != Verdict::Hide);
         }
         Ok(())
-    }
-
-    /// What their meaning rests on besides their text.
-    pub(crate) fn links(&self) -> impl Hash {
-        self.lists.iter().map(|(list, _)| &list.links).collect::<Vec<_>>()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -58,12 +51,12 @@ impl Rules {
     }
 
     pub(crate) fn weight(&self) -> usize {
-        self.lists.iter().map(|(list, _)| list.patterns.weight() + list.links.count()).sum()
+        self.lists.iter().map(|(list, _)| list.patterns.weight()).sum()
     }
 
     /// The worst cost of judging one name, in the units of [`crate::cancel::Pace`].
     pub(crate) fn cost(&self) -> usize {
-        self.lists.iter().map(|(list, _)| list.patterns.cost() * (1 + list.links.count())).sum()
+        self.lists.iter().map(|(list, _)| list.patterns.cost()).sum()
     }
 
     fn strictest(&self, path: &str, kind: Kind) -> Option<(&RuleList, &Rule, &Verdict)> {

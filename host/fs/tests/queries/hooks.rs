@@ -190,16 +190,6 @@ fn a_views_rule_that_could_not_work_is_refused() {
 }
 
 #[test]
-fn following_rules_through_links_is_bounded() {
-    let tree = Tree::new(&[("a", "kiwi")]);
-    (0..100).for_each(|n| std::os::unix::fs::symlink(".", tree.join(format!("link{n}"))).unwrap());
-    let open = |depth: usize| tree.builder("").hide(["*/".repeat(depth) + "a"]).open();
-    assert_eq!(files_with(&open(20).unwrap(), "kiwi"), json!([]));
-    let refusal = open(200).err().unwrap().to_string();
-    assert!(refusal.contains("too many directories"), "{refusal}");
-}
-
-#[test]
 fn the_spellings_of_a_globs_start_are_bounded() {
     let tree = Tree::new(&[]);
     let spelled = |n: u8| (0..7).map(|bit| if n >> bit & 1 == 1 { 'A' } else { 'a' }).collect::<String>();

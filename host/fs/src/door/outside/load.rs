@@ -113,7 +113,7 @@ impl Load<'_> {
         }
         let own = settings.hide_from.iter().chain(&settings.config).chain(&settings.own_files);
         let own: Vec<String> = own.flat_map(|file| root::places_under(root, file)).collect();
-        self.policy_digest = digest(self.policy_digest, (&own, flags.links(), rules.links()));
+        self.policy_digest = digest(self.policy_digest, &own);
         self.probes.append(ground.probes);
         let defaults = Defaults::new(allowed, own);
         if let Some(name) = root
