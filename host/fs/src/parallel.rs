@@ -72,7 +72,14 @@ struct Line<'a, O> {
     stop: &'a Cancel,
 }
 
-impl<O> Line<'_, O> {
+impl<'a, O> Line<'a, O> {
+    /// Waits until a batch's output is next, or the work is over.
+    fn turn_of(&self, number: usize) -> MutexGuard<'_, Queue<'a, O>> {
+        let mut queue = self.queue.lock();
+        self.moved.wait_while(&mut queue, |queue| queue.turn != number && queue.outcome.is_none());
+        queue
+    }
+
     fn end(&self, queue: &mut Queue<'_, O>, outcome: Result<(), Error>) {
         queue.outcome.get_or_insert(outcome);
         self.stop.cancel();
@@ -140,17 +147,14 @@ impl<O> Outlet<'_, '_, O> {
         if self.bytes < BATCH_BYTES && !self.outputs.len().is_multiple_of(256) {
             return Ok(());
         }
-        let mut queue: MutexGuard<'_, _> = self.line.queue.lock();
-        if self.bytes >= BATCH_BYTES {
-            self.line
-                .moved
-                .wait_while(&mut queue, |queue| queue.turn != self.number && queue.outcome.is_none());
-        }
-        if queue.turn == self.number {
-            self.line.deliver(&mut queue, &mut self.outputs);
+        let line = self.line;
+        // While there is room, going on beats waiting for another thread's delivery.
+        let queue =
+            if self.bytes < BATCH_BYTES { line.queue.try_lock() } else { Some(line.turn_of(self.number)) };
+        if let Some(mut queue) = queue.filter(|queue| queue.turn == self.number) {
+            line.deliver(&mut queue, &mut self.outputs);
             self.bytes = 0;
         }
-        drop(queue);
         self.checkpoint()
     }
 
