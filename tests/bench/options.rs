@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use transom::{Entry, Kind, List, View, Workspace};
+use transom::{Answer, Entry, Kind, List, View, Workspace};
 use transom_tests::mcp::{self, StdioServer};
 use transom_tests::{Host, transom};
 
@@ -108,40 +108,79 @@ fn cases(tree: &Path, view: &View) -> Vec<Case> {
     grep_cases(&rg).into_iter().chain(others).collect()
 }
 
+/// What is known of a case's answer.
+struct Size {
+    rows: usize,
+    is_one_page: bool,
+    /// An MCP tool's reply is cut to suit a model.
+    fits_a_reply: bool,
+}
+
+impl Size {
+    fn of(pages: &[Answer]) -> Self {
+        let is_one_page = pages.len() == 1;
+        let fits_a_reply = is_one_page && pages[0].to_string().len() < 40 << 10;
+        Self { rows: count_rows(pages), is_one_page, fits_a_reply }
+    }
+}
+
+/// The time of each case by each route. Only one index at a time is in memory.
 pub(crate) fn run(tree: &Path) {
-    let mut host = Host::call(tree, &[]);
-    let mut server = StdioServer::spawn(&mut mcp::command(tree, &[]));
     let (workspace, guests) = (Workspace::builder(tree).index(true).open().unwrap(), Guests::new());
     workspace.wait_for_index();
+    let cases = cases(tree, &workspace);
+    let sizes: Vec<_> = cases.iter().map(|case| Size::of(&pages(&workspace, &case.request))).collect();
+    let column = |time: &mut dyn FnMut(&Case, &Size) -> Option<f64>| -> Vec<f64> {
+        cases.iter().zip(&sizes).map(|(case, size)| time(case, size).unwrap_or(f64::NAN)).collect()
+    };
+    let rust = column(&mut |case, _| Some(median_ms(|| pages(&workspace, &case.request))));
+    let [guest, python, javascript] = [Guests::by_rust as InGuest, Guests::by_python, Guests::by_javascript]
+        .map(|ask| {
+            column(&mut |case, size| {
+                Some(median_ms(|| assert_eq!(ask(&guests, &workspace, &case.request), size.rows)))
+            })
+        });
+    drop((workspace, guests));
+
+    let mut host = Host::call(tree, &[]);
+    let call = column(&mut |case, _| Some(median_ms(|| by_call(&mut host, &case.request))));
+    drop(host);
+
+    let mut server = StdioServer::spawn(&mut mcp::command(tree, &[]));
     wait_until_idle(server.process.0.id());
-    let routes = ["command", "Rust", "`call`", "MCP", "Rust guest", "Python", "JavaScript"];
-    header(&[&["Times as fast as the peer", "rows", "peer, ms"][..], &routes].concat());
-    let mut all = Vec::new();
-    for Case { label, peer, args, request } in cases(tree, &workspace) {
-        let peer = median_ms(|| output(Command::new("sh").arg("-c").arg(&peer).current_dir(tree)));
-        let answer = pages(&workspace, &request);
-        let (rows, is_one_page) = (count_rows(&answer), answer.len() == 1);
-        // The command gives one page, and a tool's reply is cut to suit a model.
-        let fits_a_reply = is_one_page && answer[0].to_string().len() < 40 << 10;
-        drop(answer);
-        let mut arguments = request.clone();
+    let mcp = column(&mut |case, size| {
+        let mut arguments = case.request.clone();
         let tool = arguments.as_object_mut().unwrap().remove("op").unwrap();
-        let in_guest = |ask: InGuest| median_ms(|| assert_eq!(ask(&guests, &workspace, &request), rows));
-        let ratios = [
-            is_one_page.then(|| median_ms(|| output(transom().args(&args).current_dir(tree)))),
-            Some(median_ms(|| pages(&workspace, &request))),
-            Some(median_ms(|| by_call(&mut host, &request))),
-            fits_a_reply
-                .then(|| median_ms(|| server.call(tool.as_str().unwrap(), arguments.clone()).unwrap())),
-            Some(in_guest(Guests::by_rust)),
-            Some(in_guest(Guests::by_python)),
-            Some(in_guest(Guests::by_javascript)),
-        ];
-        let ratios = ratios.map(|ours| ours.map_or(f64::NAN, |ours| peer / ours));
-        row(label, &[&[rows as f64, peer][..], &ratios].concat());
-        all.push(ratios);
+        let mut ask = || server.call(tool.as_str().unwrap(), arguments.clone()).unwrap();
+        size.fits_a_reply.then(|| median_ms(&mut ask))
+    });
+    drop(server);
+
+    // The command is timed right after its peer, as their times are close.
+    let mut peer = Vec::new();
+    let command = column(&mut |case, size| {
+        peer.push(median_ms(|| output(Command::new("sh").arg("-c").arg(&case.peer).current_dir(tree))));
+        size.is_one_page.then(|| median_ms(|| output(transom().args(&case.args).current_dir(tree))))
+    });
+
+    let routes = [
+        ("command", command),
+        ("Rust", rust),
+        ("`call`", call),
+        ("MCP", mcp),
+        ("Rust guest", guest),
+        ("Python", python),
+        ("JavaScript", javascript),
+    ];
+    header(
+        &[&["Times as fast as the peer", "rows", "peer, ms"][..], &routes.each_ref().map(|route| route.0)]
+            .concat(),
+    );
+    for (at, case) in cases.iter().enumerate() {
+        let ratios = routes.each_ref().map(|(_, times)| peer[at] / times[at]);
+        row(case.label, &[&[sizes[at].rows as f64, peer[at]][..], &ratios].concat());
     }
-    let means: Vec<_> =
-        (0..routes.len()).map(|at| geometric_mean(all.iter().map(|ratios| ratios[at]))).collect();
+    let means =
+        routes.map(|(_, times)| geometric_mean(peer.iter().zip(times).map(|(peer, ours)| peer / ours)));
     row("Geometric mean", &[&[f64::NAN; 2][..], &means].concat());
 }
