@@ -35,7 +35,7 @@ const PARTS: &[(&str, Part)] = &[
     ("javascript", javascript::run),
     // The MCP server: its handshake, its cost for a query, and the reference server.
     ("mcp", mcp::run),
-    // 32 HTTP clients for a minute.
+    // 32 HTTP clients for five minutes.
     ("mcp-load", mcp::load),
     ("soak", hostile::soak),
     ("deadlines", hostile::deadlines),

@@ -16,8 +16,8 @@ use crate::timing::{header, median_ms, row};
 
 const GLOB: &str = "**/*.rs";
 const CLIENTS: usize = 32;
-const SAMPLES: u64 = 6;
-const SAMPLE_TIME: Duration = Duration::from_secs(10);
+const SAMPLES: u64 = 10;
+const SAMPLE_TIME: Duration = Duration::from_secs(30);
 
 fn small_queries() -> [(&'static str, Value); 4] {
     [

@@ -68,6 +68,10 @@ impl FileSystem<'_> {
         Ok(self.table.get(&retype(handle))?)
     }
 
+    fn last_stat(&mut self, dir: &Handle) -> FsResult<&mut Option<LastStat>> {
+        Ok(&mut self.table.get_mut::<Opened>(&retype(dir))?.last_stat)
+    }
+
     /// The path from the root of `path` under a directory.
     fn under(&self, dir: &Handle, path: &str) -> FsResult<String> {
         match self.opened(dir)? {
@@ -256,11 +260,12 @@ impl types::HostDescriptor for FileSystem<'_> {
     }
 
     async fn stat_at(&mut self, dir: Handle, flags: PathFlags, path: String) -> FsResult<DescriptorStat> {
-        let metadata = self.metadata(self.under(&dir, &path)?, flags).await?;
-        let (asked, identity) = ((blake3::hash(path.as_bytes()), flags), identity(&metadata.path));
-        self.table.get_mut::<Opened>(&retype(&dir))?.last_stat =
-            Some(LastStat { asked, identity, at: Instant::now() });
-        Ok(stat(metadata))
+        match self.last_stat(&dir)?.take() {
+            Some(last) if last.at.elapsed() < PAUSE && last.path == blake3::hash(path.as_bytes()) => {
+                Ok(last.stat)
+            }
+            _ => self.metadata(self.under(&dir, &path)?, flags).await.map(stat),
+        }
     }
 
     async fn metadata_hash(&mut self, handle: Handle) -> FsResult<MetadataHashValue> {
@@ -274,19 +279,19 @@ impl types::HostDescriptor for FileSystem<'_> {
         path: String,
     ) -> FsResult<MetadataHashValue> {
         let whole = self.under(&dir, &path)?;
-        if let Some(last) = self.table.get_mut::<Opened>(&retype(&dir))?.last_stat.take()
-            && last.at.elapsed() < PAUSE
-            && last.asked == (blake3::hash(path.as_bytes()), flags)
-        {
-            return Ok(last.identity);
-        }
         // libc asks about each name as it lists it, and gives up the listing at one error.
         let was_just_listed =
             *self.opened(&dir)?.last_listed.lock().unwrap_or_else(PoisonError::into_inner) == path;
         if was_just_listed && !flags.contains(PathFlags::SYMLINK_FOLLOW) {
             return Ok(identity(&whole));
         }
-        Ok(identity(&self.metadata(whole, flags).await?.path))
+        let metadata = self.metadata(whole, flags).await?;
+        let inode = identity(&metadata.path);
+        if !flags.contains(PathFlags::SYMLINK_FOLLOW) && metadata.kind != Kind::Symlink {
+            let (path, at) = (blake3::hash(path.as_bytes()), Instant::now());
+            *self.last_stat(&dir)? = Some(LastStat { path, stat: stat(metadata), at });
+        }
+        Ok(inode)
     }
 
     async fn is_same_object(&mut self, a: Handle, b: Handle) -> wasmtime::Result<bool> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use transom_fs::{Error, FileId, Kind};
-use wasmtime_wasi::p2::bindings::filesystem::types::{ErrorCode, MetadataHashValue, PathFlags};
+use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorStat, ErrorCode};
 
 use crate::allowance::Share;
 
@@ -27,11 +27,12 @@ impl Opened {
     }
 }
 
-/// libc's `stat` is two calls, of which the second needs only what the first found.
+/// libc's `stat` is two calls: for the inode number, with no link followed, and then for the rest.
+/// Unless the entry is a link, the first has found all that the second needs.
 pub(super) struct LastStat {
-    /// The path that was asked about, and how. It is hashed, so that no handle holds a long one.
-    pub(super) asked: (blake3::Hash, PathFlags),
-    pub(super) identity: MetadataHashValue,
+    /// Hashed, so that no handle holds a long one.
+    pub(super) path: blake3::Hash,
+    pub(super) stat: DescriptorStat,
     pub(super) at: Instant,
 }
 
