@@ -78,7 +78,7 @@ class Package(unittest.TestCase):
         tenant = self.ws.narrow(
             fs_access=lambda path, kind: asked.append((path, kind)) or verdicts.get(path, transom.ALLOW)
         )
-        self.assertEqual(tenant.glob("*.py"), ["src/b.py"])
+        self.assertEqual(tenant.glob("*"), ["README.md", "src/b.py"])
         self.assertRaisesRegex(PermissionError, "not yours", tenant.read, "src/b.py")
         self.assertEqual(tenant.run("import os; print(os.listdir('src'))").stdout, "['b.py']\n")
         self.assertEqual(
