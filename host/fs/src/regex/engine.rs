@@ -70,6 +70,12 @@ impl Engine {
         self.regex.get_or_init(build).as_ref().map_err(Clone::clone)
     }
 
+    #[inline]
+    fn uninterrupted<'a>(&self, cache: &'a mut Cache) -> Result<(&meta::Regex, &'a mut meta::Cache), Error> {
+        let regex = self.regex()?;
+        Ok((regex, cache.regex.get_or_insert_with(|| regex.create_cache())))
+    }
+
     fn stepwise<'a>(&self, cache: &'a mut Cache) -> Result<(&Stepwise, &'a mut stepwise::Cache), Error> {
         let stepwise = self.stepwise.get_or_init(|| Stepwise::new(&self.hir, self.size));
         let stepwise = stepwise.as_ref().map_err(Clone::clone)?;
@@ -92,8 +98,7 @@ impl Engine {
             let (stepwise, cache) = self.stepwise(cache)?;
             return stepwise.find(cache, pace, text, from);
         }
-        let regex = self.regex()?;
-        let cache = cache.regex.get_or_insert_with(|| regex.create_cache());
+        let (regex, cache) = self.uninterrupted(cache)?;
         let found = regex.search_with(cache, &Input::new(text).range(from..)).map(|found| found.range());
         pace.spend((found.as_ref().map_or(text.len(), |found| found.end) - from + 1) * self.size)?;
         Ok(found)
@@ -110,8 +115,7 @@ impl Engine {
         if !self.is_brief(text.len() - from) {
             return Ok(self.find(cache, pace, text, from)?.map(|found| found.end));
         }
-        let regex = self.regex()?;
-        let cache = cache.regex.get_or_insert_with(|| regex.create_cache());
+        let (regex, cache) = self.uninterrupted(cache)?;
         let input = Input::new(text).range(from..).earliest(true);
         let end = regex.search_half_with(cache, &input).map(|end| end.offset());
         pace.spend((end.unwrap_or(text.len()) - from + 1) * self.size)?;
