@@ -23,6 +23,7 @@
 
 mod answer;
 mod audit;
+mod budget;
 mod cancel;
 mod door;
 mod error;
@@ -50,6 +51,7 @@ pub use answer::{
     Skip, SkipReason,
 };
 pub use audit::Event;
+pub use budget::{Charge, Evict, MemoryBudget, Purpose, QueryCharge, QueryMemory};
 pub use cancel::Cancel;
 pub use error::{Error, OpenError};
 pub use escape::escaped;

@@ -203,7 +203,7 @@ impl WorkspaceBuilder {
         let portable = self.settings.portable;
         let doorway = Arc::new(Doorway::open(self.settings)?);
         let index = self.index.then(|| {
-            let bytes = self.index_bytes.unwrap_or_else(|| crate::door::usable_memory() / 8);
+            let bytes = self.index_bytes.unwrap_or_else(|| crate::MemoryBudget::default_limit() / 4);
             let index = Index::start(doorway.clone(), Budget { bytes, watches: self.max_watches }, portable);
             index.inspect_err(|error| tracing::warn!("there will be no index: {error}")).ok()
         });

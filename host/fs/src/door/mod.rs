@@ -10,7 +10,6 @@ mod ground;
 mod handle;
 mod local;
 mod lookup;
-mod memory;
 #[cfg(target_os = "linux")]
 pub(crate) mod mounts;
 mod outside;
@@ -25,7 +24,6 @@ use std::sync::Arc;
 pub(crate) use handle::{Fault, OpenFile};
 pub(crate) use local::is_configuration;
 use local::{Local, Site};
-pub(crate) use memory::usable_memory;
 pub(crate) use outside::{Doorway, Outside, Settings};
 pub(crate) use scope::{Entry, Key, Scope, Threshold};
 use stamp::Identity;
