@@ -18,12 +18,12 @@ pub struct Cancel {
 #[derive(Debug, Default)]
 struct Switch {
     thrown: AtomicBool,
-    parent: Option<Arc<Switch>>,
+    parents: [Option<Arc<Switch>>; 2],
 }
 
 impl Switch {
     fn is_thrown(&self) -> bool {
-        self.thrown.load(Ordering::Relaxed) || self.parent.as_deref().is_some_and(Self::is_thrown)
+        self.thrown.load(Ordering::Relaxed) || self.parents.iter().flatten().any(|parent| parent.is_thrown())
     }
 }
 
@@ -48,8 +48,16 @@ impl Cancel {
     /// A switch that stops with this one, and can be thrown without stopping it.
     #[must_use]
     pub fn child(&self) -> Self {
-        let switch = Switch { thrown: AtomicBool::new(false), parent: Some(self.switch.clone()) };
+        let switch = Switch { thrown: AtomicBool::new(false), parents: [Some(self.switch.clone()), None] };
         Self { switch: Arc::new(switch), ..*self }
+    }
+
+    /// A [child](Self::child) of both switches, with the earlier of their deadlines.
+    #[must_use]
+    pub fn and(&self, other: &Self) -> Self {
+        let parents = [self, other].map(|parent| Some(parent.switch.clone()));
+        let switch = Arc::new(Switch { thrown: AtomicBool::new(false), parents });
+        Self { switch, deadline: self.deadline.into_iter().chain(other.deadline).min(), ..*self }
     }
 
     /// Stops the work.

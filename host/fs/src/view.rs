@@ -9,7 +9,7 @@ use crate::index::Index;
 use crate::source::{Layer, Remembered, Source, Witness};
 use crate::{
     Answer, Cancel, Error, Event, Files, Finding, FsAccess, Glob, GlobResult, Grep, GrepResult, List,
-    ListResult, OpenError, Page, Read, ReadResult, Request, Rules, SkipReason, limits, query,
+    ListResult, MemoryBudget, OpenError, Page, Read, ReadResult, Request, Rules, SkipReason, limits, query,
 };
 
 /// What the views of one workspace share.
@@ -31,6 +31,7 @@ pub struct View {
     id: u64,
     layers: Arc<[Arc<Layer>]>,
     cancel: Cancel,
+    budget: MemoryBudget,
     page_bytes: usize,
     witness: Option<Arc<Witness>>,
     audit: Option<Audit>,
@@ -42,13 +43,14 @@ fn new_id() -> u64 {
 }
 
 impl View {
-    pub(crate) fn new(core: Core) -> Self {
+    pub(crate) fn new(core: Core, budget: MemoryBudget) -> Self {
         let page_bytes = limits::PAGE_BYTES.value;
         Self {
             core: Arc::new(core),
             id: new_id(),
             layers: Arc::default(),
             cancel: Cancel::new(),
+            budget,
             page_bytes,
             witness: None,
             audit: None,
@@ -83,6 +85,22 @@ impl View {
         Self { cancel, ..self.clone() }
     }
 
+    /// What stops this view's queries.
+    pub fn cancel(&self) -> &Cancel {
+        &self.cancel
+    }
+
+    /// The budget that this view's queries are charged to.
+    pub fn memory_budget(&self) -> &MemoryBudget {
+        &self.budget
+    }
+
+    /// The same view, whose queries are charged to `budget`.
+    #[must_use]
+    pub fn with_memory_budget(&self, budget: MemoryBudget) -> Self {
+        Self { budget, ..self.clone() }
+    }
+
     /// The same view, whose pages end at about `bytes` if that is less than now.
     #[must_use]
     pub fn with_page_bytes(&self, bytes: usize) -> Self {
@@ -106,13 +124,11 @@ impl View {
     }
 
     /// Equal for views with the same workspace and hooks, and for no others in this process.
-    #[doc(hidden)]
     pub fn policy_id(&self) -> u64 {
         self.id
     }
 
     /// Whether a query can run an embedder's code, which may block or need a large stack.
-    #[doc(hidden)]
     pub fn has_hooks(&self) -> bool {
         !self.layers.is_empty() || !self.core.hooks.is_empty()
     }
@@ -207,13 +223,13 @@ impl View {
     }
 
     /// A watch that tells when the policy behind this view's answers has changed.
-    #[doc(hidden)]
     pub fn watch_policy(&self) -> Result<PolicyWatch, Error> {
-        let view = Self { witness: Some(Arc::default()), ..self.clone() };
-        Ok(PolicyWatch { era: view.era(), digest: view.core.doorway.current()?.policy_digest, view })
+        let view = Self { witness: Some(Arc::default()), cancel: Cancel::new(), ..self.clone() };
+        Ok(PolicyWatch { era: view.refreshes(), digest: view.core.doorway.current()?.policy_digest, view })
     }
 
-    fn era(&self) -> u64 {
+    /// A count that moves whenever a hook of this view is [refreshed](Self::refresh).
+    pub fn refreshes(&self) -> u64 {
         self.core.refreshes.load(SeqCst)
             + self.layers.iter().map(|layer| layer.refreshes.load(SeqCst)).sum::<u64>()
     }
@@ -272,7 +288,6 @@ impl View {
 }
 
 /// Tells whoever keeps answers, as an interpreter's variables do, when to drop them.
-#[doc(hidden)]
 pub struct PolicyWatch {
     view: View,
     era: u64,
@@ -291,6 +306,6 @@ impl PolicyWatch {
             Some(witness) if source.outside.policy_digest == self.digest => witness.saw_a_change(&source),
             _ => Ok(true),
         };
-        self.view.era() != self.era || self.view.source().and_then(changed).unwrap_or(true)
+        self.view.refreshes() != self.era || self.view.source().and_then(changed).unwrap_or(true)
     }
 }

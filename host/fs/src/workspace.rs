@@ -13,7 +13,7 @@ use crate::door::{Doorway, Settings};
 use crate::index::{Budget, Index};
 use crate::source::Remembered;
 use crate::view::Core;
-use crate::{FsAccess, OpenError, View};
+use crate::{FsAccess, MemoryBudget, OpenError, View};
 
 /// A directory tree and the policy that decides what is ever opened, indexed or watched in it.
 ///
@@ -73,6 +73,7 @@ impl Workspace {
             index: false,
             index_bytes: None,
             max_watches: usize::MAX,
+            budget: MemoryBudget::for_process(),
         }
     }
 
@@ -125,6 +126,7 @@ pub struct WorkspaceBuilder {
     index: bool,
     index_bytes: Option<usize>,
     max_watches: usize,
+    budget: MemoryBudget,
 }
 
 impl WorkspaceBuilder {
@@ -186,6 +188,12 @@ impl WorkspaceBuilder {
         self
     }
 
+    /// The budget that the index and queries are charged to. The default is the process's own.
+    pub fn memory_budget(mut self, budget: MemoryBudget) -> Self {
+        self.budget = budget;
+        self
+    }
+
     /// The most directories that the index asks the kernel to watch. The rest are checked by `stat`.
     pub fn max_watches(mut self, watches: usize) -> Self {
         self.max_watches = watches;
@@ -207,11 +215,9 @@ impl WorkspaceBuilder {
             let index = Index::start(doorway.clone(), Budget { bytes, watches: self.max_watches }, portable);
             index.inspect_err(|error| tracing::warn!("there will be no index: {error}")).ok()
         });
-        Ok(Workspace(View::new(Core {
-            doorway,
-            index: index.flatten(),
-            hooks: self.hooks,
-            refreshes: AtomicU64::new(0),
-        })))
+        Ok(Workspace(View::new(
+            Core { doorway, index: index.flatten(), hooks: self.hooks, refreshes: AtomicU64::new(0) },
+            self.budget,
+        )))
     }
 }
