@@ -1,10 +1,12 @@
 //! Python scripts, through the Rust API and the command.
 
+mod cancelling;
 mod guides;
 mod language;
 mod library;
 mod queries;
 mod repls;
+mod total_memory;
 
 use std::sync::LazyLock;
 

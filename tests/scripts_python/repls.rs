@@ -11,19 +11,19 @@ use transom_tests::{example, sandbox};
 use crate::{Project, printed};
 
 impl Project {
-    fn limited(change: impl FnOnce(&mut Limits)) -> Self {
+    pub(crate) fn limited(change: impl FnOnce(&mut Limits)) -> Self {
         let mut limits = Limits::default();
         change(&mut limits);
         Self { sandbox: sandbox().limits(limits).build().unwrap(), ..Self::new() }
     }
 
-    fn repl(&self, name: &str, source: &str) -> Report {
+    pub(crate) fn repl(&self, name: &str, source: &str) -> Report {
         self.run_with(Run::new().repl(name), source)
     }
 
     /// The next run has no `x`, and is told why. The one after that is told nothing.
     #[track_caller]
-    fn assert_lost(&self, name: &str, why: &str) {
+    pub(crate) fn assert_lost(&self, name: &str, why: &str) {
         let report = self.repl(name, "'x' in globals()");
         assert_eq!(report.stdout_text(), "False\n");
         let stderr = report.stderr_text();

@@ -9,7 +9,7 @@ use wasmtime::component::ResourceTable;
 use crate::Limits;
 use crate::allowance::Allowance;
 use crate::stop::StopOnDrop;
-use crate::threads::owns_thread;
+use crate::threads::{on_worker_thread, owns_thread, panic_error};
 
 /// How long an operation can take.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,10 +34,11 @@ pub struct Access {
 }
 
 impl Access {
-    /// Grants `view`. Its queries stop when `cancel` says, or when the call into the guest is dropped.
+    /// Grants `view`. Its queries stop when `cancel` or the view's own says, or when the call into
+    /// the guest is dropped.
     pub fn new(view: &View, cancel: Cancel) -> Self {
         let access = Self::none(Limits::default().open_files);
-        access.grant(Some((view.clone(), cancel)));
+        access.grant(Some((view.clone(), cancel.and(view.cancel()))));
         access
     }
 
@@ -65,7 +66,7 @@ impl Access {
                 Err(operate)
             }
             Ok((view, cancel)) => Ok(catch_unwind(AssertUnwindSafe(|| operate(&view.with_cancel(cancel))))
-                .unwrap_or_else(panicked)),
+                .unwrap_or_else(|_| Err(panic_error()))),
             Err(error) => Ok(Err(error)),
         }
     }
@@ -82,10 +83,6 @@ impl Access {
         let (view, cancel) = self.granted()?;
         let stop = StopOnDrop(cancel.child());
         let view = view.with_cancel(stop.0.clone());
-        tokio::task::spawn_blocking(move || operate(&view)).await.unwrap_or_else(panicked)
+        on_worker_thread(move || operate(&view)).await?
     }
-}
-
-fn panicked<T, P>(_: P) -> Result<T, Error> {
-    Err(Error::Other("the host failed; the operator's log has the details".into()))
 }

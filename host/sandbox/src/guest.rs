@@ -35,7 +35,7 @@ impl Guest {
         }
         let scheduler = &self.sandbox.scheduler;
         let arguments = run.arguments("guest");
-        let mut session = scheduler.admit(run).await?;
+        let mut session = scheduler.admit(run, view).await?;
         let mut store = State::store(self.command.engine(), &scheduler.limits, &arguments);
         let call = async |store: &mut _| {
             let command = self.command.instantiate_async(&mut *store).await?;

@@ -51,4 +51,5 @@ pub use run::{Outcome, Report, Run, Stream};
 pub use sandbox::{Sandbox, SandboxBuilder};
 pub use script::Language;
 pub use stop::unless_cancelled;
+pub use threads::on_worker_thread;
 pub use transom_fs::*;

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use transom_fs::MemoryBudget;
+
 const MIB: usize = 1 << 20;
 
 /// What a sandbox's guests may take. A [`Run`](crate::Run) can only lower them.
@@ -12,6 +14,9 @@ pub struct Limits {
     pub timeout: Duration,
     /// All of one guest's memories and tables together, in bytes. 256 MiB.
     pub memory: usize,
+    /// What guests, repls, queries and the index may hold together, in bytes. Half of what the
+    /// process may use. See [`Sandbox::memory_budget`](crate::Sandbox::memory_budget).
+    pub total_memory: usize,
     /// What is kept of standard output, and of standard error, in bytes. 16 MiB.
     pub output: usize,
     /// One guest's open files, directories and streams on them. 2,048.
@@ -41,6 +46,7 @@ impl Default for Limits {
         Self {
             timeout: Duration::from_secs(30),
             memory: 256 * MIB,
+            total_memory: MemoryBudget::default_limit(),
             output: 16 * MIB,
             open_files: 2048,
             concurrency: 64,

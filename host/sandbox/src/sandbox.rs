@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use transom_fs::View;
+use transom_fs::{MemoryBudget, View};
 
 use crate::limits::POLICY_INSTANCES;
 use crate::loader::{Loader, Pools, Trust};
@@ -25,6 +25,7 @@ pub struct Sandbox {
 #[must_use]
 pub struct SandboxBuilder {
     limits: Limits,
+    memory_budget: Option<MemoryBudget>,
     cache_dir: Option<PathBuf>,
     compiler: Option<Compiler>,
     is_long_lived: bool,
@@ -34,6 +35,12 @@ impl SandboxBuilder {
     /// What guests may take.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Charges guests and their queries to a budget that workspaces or other sandboxes share. Its
+    /// limit takes the place of [`Limits::total_memory`].
+    pub fn memory_budget(self, budget: MemoryBudget) -> Self {
+        Self { memory_budget: Some(budget), ..self }
     }
 
     /// Where compiled guests are kept, or None to keep none. The default is
@@ -56,15 +63,20 @@ impl SandboxBuilder {
 
     /// Makes the sandbox.
     pub fn build(self) -> Result<Sandbox, SandboxError> {
-        let Self { limits, cache_dir, compiler, is_long_lived } = self;
+        let Self { mut limits, memory_budget, cache_dir, compiler, is_long_lived } = self;
+        let budget = memory_budget.unwrap_or_else(|| match limits.total_memory {
+            bytes if bytes == MemoryBudget::default_limit() => MemoryBudget::for_process(),
+            bytes => MemoryBudget::new(bytes),
+        });
+        limits.total_memory = budget.limit();
         let pools = is_long_lived.then(|| Pools {
             guests: limits.concurrency.saturating_add(POLICY_INSTANCES),
             interpreters: limits.concurrency.saturating_add(limits.repls).saturating_add(SPARE_INSTANCES),
         });
         let shared = Loader::new(limits.clone(), pools, cache_dir, compiler)
-            .and_then(|loader| Ok(Arc::new(Shared::new(loader, limits)?)))
+            .and_then(|loader| Ok(Arc::new(Shared::new(loader, limits, budget)?)))
             .map_err(|cause| SandboxError::Unavailable(format!("the sandbox cannot start: {cause:#}")))?;
-        let interpreters = Arc::new(Interpreters::new(shared.clone(), is_long_lived));
+        let interpreters = Interpreters::new(shared.clone(), is_long_lived);
         Ok(Sandbox { shared, interpreters, policies: Arc::default() })
     }
 }
@@ -78,12 +90,26 @@ impl Sandbox {
     /// Starts describing a sandbox.
     pub fn builder() -> SandboxBuilder {
         let (cache_dir, compiler) = (transom_fs::default_cache_dir(), Compiler::this_program());
-        SandboxBuilder { limits: Limits::default(), cache_dir, compiler, is_long_lived: true }
+        SandboxBuilder {
+            limits: Limits::default(),
+            memory_budget: None,
+            cache_dir,
+            compiler,
+            is_long_lived: true,
+        }
     }
 
     /// What its guests may take.
     pub fn limits(&self) -> &Limits {
         &self.shared.scheduler.limits
+    }
+
+    /// What its guests, its repls and their queries are charged to. With the default
+    /// [`Limits::total_memory`] that is the process's own budget, which workspaces use too.
+    /// Otherwise give it to each [workspace](crate::WorkspaceBuilder::memory_budget), so that the
+    /// index and your own queries count as well.
+    pub fn memory_budget(&self) -> &MemoryBudget {
+        &self.shared.scheduler.budget
     }
 
     /// Loads a component, a WASI preview 1 module, or the text of either. Unless it is cached, it is

@@ -145,13 +145,18 @@ impl Charge {
     /// One step of [`Self::grow`], for a caller that must not block. After `Pending`, nothing wakes
     /// the caller: it should ask again in a few milliseconds.
     pub fn poll_grow(&mut self, more: usize) -> Poll<Result<(), Error>> {
+        // After a vain try at evicting it asks once more, since another thread may have just evicted.
+        let mut may_evict = true;
         loop {
             let decision = self.budget.0.ledger.lock().request(&mut self.account, more);
             // Other queries end soon, so a query waits for them. Other guests may not, so a guest evicts.
             match (decision, self.account.purpose) {
                 (Decision::Granted, _) => return Poll::Ready(Ok(())),
                 (Decision::Full, Purpose::Query) | (Decision::Full | Decision::Wait, Purpose::Run { .. })
-                    if self.budget.evict_one() => {}
+                    if may_evict =>
+                {
+                    may_evict = self.budget.evict_one()
+                }
                 (Decision::Wait, _) => return Poll::Pending,
                 (Decision::Full | Decision::TooLarge, _) => return Poll::Ready(Err(self.budget.exceeded())),
             }

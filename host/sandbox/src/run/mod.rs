@@ -1,8 +1,10 @@
 //! One run of a guest: what it is given, how it is held to its limits, and what came of it.
 
+mod charge;
 mod memory;
 mod schedule;
 mod state;
+mod stdin;
 mod stdio;
 mod ticker;
 mod trap;
@@ -10,6 +12,7 @@ mod trap;
 use std::borrow::Cow;
 use std::time::Duration;
 
+pub(crate) use charge::GuestCharge;
 pub(crate) use schedule::{Scheduler, Session};
 use serde::Serialize;
 pub(crate) use state::State;
@@ -81,7 +84,8 @@ impl Run {
         Self { output: Some(bytes), ..self }
     }
 
-    /// Ends the run and its queries when `cancel` says. Dropping the run's future does so too.
+    /// Ends the run and its queries when `cancel` says. So does the [`Cancel`] of the run's view,
+    /// and so does dropping the run's future.
     pub fn cancel(self, cancel: Cancel) -> Self {
         Self { cancel, ..self }
     }

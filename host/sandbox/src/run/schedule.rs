@@ -7,7 +7,7 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
-use transom_fs::{Cancel, Error, View};
+use transom_fs::{Cancel, Error, MemoryBudget, View};
 use wasmtime::{Engine, Store};
 use wasmtime_wasi::I32Exit;
 
@@ -15,7 +15,7 @@ use super::memory::Shortage;
 use super::stdio::{Stdin, Streams};
 use super::ticker::{Ticker, Ticking};
 use super::trap::describe;
-use super::{Outcome, Report, Run, State};
+use super::{GuestCharge, Outcome, Report, Run, State};
 use crate::stop::{StopOnDrop, unless_cancelled};
 use crate::threads::owns_thread;
 use crate::{Limits, SandboxError};
@@ -27,6 +27,7 @@ const TURN: Duration = Duration::from_micros(300);
 
 pub(crate) struct Scheduler {
     pub(crate) limits: Limits,
+    pub(crate) budget: MemoryBudget,
     slots: Arc<Semaphore>,
     waiting: AtomicUsize,
     /// One for each core, so that busy guests cannot fill the runtime's queue.
@@ -35,13 +36,14 @@ pub(crate) struct Scheduler {
 }
 
 impl Scheduler {
-    pub(crate) fn new(engines: [Engine; 2], limits: Limits) -> std::io::Result<Self> {
+    pub(crate) fn new(engines: [Engine; 2], limits: Limits, budget: MemoryBudget) -> Result<Self, Error> {
         Ok(Self {
             slots: Arc::new(Semaphore::new(limits.concurrency.clamp(1, Semaphore::MAX_PERMITS))),
             waiting: AtomicUsize::new(0),
             turns: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
             ticker: Ticker::start(engines)?,
             limits,
+            budget,
         })
     }
 
@@ -51,11 +53,18 @@ impl Scheduler {
     }
 
     /// Starts a run's clock, and waits for its slot.
-    pub(crate) async fn admit(&self, run: Run) -> Result<Session<'_>, SandboxError> {
+    pub(crate) async fn admit(&self, run: Run, view: &View) -> Result<Session<'_>, SandboxError> {
         let timeout = run.timeout.map_or(self.limits.timeout, |asked| asked.min(self.limits.timeout));
-        let stop = StopOnDrop(run.cancel.child().with_timeout(timeout));
-        let mut session =
-            Session { scheduler: self, run, timeout, stop, started: Instant::now(), slot: None };
+        let stop = StopOnDrop(run.cancel.and(view.cancel()).with_timeout(timeout));
+        let mut session = Session {
+            scheduler: self,
+            run,
+            timeout,
+            stop,
+            started: Instant::now(),
+            slot: None,
+            charge: None,
+        };
         session.slot = self.slots.clone().try_acquire_owned().ok();
         if session.slot.is_none() {
             let place = Waiting::join(&self.waiting);
@@ -95,6 +104,8 @@ pub(crate) struct Session<'a> {
     started: Instant,
     /// None if the run was stopped while it waited.
     slot: Option<OwnedSemaphorePermit>,
+    /// Keeps the guest's memory counted while its store is being dropped.
+    charge: Option<GuestCharge>,
 }
 
 impl Session<'_> {
@@ -127,7 +138,7 @@ impl Session<'_> {
 
     /// Returns the output limit.
     fn attach(&mut self, store: &mut Store<State>, view: &View) -> usize {
-        let limits = &self.scheduler.limits;
+        let Scheduler { limits, budget, .. } = self.scheduler;
         let lowered = |limit: usize, asked: Option<usize>| asked.map_or(limit, |asked| asked.min(limit));
         let (memory, output) =
             (lowered(limits.memory, self.run.memory), lowered(limits.output, self.run.output));
@@ -135,15 +146,19 @@ impl Session<'_> {
         let state = store.data_mut();
         state.memory.most = memory;
         state.memory.shortage = (state.memory.used > memory).then_some(Shortage::Bytes);
+        self.charge = Some(state.count_as_running(budget));
         // A page must fit in the guest, beside what it makes of the rows.
-        state.access.grant(Some((view.with_page_bytes(memory / 4), self.cancel().clone())));
+        let view =
+            view.with_page_bytes(memory.min(budget.limit() / 2) / 4).with_memory_budget(budget.clone());
+        state.access.grant(Some((view, self.cancel().clone())));
         let (input, inherits_stdin) = match std::mem::take(&mut self.run.stdin) {
             Stdin::Bytes(bytes) => (bytes.into(), false),
             Stdin::Inherited => (Default::default(), true),
         };
         let (sink, cancel) = (self.run.sink.take(), self.cancel().clone());
+        let charge = self.charge.clone().filter(|_| sink.is_none());
         *state.stdio.lock() =
-            Streams { input, inherits_stdin, room: [output; 2], sink, cancel, ..Streams::default() };
+            Streams { input, inherits_stdin, room: [output; 2], sink, cancel, charge, ..Streams::default() };
         output
     }
 
@@ -154,7 +169,13 @@ impl Session<'_> {
         output: usize,
     ) -> Report {
         state.access.grant(None);
-        let Streams { kept: [stdout, stderr], is_truncated, .. } = std::mem::take(&mut *state.stdio.lock());
+        let Streams { kept: [stdout, stderr], is_truncated, charged, refusal, .. } =
+            std::mem::take(&mut *state.stdio.lock());
+        let was_waiting = self.charge.as_ref().is_some_and(GuestCharge::is_waiting);
+        self.charge.iter().filter(|_| charged > 0).for_each(|charge| charge.shrink(charged));
+        if let Some(refusal) = refusal {
+            state.memory.shortage = Some(Shortage::Budget(refusal));
+        }
         let ended = ended.map(|ended| ended.or_else(|error| error.downcast().map(|I32Exit(code)| code)));
         // A guest that fails once its time is up has most likely failed on a query that was stopped.
         let ended = ended.and_then(|ended| {
@@ -175,7 +196,11 @@ impl Session<'_> {
             Ok(Err(trap)) => (Outcome::Trapped, 126, Some(format!("trapped: {}", describe(&trap)))),
         };
         let truncation = is_truncated.then(|| format!("output was cut at the limit of {output} bytes"));
-        let notes = note.into_iter().chain(truncation).collect();
+        let wait = was_waiting.then(|| {
+            let total = self.scheduler.budget.limit();
+            format!("it was waiting for memory, under the limit of {total} bytes of total memory")
+        });
+        let notes = note.into_iter().chain(truncation).chain(wait).collect();
         Report {
             outcome,
             exit_code,

@@ -1,10 +1,12 @@
 //! The data of a guest's store. Nothing is granted here but arguments, clocks, randomness and
 //! three streams: no environment, no sockets, and no files until a run brings its view.
 
+use transom_fs::MemoryBudget;
 use wasmtime::component::ResourceTable;
 use wasmtime::{Engine, Store, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
+use super::GuestCharge;
 use super::memory::MemoryLimit;
 use super::stdio::{Input, Output, Stdio, Stream};
 use crate::Limits;
@@ -40,12 +42,30 @@ impl State {
         let memory = MemoryLimit::new(limits.memory);
         let mut store =
             Store::new(engine, Self { wasi, table, access: Access::none(limits.open_files), memory, stdio });
-        store.limiter(|state| &mut state.memory);
+        store.limiter_async(|state| &mut state.memory);
         store.set_hostcall_fuel(CALL_BYTES);
         store.set_max_component_handles(handles);
         store.epoch_deadline_callback(|_| Ok(UpdateDeadline::Yield(1)));
         store.set_epoch_deadline(1);
         store
+    }
+
+    /// Counts a new instance's memory against `budget` from now on, as kept state.
+    #[expect(dead_code, reason = "policy components are not counted yet")]
+    pub(crate) fn count_as_kept(&mut self, budget: &MemoryBudget) {
+        self.charge(budget);
+    }
+
+    /// Charges the instance to `budget` as a running guest. Whoever holds the result while the store
+    /// is dropped keeps the memory counted until it is really free.
+    pub(crate) fn count_as_running(&mut self, budget: &MemoryBudget) -> GuestCharge {
+        let charge = self.charge(budget).clone();
+        charge.set_running(self.memory.most);
+        charge
+    }
+
+    fn charge(&mut self, budget: &MemoryBudget) -> &GuestCharge {
+        self.memory.charge.get_or_insert_with(|| GuestCharge::new(budget))
     }
 }
 

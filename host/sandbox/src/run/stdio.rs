@@ -3,15 +3,20 @@
 
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
 
 use bytes::Bytes;
 use tokio::io::{AsyncRead, AsyncWrite};
-use transom_fs::Cancel;
+use transom_fs::{Cancel, Error};
 use wasmtime_wasi::cli::{IsTerminal, StdinStream, StdoutStream};
 use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
+use super::{GuestCharge, stdin};
+
 /// What a guest may write in one call.
 const WRITE_BYTES: usize = 256 << 10;
+/// More uncharged output than a guest that obeys `check-write` on both streams can have.
+const UNCHECKED_BYTES: usize = 4 * WRITE_BYTES;
 
 /// One of a guest's two outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +49,33 @@ pub(super) struct Streams {
     pub(super) is_truncated: bool,
     pub(super) sink: Option<Sink>,
     pub(super) cancel: Cancel,
+    /// What kept output is charged to.
+    pub(super) charge: Option<GuestCharge>,
+    /// The part of that charge which is for output.
+    pub(super) charged: usize,
+    /// Why the budget had no room for more output.
+    pub(super) refusal: Option<Error>,
+}
+
+impl Streams {
+    /// The charge and the bytes to add to it before the guest may write again. It may lag by one
+    /// write's worth, so that a run with little output never asks the budget.
+    fn shortfall(&self) -> Option<(GuestCharge, usize)> {
+        let kept = self.kept[0].len() + self.kept[1].len();
+        let charge = self.charge.as_ref().filter(|_| kept > self.charged + WRITE_BYTES)?;
+        Some((charge.clone(), kept - self.charged))
+    }
+
+    fn check_refusal(&self) -> StreamResult<()> {
+        self.refusal.as_ref().map_or(Ok(()), |_| Err(StreamError::trap("there is no memory for its output")))
+    }
+
+    fn note_growth(&mut self, bytes: usize, result: Result<(), Error>) {
+        match result {
+            Ok(()) => self.charged += bytes,
+            Err(refusal) => self.refusal = Some(refusal),
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -62,9 +94,9 @@ pub(super) struct Input(pub(super) Stdio);
 pub(super) struct Output(pub(super) Stdio, pub(super) Stream);
 
 impl Input {
-    /// This process's input, while a run that was given it lasts.
-    fn inherited(&self) -> Option<Box<dyn InputStream>> {
-        self.0.lock().inherits_stdin.then(|| io::stdin().p2_stream())
+    /// Whether the present run reads this process's input.
+    fn is_inherited(&self) -> bool {
+        self.0.lock().inherits_stdin
     }
 }
 
@@ -104,21 +136,27 @@ impl StdoutStream for Output {
 #[async_trait::async_trait]
 impl Pollable for Input {
     async fn ready(&mut self) {
-        if let Some(mut inherited) = self.inherited() {
-            inherited.ready().await;
+        if self.is_inherited() {
+            stdin::ready().await;
         }
     }
 }
 
 #[async_trait::async_trait]
 impl Pollable for Output {
-    async fn ready(&mut self) {}
+    async fn ready(&mut self) {
+        let shortfall = self.0.lock().shortfall();
+        if let Some((charge, bytes)) = shortfall {
+            let result = charge.grow(bytes).await;
+            self.0.lock().note_growth(bytes, result);
+        }
+    }
 }
 
 impl InputStream for Input {
     fn read(&mut self, most: usize) -> StreamResult<Bytes> {
-        if let Some(mut inherited) = self.inherited() {
-            return inherited.read(most);
+        if self.is_inherited() {
+            return stdin::read(most);
         }
         let input = &mut self.0.lock().input;
         if input.is_empty() { Err(StreamError::Closed) } else { Ok(input.split_to(most.min(input.len()))) }
@@ -127,11 +165,21 @@ impl InputStream for Input {
 
 impl OutputStream for Output {
     fn check_write(&mut self) -> StreamResult<usize> {
-        Ok(WRITE_BYTES)
+        let streams = &mut *self.0.lock();
+        if let Some((charge, bytes)) = streams.shortfall() {
+            let Poll::Ready(result) = charge.poll_grow(bytes) else { return Ok(0) };
+            streams.note_growth(bytes, result);
+        }
+        streams.check_refusal().map(|()| WRITE_BYTES)
     }
 
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
         let (streams, which) = (&mut *self.0.lock(), self.1 as usize);
+        // A guest that never checks before it writes cannot be made to wait.
+        if let Some((charge, bytes)) = streams.shortfall().filter(|(_, bytes)| *bytes > UNCHECKED_BYTES) {
+            streams.note_growth(bytes, charge.try_grow(bytes));
+            streams.check_refusal()?;
+        }
         let fitting = &bytes[..bytes.len().min(streams.room[which])];
         streams.room[which] -= fitting.len();
         streams.is_truncated |= fitting.len() < bytes.len();

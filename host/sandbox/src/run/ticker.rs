@@ -5,7 +5,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread::Thread;
 use std::time::Duration;
 
+use transom_fs::Error;
 use wasmtime::Engine;
+
+use crate::threads::start_thread;
 
 const TICK: Duration = Duration::from_millis(1);
 /// It ticks on for a while after the last run, so that the next seldom has to wake it.
@@ -43,7 +46,7 @@ struct TickerState {
 pub(crate) struct Ticking<'a>(&'a TickerState);
 
 impl Ticker {
-    pub(super) fn start(engines: [Engine; 2]) -> std::io::Result<Self> {
+    pub(super) fn start(engines: [Engine; 2]) -> Result<Self, Error> {
         let state = Arc::<TickerState>::default();
         let shared = state.clone();
         let tick = move || {
@@ -66,8 +69,7 @@ impl Ticker {
                 }
             }
         };
-        let thread = std::thread::Builder::new().name("transom-epoch".into()).spawn(tick)?;
-        Ok(Self { state, thread: thread.thread().clone() })
+        Ok(Self { state, thread: start_thread("transom-epoch", tick)? })
     }
 
     pub(super) fn keep_going(&self) -> Ticking<'_> {

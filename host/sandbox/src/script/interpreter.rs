@@ -1,5 +1,6 @@
 //! One language's component, and the fresh instances of it that are kept ready.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use transom_fs::View;
@@ -7,7 +8,7 @@ use wasmtime::Store;
 
 use super::embedded::embedded;
 use crate::loader::Trust;
-use crate::run::{Session, State};
+use crate::run::{GuestCharge, Session, State};
 use crate::shared::Shared;
 use crate::{Language, Report, SandboxError};
 
@@ -32,6 +33,8 @@ pub(super) struct Instance {
     store: Store<State>,
     /// None until the first script.
     exports: Option<bindings::Interpreter>,
+    /// It comes after the store, so that the memory is counted until it has been freed.
+    pub(super) charge: GuestCharge,
 }
 
 pub(super) struct Interpreter {
@@ -40,6 +43,8 @@ pub(super) struct Interpreter {
     component: bindings::InterpreterPre<State>,
     keeps_spares: bool,
     spares: Mutex<Spares>,
+    /// What the last spare took.
+    fresh_bytes: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -72,7 +77,14 @@ impl Interpreter {
             )),
             other => other,
         })?;
-        Ok(Self { language, sandbox: sandbox.clone(), component, keeps_spares, spares: Mutex::default() })
+        Ok(Self {
+            language,
+            sandbox: sandbox.clone(),
+            component,
+            keeps_spares,
+            spares: Mutex::default(),
+            fresh_bytes: 0.into(),
+        })
     }
 
     fn spares(&self) -> MutexGuard<'_, Spares> {
@@ -80,15 +92,25 @@ impl Interpreter {
     }
 
     pub(super) fn new_instance(&self) -> Instance {
-        Instance {
-            store: State::store(self.component.engine(), &self.sandbox.scheduler.limits, &[]),
-            exports: None,
-        }
+        let scheduler = &self.sandbox.scheduler;
+        let mut store = State::store(self.component.engine(), &scheduler.limits, &[]);
+        Instance { charge: store.data_mut().count_as_running(&scheduler.budget), store, exports: None }
     }
 
     /// An instance that has run no script.
     pub(super) fn instance(&self) -> Instance {
-        self.spares().ready.pop().unwrap_or_else(|| self.new_instance())
+        let mut spares = self.spares();
+        let Some(mut spare) = spares.ready.pop() else {
+            drop(spares);
+            return self.new_instance();
+        };
+        spare.store.data_mut().count_as_running(&self.sandbox.scheduler.budget);
+        spare
+    }
+
+    /// Drops a spare, to give its memory back. False if none is ready.
+    pub(super) fn evict_spare(&self) -> bool {
+        self.spares().ready.pop().is_some()
     }
 
     /// Also says whether the instance can take another script.
@@ -99,7 +121,7 @@ impl Interpreter {
         view: &View,
         script: Script<'_>,
     ) -> (Report, bool) {
-        let Instance { store, exports } = instance;
+        let Instance { store, exports, .. } = instance;
         let call = async |store: &mut Store<State>| {
             let exports = match exports {
                 Some(exports) => exports,
@@ -134,10 +156,20 @@ impl SparePlace {
     /// Most of a short script's time would go on copying pages of the snapshot, so a spare
     /// rehearses one first, with no view and no streams.
     async fn fill(self) {
-        let mut store = self.0.new_instance().store;
-        let Ok(exports) = self.0.component.instantiate_async(&mut store).await else { return };
-        if exports.call_evaluate(&mut store, "", &[]).await.is_ok() {
-            self.0.spares().ready.push(Instance { store, exports: Some(exports) });
+        let budget = &self.0.sandbox.scheduler.budget;
+        // A spare only saves time, so it is made only where it could not crowd out real work.
+        let is_roomy = |bytes: usize| budget.used().saturating_add(bytes) <= budget.limit() / 2;
+        if !is_roomy(self.0.fresh_bytes.load(Relaxed)) {
+            return;
+        }
+        let mut spare = self.0.new_instance();
+        let Ok(exports) = self.0.component.instantiate_async(&mut spare.store).await else { return };
+        self.0.fresh_bytes.store(spare.charge.bytes(), Relaxed);
+        if exports.call_evaluate(&mut spare.store, "", &[]).await.is_ok() {
+            spare.exports = Some(exports);
+            let mut spares = self.0.spares();
+            spare.charge.set_kept();
+            spares.ready.push(spare);
         }
     }
 }

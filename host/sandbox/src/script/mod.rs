@@ -10,7 +10,7 @@ use interpreter::Interpreter;
 use repl::Repls;
 use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
-use transom_fs::View;
+use transom_fs::{Evict, View};
 
 use crate::shared::Shared;
 use crate::{Report, Run, SandboxError};
@@ -42,9 +42,20 @@ pub(crate) struct Interpreters {
     keeps_spares: bool,
 }
 
+impl Evict for Interpreters {
+    /// Spares go before repls, since they hold nobody's variables.
+    fn evict_one(&self) -> bool {
+        self.loaded.iter().filter_map(OnceCell::get).any(|interpreter| interpreter.evict_spare())
+            || self.repls.evict(self.sandbox.scheduler.budget.limit())
+    }
+}
+
 impl Interpreters {
-    pub(crate) fn new(sandbox: Arc<Shared>, keeps_spares: bool) -> Self {
-        Self { sandbox, loaded: Default::default(), repls: Arc::default(), keeps_spares }
+    pub(crate) fn new(sandbox: Arc<Shared>, keeps_spares: bool) -> Arc<Self> {
+        let this =
+            Arc::new(Self { sandbox, loaded: Default::default(), repls: Arc::default(), keeps_spares });
+        this.sandbox.scheduler.budget.add_evictor(Arc::<Self>::downgrade(&this));
+        this
     }
 
     async fn get(&self, language: Language) -> Result<&Arc<Interpreter>, SandboxError> {
@@ -68,7 +79,7 @@ impl Interpreters {
         SandboxError::check(source.len(), scheduler.limits.guest_size, "bytes in a script")?;
         let interpreter = self.get(language).await?;
         let (arguments, repl) = (run.arguments("<script>"), run.repl.take());
-        let (mut session, script) = (scheduler.admit(run).await?, (source, &arguments[..]));
+        let (mut session, script) = (scheduler.admit(run, view).await?, (source, &arguments[..]));
         if let Some(name) = repl {
             return self.repls.run(&scheduler.limits, interpreter, &mut session, view, name, script).await;
         }

@@ -106,6 +106,14 @@ impl Repls {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Ends the unused repl that is easiest to spare, to give its memory back. False if there is none.
+    pub(super) fn evict(&self, total_memory: usize) -> bool {
+        let mut table = self.table();
+        let why =
+            format!("other work needed its memory under the limit of {total_memory} bytes of total memory");
+        table.most_dispensable().map(|at| table.end(at, why)).is_some()
+    }
+
     fn claim(self: &Arc<Self>, key: &Key, most: usize, idle: Duration) -> Result<Slot, SandboxError> {
         let mut table = self.table();
         table.end_idle(idle);
@@ -170,14 +178,24 @@ impl Repls {
             .notes
             .extend(lost.map(|why| format!("the earlier state of the repl {name:?} is gone, since {why}")));
         let is_kept = has_returned && report.outcome == Outcome::Exited;
+        let charge = kept.instance.charge.clone();
         if is_kept {
             *place = Some(kept);
-            interpreter.replace(None);
         } else {
             report.notes.push(format!("the state of the repl {name:?} is gone; its next run starts afresh"));
             interpreter.replace(Some(kept.instance));
         }
-        self.table().finish(&key, &slot, is_kept, None);
+        // The repl must be evictable by the time that the budget counts it as kept, or work that
+        // needs its memory would be refused. The table's lock makes those one step.
+        let mut table = self.table();
+        table.finish(&key, &slot, is_kept, None);
+        if is_kept {
+            charge.set_kept();
+            interpreter.replace(None);
+        }
+        drop(place);
+        drop(slot);
+        drop(table);
         Ok(report)
     }
 }

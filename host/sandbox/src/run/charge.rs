@@ -1,0 +1,90 @@
+//! A guest's share of the host's [`MemoryBudget`].
+//!
+//! Its memories, its tables and the output that is kept for its report all grow one charge. The
+//! budget lets only one run grow when memory is short, so separate charges could block each other.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
+use std::time::Duration;
+
+use transom_fs::{Charge, Error, MemoryBudget, Purpose};
+
+/// How often a guest that waits for memory asks again.
+const RETRY: Duration = Duration::from_millis(2);
+
+/// Clones share the charge, which is given back when the last is dropped.
+#[derive(Clone)]
+pub(crate) struct GuestCharge(Arc<Mutex<Holding>>);
+
+struct Holding {
+    charge: Charge,
+    is_running: bool,
+    is_waiting: bool,
+}
+
+impl GuestCharge {
+    /// A charge of no bytes, for an instance that is not running.
+    pub(super) fn new(budget: &MemoryBudget) -> Self {
+        let charge = budget.charge(Purpose::Kept);
+        Self(Arc::new(Mutex::new(Holding { charge, is_running: false, is_waiting: false })))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Holding> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// From now on others may wait for this memory, since it will be given back or kept soon.
+    pub(super) fn set_running(&self, most: usize) {
+        let mut holding = self.lock();
+        (holding.is_running, holding.is_waiting) = (true, false);
+        holding.charge.set_purpose(Purpose::Run { most });
+    }
+
+    /// From now on the instance stays until it is evicted.
+    pub(crate) fn set_kept(&self) {
+        let mut holding = self.lock();
+        holding.is_running = false;
+        holding.charge.set_purpose(Purpose::Kept);
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.lock().charge.bytes()
+    }
+
+    /// Whether the last request for more is still unanswered.
+    pub(super) fn is_waiting(&self) -> bool {
+        self.lock().is_waiting
+    }
+
+    /// Only a run waits or is refused. A policy component is just counted: a query is waiting for
+    /// its verdict, and a refusal would fail every query of its view.
+    pub(super) fn poll_grow(&self, more: usize) -> Poll<Result<(), Error>> {
+        let holding = &mut *self.lock();
+        if !holding.is_running {
+            holding.charge.set(holding.charge.bytes() + more);
+            return Poll::Ready(Ok(()));
+        }
+        let answer = holding.charge.poll_grow(more);
+        holding.is_waiting = answer.is_pending();
+        answer
+    }
+
+    /// Waits for `more` bytes. The run's deadline ends the wait by dropping the future.
+    pub(super) async fn grow(&self, more: usize) -> Result<(), Error> {
+        loop {
+            if let Poll::Ready(result) = self.poll_grow(more) {
+                return result;
+            }
+            tokio::time::sleep(RETRY).await;
+        }
+    }
+
+    pub(super) fn try_grow(&self, more: usize) -> Result<(), Error> {
+        self.lock().charge.try_grow(more)
+    }
+
+    pub(super) fn shrink(&self, less: usize) {
+        let charge = &mut self.lock().charge;
+        charge.set(charge.bytes() - less);
+    }
+}
