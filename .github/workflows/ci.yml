@@ -23,3 +23,4 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/toolchains
       - run: scripts/test --test queries --test contract
+      - run: scripts/test --test sandbox a_forked_worker

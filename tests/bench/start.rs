@@ -23,7 +23,7 @@ impl WasiView for Bare {
 fn bare_ms(wasm: &[u8]) -> f64 {
     let mut pool = PoolingAllocationConfig::new();
     pool.linear_memory_keep_resident(2 << 20).table_keep_resident(64 << 10).pagemap_scan(Enabled::Auto);
-    let engine = Engine::new(Config::new().allocation_strategy(pool)).unwrap();
+    let engine = Engine::new(Config::new().allocation_strategy(pool).macos_use_mach_ports(false)).unwrap();
     let mut linker = Linker::new(&engine);
     wasmtime_wasi::p2::add_to_linker_sync(&mut linker).unwrap();
     let command =

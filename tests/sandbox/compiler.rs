@@ -18,7 +18,7 @@ fn small(number: u32) -> String {
 }
 
 /// Some kilobytes of text that take seconds and hundreds of megabytes to compile.
-fn bomb() -> String {
+pub(crate) fn bomb() -> String {
     let (locals, each) = ("i64 ".repeat(3000), 0..3000);
     let uses: String = each.map(|at| format!("(local.set {at} (i64.clz (local.get {at})))")).collect();
     format!(

@@ -7,6 +7,7 @@ mod hostile;
 mod modules;
 mod policy;
 mod query_limits;
+mod surroundings;
 mod wasi;
 
 use std::sync::LazyLock;

@@ -3,6 +3,9 @@
 //!
 //! The functions are async, and need a tokio runtime. Limits on time and memory are then the
 //! host's own to set. `examples/custom_world.rs` shows a world that mixes these imports with others.
+//!
+//! On macOS all engines in a process must catch traps in the same way. A [`Sandbox`](crate::Sandbox)
+//! uses signals, so give an engine that runs beside one `Config::macos_use_mach_ports(false)`.
 
 use wasmtime::component::Linker;
 use wasmtime_wasi::WasiView;

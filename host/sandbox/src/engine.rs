@@ -1,12 +1,39 @@
-//! The engine's configuration.
+//! The engine's configuration, and how it adapts to the limits that the process was started under.
+//!
+//! By default wasmtime reserves gigabytes of address space for each memory, which makes bounds
+//! checks free, and a pool reserves that for every instance in advance. Under `ulimit -v` neither
+//! fits, so guests get checked code and small reservations instead.
 
+use std::io;
+
+use rustix::io::Errno;
 use rustix::process::{Resource, getrlimit};
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
 
 use crate::limits::{CORE_INSTANCES, HOST_STACK, MEMORIES, TABLE_ELEMENTS, TABLES, WASM_STACK};
 
-fn is_capped(resource: Resource) -> bool {
+pub(crate) fn is_capped(resource: Resource) -> bool {
     getrlimit(resource).current.is_some()
+}
+
+/// What to tell the operator when the system refuses memory, if a limit on the process explains it.
+pub(crate) fn memory_cap_advice() -> Option<String> {
+    let caps = [(Resource::As, "address space", 'v'), (Resource::Data, "data", 'd')];
+    caps.into_iter().find_map(|(resource, what, flag)| {
+        let kib = getrlimit(resource).current? / 1024;
+        Some(format!("this process is limited to {kib} KiB of {what}; raise `ulimit -{flag}`"))
+    })
+}
+
+/// Says so if `error` is the system's refusal of memory, which is no fault of a guest's.
+pub(crate) fn memory_refusal(error: &wasmtime::Error) -> Option<String> {
+    let is_refusal = error.chain().any(|cause| {
+        cause.downcast_ref() == Some(&Errno::NOMEM)
+            || cause.downcast_ref().is_some_and(|io: &io::Error| io.kind() == io::ErrorKind::OutOfMemory)
+            || cause.is::<wasmtime::OutOfMemory>()
+    });
+    let advice = || memory_cap_advice().map(|advice| format!(": {advice}")).unwrap_or_default();
+    is_refusal.then(|| format!("the system has no memory for the guest{}", advice()))
 }
 
 /// All that bears on compiled code, so the compiler's process must use the same.
@@ -18,6 +45,8 @@ pub(crate) fn config() -> Config {
         .wasm_backtrace_max_frames(None)
         .generate_address_map(false)
         .native_unwind_info(false)
+        // Signal handlers survive a fork, and Mach ports do not.
+        .macos_use_mach_ports(false)
         .max_wasm_stack(WASM_STACK)
         .async_stack_size(WASM_STACK + HOST_STACK)
         // An interpreter's snapshot is sparse, and must be mapped rather than copied.

@@ -2,7 +2,8 @@
 //! form to standard output or why not to standard error.
 
 use std::io::{Read, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -16,10 +17,29 @@ pub(super) const GREETING: &[u8] = concat!("transom compiler ", env!("CARGO_PKG_
 /// The exit status for bytes that are not a valid guest.
 pub(super) const INVALID: i32 = 65;
 
-static THIS_PROGRAM_COMPILES: AtomicBool = AtomicBool::new(false);
+static THIS_PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
-pub(super) fn this_program_compiles() -> bool {
-    THIS_PROGRAM_COMPILES.load(Ordering::Relaxed)
+/// This program's executable, if it has offered to compile.
+pub(super) fn this_program() -> Option<&'static Path> {
+    THIS_PROGRAM.get().map(PathBuf::as_path)
+}
+
+#[cfg(target_os = "linux")]
+fn find_this_program() -> PathBuf {
+    use std::os::unix::ffi::OsStrExt;
+    // The link goes on working after an upgrade has replaced the file.
+    let link = Path::new("/proc/self/exe");
+    if link.exists() {
+        return link.into();
+    }
+    // With no `/proc`, the kernel still tells the path by which the program was started.
+    let started_as = std::ffi::OsStr::from_bytes(rustix::param::linux_execfn().to_bytes());
+    std::path::absolute(started_as).unwrap_or_else(|_| link.into())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn find_this_program() -> PathBuf {
+    std::env::current_exe().unwrap_or_default()
 }
 
 /// Lets this program be its own compiler. Call it first in `main`.
@@ -28,7 +48,7 @@ pub(super) fn this_program_compiles() -> bool {
 /// the work and exits; otherwise it returns at once.
 pub fn compile_if_asked() {
     serve_as_compiler();
-    THIS_PROGRAM_COMPILES.store(true, Ordering::Relaxed);
+    THIS_PROGRAM.get_or_init(find_this_program);
 }
 
 /// As [`compile_if_asked`], for a program that a [`Compiler`](super::Compiler) names but whose own

@@ -85,5 +85,8 @@ pub(crate) fn compile(
     }
     // SAFETY: the bytes are the output of `precompile`, in this process or in the compiler that the
     // embedder named. Wasmtime refuses them if their configuration differs from the engine's.
-    unsafe { Component::deserialize(engine, &compiled) }.map_err(SandboxError::invalid)
+    unsafe { Component::deserialize(engine, &compiled) }.map_err(|error| {
+        crate::engine::memory_refusal(&error)
+            .map_or_else(|| SandboxError::invalid(error), SandboxError::Unavailable)
+    })
 }

@@ -7,10 +7,12 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use rustix::process::{Resource, getrlimit};
 use transom_fs::Cancel;
 
 use super::Origin;
 use super::child::{self, GREETING, INVALID};
+use crate::engine::{is_capped, memory_cap_advice};
 use crate::limits::compiled_bytes;
 use crate::{Limits, SandboxError};
 
@@ -32,13 +34,7 @@ impl Compiler {
 
     /// This program, if it has offered.
     pub(crate) fn this_program() -> Option<Self> {
-        // The link goes on working after an upgrade has replaced the file.
-        let own = || {
-            std::fs::exists("/proc/self/exe").ok().filter(|&exists| exists).map(|_| "/proc/self/exe".into())
-        };
-        let program =
-            child::this_program_compiles().then(|| own().or_else(|| std::env::current_exe().ok()))??;
-        Some(Self::new(program, []))
+        child::this_program().map(|program| Self::new(program, []))
     }
 
     pub(super) fn compile(
@@ -51,12 +47,13 @@ impl Compiler {
         // Only a backstop for a host that was killed: the host's own clock comes first.
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
         let processor_seconds = limits.compile_time.as_secs().saturating_add(2).saturating_mul(cores);
-        let unavailable =
-            |cause: io::Error| SandboxError::Unavailable(format!("the compiler's process failed: {cause}"));
+        let unavailable = |cause: io::Error| failure(&cause.to_string());
         let mut child = Command::new(&self.program)
             .args(&self.args)
             .env(child::VARIABLE, format!("{},{processor_seconds}", limits.compile_memory))
             .env("RAYON_NUM_THREADS", cores.min(8).to_string())
+            // glibc would reserve 64 MiB for each thread's heap, which counts toward `ulimit -v`.
+            .envs(is_capped(Resource::As).then_some(("MALLOC_ARENA_MAX", "1")))
             .env_remove("RUST_BACKTRACE")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -68,6 +65,8 @@ impl Compiler {
         let (status, mut compiled, complaint) =
             converse(&mut child, [&[origin as u8], bytes], most + 1, &cancel).map_err(unavailable)?;
         let complaint = String::from_utf8_lossy(&complaint);
+        let is_out_of_memory =
+            ["memory allocation", "out of memory"].iter().any(|sign| complaint.contains(sign));
         match status.code() {
             _ if compiled.len() as u64 > most => Err(SandboxError::LimitExceeded {
                 limit: "bytes that a guest of this size compiles to",
@@ -82,23 +81,34 @@ impl Compiler {
                 limit: "ms to compile a guest",
                 value: limits.compile_time.as_millis() as u64,
             }),
-            _ if ["memory allocation", "out of memory"].iter().any(|sign| complaint.contains(sign)) => {
-                Err(SandboxError::LimitExceeded {
-                    limit: "bytes of memory to compile a guest",
-                    value: limits.compile_memory as u64,
-                })
+            _ if is_out_of_memory && is_memory_capped_below(limits.compile_memory) => {
+                Err(failure("it ran out of memory"))
             }
+            _ if is_out_of_memory => Err(SandboxError::LimitExceeded {
+                limit: "bytes of memory to compile a guest",
+                value: limits.compile_memory as u64,
+            }),
             _ if complaint.contains("overflowed its stack") => {
                 Err(SandboxError::invalid("it is nested too deeply to compile"))
             }
             _ => {
                 tracing::error!("the compiler {} ended with {status}: {complaint}", self.program.display());
-                Err(SandboxError::Unavailable(
-                    "the compiler's process failed; the operator's log has the details".into(),
-                ))
+                Err(failure("the operator's log has the details"))
             }
         }
     }
+}
+
+/// A process that is short of memory fails in many ways, so any failure mentions a limit that is in force.
+fn failure(cause: &str) -> SandboxError {
+    let advice = memory_cap_advice().map(|advice| format!(" ({advice})")).unwrap_or_default();
+    SandboxError::Unavailable(format!("the compiler's process failed: {cause}{advice}"))
+}
+
+/// Whether a limit that the compiler inherits stops it before `compile_memory` does.
+fn is_memory_capped_below(compile_memory: usize) -> bool {
+    let caps = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+    caps.into_iter().flatten().any(|cap| cap <= compile_memory as u64)
 }
 
 /// Up to `most` bytes. The pipe is then closed, which fails a writer that has more.

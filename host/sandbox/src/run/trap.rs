@@ -12,6 +12,7 @@ pub(super) fn describe(trap: &wasmtime::Error) -> String {
             format!("stack overflow: over the stack limit of {WASM_STACK} bytes")
         }
         (_, Some(ResourceTableError::Full)) => format!("over the limit of {OTHER_HANDLES} handles"),
+        _ if let Some(refusal) = crate::engine::memory_refusal(trap) => refusal,
         // Wasmtime gives these no type.
         _ if cause.starts_with("too much data") => format!("over the limit of {CALL_BYTES} bytes in a call"),
         _ if cause.contains("memory count too high") => format!("over the limit of {MEMORIES} memories"),
