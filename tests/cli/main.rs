@@ -6,6 +6,7 @@ mod manual;
 mod policy;
 mod queries;
 mod run;
+mod surroundings;
 mod text;
 
 use std::io::{Read, Write};

@@ -1,6 +1,7 @@
 //! The MCP server, on the wire. The official clients and the conformance suite are in `clients`.
 
 mod http;
+mod load;
 mod manual;
 mod stdio;
 mod tools;

@@ -171,3 +171,22 @@ fn the_library_dispatches_for_a_view_and_a_sandbox() {
     assert!(matches!(call("ls", json!({})), (why, true) if why.contains("use glob, run")));
     assert!(tools.only(&["write"]).unwrap_err().to_string().contains("no tool `write`"));
 }
+
+#[test]
+fn every_tool_takes_the_argument_that_gemini_cli_adds() {
+    let tree = Tree::new(json!({ "a": "needle\n" }));
+    let mut server = StdioServer::spawn(&mut command(tree.path(), &[]));
+    for (tool, mut arguments) in [
+        ("glob", json!({ "pattern": "*" })),
+        ("grep", json!({ "pattern": "needle" })),
+        ("ls", json!({})),
+        ("read", json!({ "path": "a" })),
+        ("run", json!({ "code": "print(1)" })),
+    ] {
+        let plain = server.call(tool, arguments.clone()).unwrap();
+        arguments["wait_for_previous"] = json!(true);
+        assert_eq!(server.call(tool, arguments.clone()), Ok(plain));
+        arguments["wait_for_next"] = json!(true);
+        assert!(server.call(tool, arguments).unwrap_err().contains("no such field"));
+    }
+}

@@ -118,7 +118,11 @@ pub struct HttpServer {
 impl HttpServer {
     /// Starts one with [`TOKEN`].
     pub fn start(root: &Path, flags: &[&str]) -> Self {
-        let mut command = command(root, flags);
+        Self::spawn(&mut command(root, flags))
+    }
+
+    /// Starts any command whose last arguments are those of `transom mcp`.
+    pub fn spawn(command: &mut Command) -> Self {
         command.args(["--http", "0"]).env("TRANSOM_TOKEN", TOKEN).stderr(Stdio::piped());
         let mut process = Process(command.spawn().unwrap());
         let mut log = BufReader::new(process.0.stderr.take().unwrap()).lines().map(Result::unwrap);

@@ -1,29 +1,19 @@
 //! The `transom` command, as a library so that the Python package can ship it.
 //!
-//! Every command opens one `Host`, which turns requests into calls on the `transom`
-//! crate. This crate knows neither wasmtime nor the files under the root.
+//! `args` reads the command line into a workspace's description and a request. Each of the
+//! `commands`, and the `mcp` server, then opens one [`transom_tools::Host`] and passes requests to
+//! it. This crate only speaks to the outside: it knows neither wasmtime nor the files under the root.
 
 mod args;
-mod audit;
 mod commands;
-mod failure;
-mod host;
-mod job;
-mod json;
-mod limits;
-mod log;
 mod mcp;
-mod run_request;
 mod signals;
 mod stdout;
-pub mod tools;
 
 use std::ffi::OsString;
 
-pub use limits::configured_limits;
-#[doc(hidden)]
-pub use log::log_to_stderr;
 use transom::Compiler;
+pub use transom_tools::{configured_limits, tools};
 
 /// Runs the command and returns its exit status. `compiler` is for a program that is not its own.
 pub fn main(args: impl IntoIterator<Item = OsString>, compiler: Option<Compiler>) -> u8 {
@@ -36,6 +26,6 @@ pub fn main(args: impl IntoIterator<Item = OsString>, compiler: Option<Compiler>
             return if usage.use_stderr() { failed } else { 0 };
         }
     };
-    log_to_stderr();
+    transom_tools::log_to_stderr();
     commands::dispatch(command, compiler)
 }

@@ -1,4 +1,5 @@
-//! The signals that ask a process to stop.
+//! The signals that ask a process to stop. A server drains its requests when one comes, and an
+//! audited run is cancelled so that it is still logged.
 
 use std::io;
 

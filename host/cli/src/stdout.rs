@@ -1,9 +1,10 @@
-//! Standard output for answers.
+//! Standard output for answers. It is written in large blocks, copes with a non-blocking pipe, and
+//! takes a reader that has gone for a normal end.
 
 use std::io::{self, BufWriter, Write};
 use std::os::fd::AsFd;
 
-use crate::failure::Failure;
+use transom_tools::Failure;
 
 /// Writes straight to a descriptor. The standard library's own handle looks for line ends first.
 pub(crate) struct Unbuffered<F>(pub(crate) F);

@@ -1,4 +1,7 @@
-//! What the queries give. Each type serializes as the JSON result.
+//! What the queries give.
+//!
+//! These are plain data, and each type serializes as the JSON result. An answer that can be long is
+//! a list of rows and a [`Page`], which says how to get the rest and what was left out.
 
 use std::sync::Arc;
 
@@ -299,6 +302,25 @@ pub enum Answer {
 }
 
 impl Answer {
+    /// Whether it is of a search that has no row. An empty directory or file is not a failed search.
+    pub fn found_nothing(&self) -> bool {
+        match self {
+            Self::Glob(result) => result.filenames.is_empty(),
+            Self::Grep(result) => result.rows.is_empty(),
+            Self::List(_) | Self::Read(_) => false,
+        }
+    }
+
+    /// Whether no page of it has a second row or line, so that asking for less cannot shorten it.
+    pub fn has_one_row_at_most(&self) -> bool {
+        match self {
+            Self::Glob(result) => result.filenames.len() <= 1,
+            Self::Grep(result) => result.rows.len() <= 1,
+            Self::List(result) => result.listings.iter().all(|listing| listing.entries.len() <= 1),
+            Self::Read(result) => result.text.lines().nth(1).is_none(),
+        }
+    }
+
     /// Its pages: one for each listing of `ls`, and none for `read`.
     pub fn pages(&self) -> Vec<&Page> {
         match self {

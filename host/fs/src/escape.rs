@@ -1,4 +1,7 @@
 //! Keeps a file's name or content from forging a row or driving a terminal.
+//!
+//! Text from a workspace is untrusted, and is printed among our own lines. So its line breaks and
+//! other control characters are escaped, and a path that could be misread is printed as a JSON string.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -17,8 +20,7 @@ fn push_escape(out: &mut String, c: char) {
     }
 }
 
-/// One line of text, with control characters other than tab escaped.
-#[doc(hidden)]
+/// Untrusted text as one line that is safe to print: control characters other than tab are escaped.
 pub fn escaped(line: &str) -> Cow<'_, str> {
     // No early exit, so that the common case vectorises.
     let plain = line.bytes().fold(true, |all, b| all & (matches!(b, b' '..=b'~') | (b == b'\t')));

@@ -1,41 +1,22 @@
-//! Requests from JSON, as models write it.
+//! Reading a request from JSON as models write it.
+//!
+//! Models make small mistakes whose meaning is plain, such as a number in quotes. This is a serde
+//! deserializer over a parsed value that accepts those, so that request types need no attributes
+//! for them. It also notes which field it is reading, so that an error can name it.
 
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 use serde_json::{Map, Value};
 
-use crate::{Error, Request};
-
-impl Request {
-    /// The request that `op` names (`glob`, `grep`, `ls` or `read`), from its other fields.
-    pub fn from_json(op: &str, mut fields: Map<String, Value>) -> Result<Self, Error> {
-        let required = |name: &str| match fields.get(name) {
-            None | Some(Value::Null) => Err(Error::invalid_request(name, format!("`{op}` needs it"))),
-            Some(_) => Ok(()),
-        };
-        Ok(match op {
-            "glob" => required("pattern").and_then(|()| from_json(fields)).map(Self::Glob)?,
-            "grep" => {
-                required("pattern")?;
-                // Rows always have line numbers.
-                fields.remove("-n");
-                Self::Grep(from_json(fields)?)
-            }
-            "ls" => Self::List(from_json(fields)?),
-            "read" => required("path").and_then(|()| from_json(fields)).map(Self::Read)?,
-            _ => return Err(Error::invalid_request("op", format!("`{op:.40}` is not an operation"))),
-        })
-    }
-}
+use crate::Error;
 
 /// Fields for which the empty string is a value. Models fill in the others with it.
 const MAY_BE_EMPTY: [&str; 3] = ["pattern", "path", "code"];
 
-/// Reads a request's fields, and lets harmless slips by: `null` or `""` for an absent field, a number
+/// Reads a request's fields, and accepts these mistakes: `null` or `""` for an absent field, a number
 /// or a boolean in a string, one item for a list of them, and a record's first field for the record.
-#[doc(hidden)]
 pub fn from_json<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, Error> {
-    T::deserialize(Lenient { field: None, value: fields.into() }).map_err(|Slip { field, why }| {
+    T::deserialize(Lenient { field: None, value: fields.into() }).map_err(|FieldError { field, why }| {
         Error::invalid_request(
             format!("{:.100}", field.as_deref().unwrap_or("request")),
             format!("{why:.600}"),
@@ -45,12 +26,12 @@ pub fn from_json<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, E
 
 #[derive(Debug, thiserror::Error)]
 #[error("{why}")]
-struct Slip {
+struct FieldError {
     field: Option<String>,
     why: String,
 }
 
-impl de::Error for Slip {
+impl de::Error for FieldError {
     fn custom<T: std::fmt::Display>(why: T) -> Self {
         Self { field: None, why: why.to_string() }
     }
@@ -75,18 +56,25 @@ struct Lenient {
 }
 
 impl Lenient {
-    /// Runs `read`, and blames this field for an error that names none.
-    fn blame<T, E: Into<Slip>>(self, read: impl FnOnce(Value) -> Result<T, E>) -> Result<T, Slip> {
-        read(self.value).map_err(Into::into).map_err(|slip| Slip { field: slip.field.or(self.field), ..slip })
+    /// Runs `read`, and names this field in an error that names none.
+    fn within_field<T, E: Into<FieldError>>(
+        self,
+        read: impl FnOnce(Value) -> Result<T, E>,
+    ) -> Result<T, FieldError> {
+        read(self.value)
+            .map_err(Into::into)
+            .map_err(|error| FieldError { field: error.field.or(self.field), ..error })
     }
 
-    fn whole_number<'de, V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Slip> {
+    fn whole_number<'de, V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, FieldError> {
         self.unquote();
-        self.blame(|value| {
+        self.within_field(|value| {
             let from_float = || value.as_f64().filter(|n| n.fract() == 0.0 && *n >= 0.0).map(|n| n as u64);
             match value.as_u64().or_else(from_float) {
                 Some(number) => visitor.visit_u64(number),
-                None => Err(<Slip as de::Error>::custom(format!("{value} is not a whole number from 0"))),
+                None => {
+                    Err(<FieldError as de::Error>::custom(format!("{value} is not a whole number from 0")))
+                }
             }
         })
     }
@@ -98,13 +86,13 @@ impl Lenient {
     }
 }
 
-impl From<serde_json::Error> for Slip {
+impl From<serde_json::Error> for FieldError {
     fn from(error: serde_json::Error) -> Self {
         de::Error::custom(error)
     }
 }
 
-impl IntoDeserializer<'_, Slip> for Lenient {
+impl IntoDeserializer<'_, FieldError> for Lenient {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -115,26 +103,26 @@ impl IntoDeserializer<'_, Slip> for Lenient {
 type Names = &'static [&'static str];
 
 impl<'de> de::Deserializer<'de> for Lenient {
-    type Error = Slip;
+    type Error = FieldError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
-        self.blame(|value| value.deserialize_any(visitor))
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FieldError> {
+        self.within_field(|value| value.deserialize_any(visitor))
     }
 
-    fn deserialize_bool<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_bool<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, FieldError> {
         self.unquote();
         self.deserialize_any(visitor)
     }
 
-    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FieldError> {
         self.whole_number(visitor)
     }
 
-    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FieldError> {
         self.whole_number(visitor)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FieldError> {
         visitor.visit_some(self)
     }
 
@@ -143,14 +131,14 @@ impl<'de> de::Deserializer<'de> for Lenient {
         name: &'static str,
         variants: Names,
         visitor: V,
-    ) -> Result<V::Value, Slip> {
-        self.blame(|value| value.deserialize_enum(name, variants, visitor))
+    ) -> Result<V::Value, FieldError> {
+        self.within_field(|value| value.deserialize_enum(name, variants, visitor))
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Slip> {
-        self.blame(|value| {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FieldError> {
+        self.within_field(|value| {
             let items = if let Value::Array(items) = value { items } else { vec![value] };
-            visitor.visit_seq(SeqDeserializer::<_, Slip>::new(
+            visitor.visit_seq(SeqDeserializer::<_, FieldError>::new(
                 items.into_iter().map(|value| Self { field: None, value }),
             ))
         })
@@ -161,8 +149,8 @@ impl<'de> de::Deserializer<'de> for Lenient {
         _: &'static str,
         known: Names,
         visitor: V,
-    ) -> Result<V::Value, Slip> {
-        self.blame(|value| {
+    ) -> Result<V::Value, FieldError> {
+        self.within_field(|value| {
             let fields = match value {
                 Value::Object(fields) => fields,
                 first => Map::from_iter([(known[0].into(), first)]),
@@ -172,7 +160,7 @@ impl<'de> de::Deserializer<'de> for Lenient {
             };
             let given = fields.into_iter().filter(|(name, value)| !is_absent(name, value));
             let given = given.map(|(name, value)| (name.clone(), Self { field: Some(name), value }));
-            visitor.visit_map(MapDeserializer::<_, Slip>::new(given))
+            visitor.visit_map(MapDeserializer::<_, FieldError>::new(given))
         })
     }
 

@@ -46,10 +46,7 @@ mod tree;
 mod view;
 mod workspace;
 
-pub use answer::{
-    Answer, Entry, FileCount, GlobResult, GrepResult, GrepRows, ListResult, Listing, Match, Page, ReadResult,
-    Skip, SkipReason,
-};
+pub use answer::*;
 pub use audit::Event;
 pub use budget::{Charge, Evict, MemoryBudget, Purpose, QueryCharge, QueryMemory};
 pub use cancel::Cancel;
@@ -59,6 +56,6 @@ pub use json::from_json;
 pub use policy::{FsAccess, HookError, Kind, Rules, Verdict};
 pub use query::{Effect, FileId, Files, Finding, Metadata};
 pub use render::Text;
-pub use request::{Glob, GlobKind, Grep, List, ListPath, OutputMode, Read, Request, Sort};
+pub use request::*;
 pub use view::{PolicyWatch, View};
 pub use workspace::{IndexStatus, Workspace, WorkspaceBuilder, default_cache_dir};

@@ -1,4 +1,8 @@
-//! Answers as text, for a model or a terminal. No file can forge a row or a marker line in it.
+//! Answers as text, for a model or a terminal.
+//!
+//! Rows look as ripgrep's do, and are followed by marker lines in brackets, which say that the page
+//! was cut or that entries were skipped. No file can forge a row or a marker: its text is escaped,
+//! and a path or line that looks like a marker is quoted.
 
 use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter, Write};

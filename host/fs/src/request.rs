@@ -1,8 +1,17 @@
-//! The four requests. Each type is the one definition of its JSON form, its schema and its
-//! defaults. A model reads the fields' comments in that schema, so they are brief.
+//! The requests. Each type is the one definition of a query's options.
+//!
+//! Its JSON form, its defaults and the schema of its tool all come from the type. The SDKs' option
+//! tables and stubs are generated from that schema, and the command's flags are checked against it,
+//! by the test `definitions`. A model reads the fields' comments in the schema, so they are brief.
+//!
+//! Front ends know the queries only through [`Request::OPS`], [`Request::describe`] and
+//! [`Request::from_json`], so a query that is added here becomes a tool with no change in them.
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Error, from_json};
 
 /// The order of files in an answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -314,4 +323,47 @@ pub enum Request {
     List(List),
     /// `read`
     Read(Read),
+}
+
+const GLOB: &str = "Find files by name. `*`, `?`, `**`, `[a-z]` and `{a,b}` work. Paths are relative to the \
+workspace root, and .gitignore is obeyed. A cut page gives a `cursor`: repeat the query with it for the next.";
+const GREP: &str = "Search the text of files, as ripgrep does. Gives file names, or with `output_mode` \
+`content`, `path:line:text`. A cut page gives a `cursor` for the next.";
+const LS: &str = "List directories as a tree with sizes. A cut page drops the deepest level first.";
+const READ: &str = "Read lines of a text file. A cut answer gives the `line` to continue from.";
+
+impl Request {
+    /// Each query's name, as an `op` in JSON and as a tool.
+    pub const OPS: [&str; 4] = ["glob", "grep", "ls", "read"];
+
+    /// What a model is told of the query that `op` names, and the JSON Schema of its fields.
+    pub fn describe(op: &str, generator: SchemaGenerator) -> Option<(&'static str, Schema)> {
+        Some(match op {
+            "glob" => (GLOB, generator.into_root_schema_for::<Glob>()),
+            "grep" => (GREP, generator.into_root_schema_for::<Grep>()),
+            "ls" => (LS, generator.into_root_schema_for::<List>()),
+            "read" => (READ, generator.into_root_schema_for::<Read>()),
+            _ => return None,
+        })
+    }
+
+    /// The request that `op` names, from its other fields.
+    pub fn from_json(op: &str, mut fields: Map<String, Value>) -> Result<Self, Error> {
+        let required = |name: &str| match fields.get(name) {
+            None | Some(Value::Null) => Err(Error::invalid_request(name, format!("`{op}` needs it"))),
+            Some(_) => Ok(()),
+        };
+        Ok(match op {
+            "glob" => required("pattern").and_then(|()| from_json(fields)).map(Self::Glob)?,
+            "grep" => {
+                required("pattern")?;
+                // Rows always have line numbers.
+                fields.remove("-n");
+                Self::Grep(from_json(fields)?)
+            }
+            "ls" => Self::List(from_json(fields)?),
+            "read" => required("path").and_then(|()| from_json(fields)).map(Self::Read)?,
+            _ => return Err(Error::invalid_request("op", format!("`{op:.40}` is not an operation"))),
+        })
+    }
 }

@@ -1,9 +1,11 @@
-//! Errors as the exceptions that scripts get.
+//! Errors as Python exceptions. The classes are those that scripts get, and an error's fields
+//! become the exception's attributes.
 
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use transom::{Error, OpenError, SandboxError};
+use transom_tools::Failure;
 
 use crate::rows::kind_name;
 
@@ -49,6 +51,14 @@ pub(crate) fn of_sandbox(py: Python<'_>, error: &SandboxError) -> PyErr {
         _ => Ok(()),
     };
     noted.err().unwrap_or_else(|| exception(py, error.kind(), error.to_string(), &facts))
+}
+
+pub(crate) fn of_failure(py: Python<'_>, failure: Failure) -> PyErr {
+    match failure {
+        Failure::Query(error) => of_query(py, &error),
+        Failure::Sandbox(error) => of_sandbox(py, &error),
+        Failure::Open(error) => of_opening(error),
+    }
 }
 
 pub(crate) fn of_opening(error: OpenError) -> PyErr {

@@ -1,4 +1,5 @@
-//! A Python function as `fs-access`.
+//! A Python function as a view's `fs-access` hook. Queries call it from any thread, and it takes
+//! the GIL for each verdict.
 
 use pyo3::prelude::*;
 use transom::{FsAccess, HookError, Kind, Verdict};

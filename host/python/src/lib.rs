@@ -1,5 +1,8 @@
-//! The native half of the Python package. Its calls block with the GIL released, and stop when
-//! their `Cancel` says. Signatures, paging and exceptions are in Python, shared with scripts.
+//! The native half of the Python package.
+//!
+//! It is a thin binding over `transom-tools`, and uses the command's crate only to ship the command.
+//! Its calls block with the GIL released, and stop when their `Cancel` says. Signatures, paging and
+//! exception classes are written in Python, where scripts in the sandbox share them.
 
 mod errors;
 mod hook;

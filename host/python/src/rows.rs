@@ -1,4 +1,5 @@
-//! Answers as plain tuples, in the order of the fields of the package's row classes.
+//! Answers as plain tuples, in the order of the fields of the package's row classes. Python then
+//! turns each into its class without a call for each field.
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;

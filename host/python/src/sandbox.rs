@@ -1,4 +1,5 @@
-//! Running guests, and the tools for a framework.
+//! Running guests, and carrying out a model's tool calls. Workspaces with the same limits share one
+//! sandbox, so each call is told which view to use.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -8,7 +9,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::json;
 use transom::{Compiler, Language, Run};
-use transom_cli::tools::Tools;
+use transom_tools::tools::Tools;
+use transom_tools::{Job, Program, RunResult};
 
 use crate::errors;
 use crate::view::{Cancel, View, json_object};
@@ -24,7 +26,7 @@ pub(crate) struct Sandbox(pub(crate) transom::Sandbox);
 /// What `Workspace.run` was given.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct Job {
+struct RunArguments {
     code: Vec<u8>,
     /// None for WebAssembly, in binary or as text.
     language: Option<String>,
@@ -36,7 +38,7 @@ struct Job {
 }
 
 /// The fields of the package's `RunResult`.
-type Ran = (String, i32, String, String, bool, f64);
+type RunFields = (String, i32, String, String, bool, f64);
 
 #[pymethods]
 impl Sandbox {
@@ -45,6 +47,7 @@ impl Sandbox {
     fn new(py: Python<'_>, view: &View, compiler_command: Vec<OsString>) -> PyResult<Self> {
         let built = transom::Sandbox::builder()
             .limits(view.limits.clone())
+            .memory_budget(view.workspace.memory_budget().clone())
             .compiler(compiler(compiler_command))
             .build();
         built.map(Self).map_err(|error| errors::of_sandbox(py, &error))
@@ -64,32 +67,28 @@ impl Sandbox {
         Ok(view.narrowed(hide_own).narrowed(policy))
     }
 
-    fn run(&self, py: Python<'_>, view: &View, job: Job, cancel: &Cancel) -> PyResult<Ran> {
+    fn run(&self, py: Python<'_>, view: &View, given: RunArguments, cancel: &Cancel) -> PyResult<RunFields> {
         let unknown = |_| PyValueError::new_err("the language must be python, javascript, typescript or wat");
-        let language = job
-            .language
-            .map(|name| serde_json::from_value::<Language>(name.into()))
-            .transpose()
-            .map_err(unknown)?;
-        let run = Run::new().args(job.args).stdin(job.stdin).cancel(cancel.0.clone());
-        let run = job.timeout.into_iter().fold(job.memory.into_iter().fold(run, Run::memory), Run::timeout);
-        let run = job.repl.into_iter().fold(run, Run::repl);
-        let running = async {
-            match language {
-                Some(language) => {
-                    self.0.script(&view.view, language, &String::from_utf8_lossy(&job.code), run).await
-                }
-                None => self.0.load(job.code).await?.run(&view.view, run).await,
+        let program = match given.language {
+            Some(name) => {
+                let language = serde_json::from_value::<Language>(name.into()).map_err(unknown)?;
+                Program::Script(language, String::from_utf8_lossy(&given.code).into_owned())
             }
+            None => Program::Wasm(given.code),
         };
-        // A run obeys its own switch, but compiling stops only when it is dropped.
-        let report = py.detach(|| self.0.block_on(transom::unless_cancelled(&cancel.0, running)));
-        let report = report
-            .map_err(|error| errors::of_query(py, &error))?
-            .map_err(|error| errors::of_sandbox(py, &error))?;
-        let outcome = json!(report.outcome).as_str().unwrap_or_default().into();
-        let (stdout, duration_ms) = (report.stdout_text().into_owned(), report.duration.as_secs_f64() * 1e3);
-        Ok((outcome, report.exit_code, stdout, report.stderr_text(), report.output_truncated, duration_ms))
+        let run = given.memory.into_iter().fold(Run::new().stdin(given.stdin), Run::memory);
+        let time_limit = given.timeout.into_iter().fold(view.limits.timeout, Duration::min);
+        let job = Job {
+            args: given.args,
+            repl: given.repl,
+            time_left: Some(cancel.time_left(time_limit)),
+            ..Job::new(program, run.timeout(time_limit))
+        };
+        let report = py.detach(|| self.0.block_on(job.run(&self.0, &view.view, &cancel.switch, || {})));
+        let RunResult { outcome, exit_code, stdout, stderr, output_truncated, duration_ms } =
+            report.map_err(|failure| errors::of_failure(py, failure))?.into();
+        let outcome = json!(outcome).as_str().unwrap_or_default().into();
+        Ok((outcome, exit_code, stdout, stderr, output_truncated, duration_ms))
     }
 
     /// The text for the model, and whether the call failed.
@@ -105,7 +104,9 @@ impl Sandbox {
             Ok(arguments) => arguments,
             Err(error) => return (error.value(py).to_string(), true),
         };
-        let reply = py.detach(|| Tools::default().call(&view.view, &self.0, name, arguments, &cancel.0));
+        // A run's own clock starts only once it is compiled.
+        let cancel = if name == "run" { cancel.switch.clone() } else { cancel.within(view.limits.timeout) };
+        let reply = py.detach(|| Tools::default().call(&view.view, &self.0, name, arguments, &cancel));
         (reply.text, reply.is_error)
     }
 }

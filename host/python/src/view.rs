@@ -1,29 +1,49 @@
-//! A workspace, or a narrowing of one.
+//! A workspace, or a narrowing of one, with the limits that it was opened under. It answers one
+//! page of a query at a time.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use transom::{Limits, Request, Workspace, WorkspaceBuilder};
+use transom_tools::{LimitOverrides, Status, open_workspace};
 
 use crate::hook::Hook;
 use crate::{errors, rows};
 
 /// Stops the calls that were given it.
 #[pyclass(frozen, module = "transom._native")]
-pub(crate) struct Cancel(pub(crate) transom::Cancel);
+pub(crate) struct Cancel {
+    pub(crate) switch: transom::Cancel,
+    /// When the work was asked for. The first call takes it, since only that one waited for a thread.
+    asked_at: Mutex<Option<Instant>>,
+}
+
+impl Cancel {
+    /// What is left of `limit` after the wait for a thread.
+    pub(crate) fn time_left(&self, limit: Duration) -> Duration {
+        let asked_at = self.asked_at.lock().unwrap_or_else(PoisonError::into_inner).take();
+        limit.saturating_sub(asked_at.map_or(Duration::ZERO, |at| at.elapsed()))
+    }
+
+    /// The switch, with a deadline once `limit` is spent.
+    pub(crate) fn within(&self, limit: Duration) -> transom::Cancel {
+        self.switch.clone().with_timeout(self.time_left(limit))
+    }
+}
 
 #[pymethods]
 impl Cancel {
     #[new]
     fn new() -> Self {
-        Self(transom::Cancel::new())
+        Self { switch: transom::Cancel::new(), asked_at: Mutex::new(Some(Instant::now())) }
     }
 
     fn cancel(&self) {
-        self.0.cancel();
+        self.switch.cancel();
     }
 }
 
@@ -47,6 +67,7 @@ struct Options {
     index: bool,
     timeout: Option<Duration>,
     memory: Option<usize>,
+    total_memory: Option<usize>,
 }
 
 pub(crate) fn json_object(json: &str) -> PyResult<Map<String, Value>> {
@@ -64,7 +85,7 @@ impl View {
 impl View {
     #[new]
     fn open(py: Python<'_>, options: Options) -> PyResult<Self> {
-        transom_cli::log_to_stderr();
+        transom_tools::log_to_stderr();
         let builder = Workspace::builder(options.root)
             .hide(options.hide)
             .deny(options.deny)
@@ -72,10 +93,10 @@ impl View {
             .index(options.index);
         let builder = options.hide_from.into_iter().fold(builder, WorkspaceBuilder::hide_from);
         let builder = options.config.into_iter().fold(builder, WorkspaceBuilder::config);
-        let workspace = py.detach(|| builder.open()).map_err(errors::of_opening)?;
-        let mut limits = transom_cli::configured_limits(&workspace).map_err(errors::of_opening)?;
-        (limits.timeout, limits.memory) =
-            (options.timeout.unwrap_or(limits.timeout), options.memory.unwrap_or(limits.memory));
+        let Options { timeout, memory, total_memory, .. } = options;
+        let overrides = LimitOverrides { timeout, memory, total_memory, ..LimitOverrides::default() };
+        let (workspace, limits) =
+            py.detach(|| open_workspace(builder, &overrides)).map_err(errors::of_opening)?;
         Ok(Self { view: workspace.view(), workspace, limits })
     }
 
@@ -96,8 +117,9 @@ impl View {
         format!("{:?}", self.limits)
     }
 
-    fn index_status(&self) -> String {
-        format!("{:?}", self.workspace.index_status()).to_lowercase()
+    /// As JSON.
+    fn status(&self) -> String {
+        json!(Status::of(&self.workspace)).to_string()
     }
 
     /// One page of a query.
@@ -109,12 +131,8 @@ impl View {
         cancel: &Cancel,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (fields, view) =
-            (json_object(fields)?, self.view.with_cancel(cancel.0.clone().with_timeout(self.limits.timeout)));
-        let answer = py.detach(|| {
-            let mut request = Request::from_json(op, fields)?;
-            view.localize(&mut request)?;
-            view.answer(&request)
-        });
+            (json_object(fields)?, self.view.with_cancel(cancel.within(self.limits.timeout)));
+        let answer = py.detach(|| transom_tools::answer(&view, Request::from_json(op, fields)?));
         rows::answer(py, &answer.map_err(|error| errors::of_query(py, &error))?)
     }
 }

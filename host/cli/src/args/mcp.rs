@@ -1,4 +1,4 @@
-//! The MCP server's flags.
+//! The MCP server's flags: which tools it serves, and for HTTP, where it listens and whom it admits.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU16;
@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use axum::http::Uri;
 use axum::http::uri::Authority;
 use clap::Args;
+use transom_tools::{parse_size, tools};
 
 use super::{IndexFlags, LimitFlags, PolicyFlags};
-use crate::{limits, tools};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -24,7 +24,7 @@ pub(crate) struct McpArgs {
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = tools::NAMES)]
     pub(crate) tools: Vec<String>,
     /// The most text in one answer [default: 48KiB]
-    #[arg(long, value_name = "SIZE", value_parser = limits::size)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub(crate) max_answer: Option<usize>,
     #[command(flatten)]
     pub(crate) policy: PolicyFlags,
@@ -55,7 +55,7 @@ pub(crate) struct HttpFlags {
     #[arg(long, value_name = "COUNT", requires = "address", default_value = "128")]
     pub(crate) max_requests: NonZeroU16,
     /// The largest request
-    #[arg(long, value_name = "SIZE", requires = "address", default_value = "4MiB", value_parser = limits::size)]
+    #[arg(long, value_name = "SIZE", requires = "address", default_value = "4MiB", value_parser = parse_size)]
     pub(crate) max_body: usize,
 }
 

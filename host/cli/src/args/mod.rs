@@ -1,4 +1,7 @@
 //! The command line.
+//!
+//! This file has the commands, and the flags that several of them share. The flags only describe a
+//! workspace, limits and a request; what those mean is decided in the crates below.
 
 mod mcp;
 mod query;
@@ -7,13 +10,12 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 pub(crate) use mcp::{HttpFlags, McpArgs};
-pub(crate) use query::{GlobArgs, GrepArgs, ListArgs, QueryFlags, ReadArgs};
-use transom::WorkspaceBuilder;
-
-use crate::limits::{self, Configured};
-use crate::run_request::Lang;
+pub(crate) use query::QueryCommand;
+use transom::{Compiler, Workspace, WorkspaceBuilder};
+use transom_tools::{HostOptions, Lang, LimitOverrides, parse_duration, parse_size};
 
 const POLICY: &str = "Workspace and policy";
 
@@ -53,14 +55,8 @@ impl Cli {
 pub(crate) enum Command {
     /// Run a script or a WebAssembly guest in the sandbox
     Run(RunArgs),
-    /// Find entries by name
-    Glob(GlobArgs),
-    /// Find text in files
-    Grep(GrepArgs),
-    /// List directories
-    Ls(ListArgs),
-    /// Print lines of a text file
-    Read(ReadArgs),
+    #[command(flatten)]
+    Query(QueryCommand),
     /// Say which rule hides, denies or ignores a path
     Why(WhyArgs),
     /// Answer JSON requests, one a line, until the input ends
@@ -80,9 +76,9 @@ pub(crate) enum Command {
 #[derive(Args)]
 #[command(next_help_heading = POLICY)]
 pub(crate) struct PolicyFlags {
-    /// The workspace. Other paths and patterns are relative to it
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    pub(crate) root: PathBuf,
+    /// The workspace. Other paths and patterns are relative to it [default: .]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) root: Option<PathBuf>,
     /// Make entries absent. The last match wins, and a leading `!` negates
     #[arg(long, value_name = "GLOB")]
     pub(crate) hide: Vec<String>,
@@ -107,34 +103,48 @@ pub(crate) struct PolicyFlags {
     /// Use only the system calls that every Unix has
     #[arg(long, hide_short_help = true)]
     pub(crate) portable: bool,
-    /// The command's own secrets, to be hidden if they lie under the root.
-    #[arg(skip)]
-    pub(crate) own_files: Vec<PathBuf>,
+}
+
+impl PolicyFlags {
+    /// The workspace that the flags describe.
+    pub(crate) fn workspace(&self) -> WorkspaceBuilder {
+        let builder = Workspace::builder(self.root.clone().unwrap_or_else(|| ".".into()))
+            .hide(&self.hide)
+            .deny(&self.deny)
+            .allow(&self.allow)
+            .portable(self.portable);
+        let builder = self.hide_from.iter().fold(builder, WorkspaceBuilder::hide_from);
+        self.config.iter().fold(builder, WorkspaceBuilder::config)
+    }
+
+    /// The options of a host that serves one request.
+    pub(crate) fn host_options(&self, limits: &LimitFlags, compiler: Option<Compiler>) -> HostOptions {
+        let LimitFlags { timeout, memory, total_memory, max_output: output } = *limits;
+        HostOptions {
+            limits: LimitOverrides { timeout, memory, total_memory, output, ..LimitOverrides::default() },
+            policies: self.policy.clone(),
+            audit: self.audit.clone(),
+            is_long_lived: false,
+            compiler,
+        }
+    }
 }
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Limits")]
 pub(crate) struct LimitFlags {
     /// The time for one run or query [default: 30s]
-    #[arg(long, value_name = "TIME", value_parser = limits::duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub(crate) timeout: Option<Duration>,
     /// The memory for one guest [default: 256MiB]
-    #[arg(long, value_name = "SIZE", value_parser = limits::size)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub(crate) memory: Option<usize>,
+    /// The memory for all guests, repls, queries and the index together [default: half of memory]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub(crate) total_memory: Option<usize>,
     /// The output of one guest, on each stream [default: 16MiB]
-    #[arg(long, value_name = "SIZE", value_parser = limits::size)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub(crate) max_output: Option<usize>,
-}
-
-impl LimitFlags {
-    pub(crate) fn configured(&self) -> Configured {
-        Configured {
-            timeout: self.timeout,
-            memory: self.memory,
-            output: self.max_output,
-            ..Configured::default()
-        }
-    }
 }
 
 #[derive(Args)]
@@ -143,8 +153,8 @@ pub(crate) struct IndexFlags {
     /// Scan the disk for every query
     #[arg(long)]
     no_index: bool,
-    /// The index's memory budget; what does not fit is scanned [default: an eighth of memory]
-    #[arg(long, value_name = "SIZE", value_parser = limits::size)]
+    /// The index's memory budget; what does not fit is scanned [default: a quarter of --total-memory]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     index_memory: Option<usize>,
 }
 
@@ -173,7 +183,7 @@ pub(crate) struct RunArgs {
     #[arg(short, long, allow_hyphen_values = true)]
     pub(crate) code: Option<String>,
     /// The script's language [default: by the file's extension, or python]
-    #[arg(long, alias = "language")]
+    #[arg(long, alias = "language", value_parser = language())]
     pub(crate) lang: Option<Lang>,
     /// Build an index in the background, for a guest that asks many queries or opens many files
     #[arg(long)]
@@ -182,6 +192,16 @@ pub(crate) struct RunArgs {
     pub(crate) policy: PolicyFlags,
     #[command(flatten)]
     pub(crate) limits: LimitFlags,
+}
+
+fn language() -> impl TypedValueParser<Value = Lang> {
+    let names = [
+        PossibleValue::new("python").alias("py"),
+        PossibleValue::new("javascript").alias("js"),
+        PossibleValue::new("typescript").alias("ts"),
+        PossibleValue::new("wat"),
+    ];
+    PossibleValuesParser::new(names).try_map(|name| query::named(&name))
 }
 
 #[derive(Args)]

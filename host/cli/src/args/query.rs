@@ -1,16 +1,42 @@
-//! The one-shot queries' flags, which follow ripgrep's where it has them.
+//! The one-shot queries and their flags.
+//!
+//! Each field of a request is a flag, spelled as in ripgrep where it has one. The test `definitions`
+//! checks that no field lacks one.
 
 use std::time::Duration;
 
-use clap::{Args, ColorChoice};
+use clap::{Args, ColorChoice, Subcommand};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use transom::{Glob, GlobKind, Grep, List, OutputMode, Read, Request, Sort};
+use transom_tools::parse_duration;
 
 use super::PolicyFlags;
-use crate::limits;
+
+#[derive(Subcommand)]
+pub(crate) enum QueryCommand {
+    /// Find entries by name
+    Glob(GlobArgs),
+    /// Find text in files
+    Grep(GrepArgs),
+    /// List directories
+    Ls(ListArgs),
+    /// Print lines of a text file
+    Read(ReadArgs),
+}
+
+impl QueryCommand {
+    pub(crate) fn into_request(self) -> (Request, QueryFlags) {
+        match self {
+            Self::Glob(args) => args.into_request(),
+            Self::Grep(args) => args.into_request(),
+            Self::Ls(args) => args.into_request(),
+            Self::Read(args) => args.into_request(),
+        }
+    }
+}
 
 /// A value by the name that it has in JSON.
-fn named<T: DeserializeOwned>(name: &str) -> Result<T, serde::de::value::Error> {
+pub(super) fn named<T: DeserializeOwned>(name: &str) -> Result<T, serde::de::value::Error> {
     T::deserialize(name.replace('-', "_").into_deserializer())
 }
 
@@ -23,7 +49,7 @@ pub(crate) struct QueryFlags {
     #[arg(long, alias = "colour", value_name = "WHEN", default_value = "auto")]
     pub(crate) color: ColorChoice,
     /// The time for the query [default: 30s]
-    #[arg(long, value_name = "TIME", value_parser = limits::duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub(crate) timeout: Option<Duration>,
     #[command(flatten)]
     pub(crate) policy: PolicyFlags,
@@ -83,7 +109,7 @@ pub(crate) struct GlobArgs {
 }
 
 impl GlobArgs {
-    pub(crate) fn into_request(self) -> (Request, QueryFlags) {
+    fn into_request(self) -> (Request, QueryFlags) {
         let Self { pattern, path, exclude, kind, ignore_case, sort, walk, flags } = self;
         let WalkFlags { ignored, no_hidden, limit, offset, cursor, .. } = walk;
         let (dotfiles, limit) = (!no_hidden, limit.unwrap_or(Glob::default().limit));
@@ -201,7 +227,7 @@ fn any_of(mut patterns: Vec<String>, literal: bool) -> Option<String> {
 }
 
 impl GrepArgs {
-    pub(crate) fn into_request(self) -> (Request, QueryFlags) {
+    fn into_request(self) -> (Request, QueryFlags) {
         let literal = self.literal && self.regexp.len() < 2;
         let mut positional =
             any_of(self.regexp, self.literal).into_iter().chain(self.pattern).chain(self.path);
@@ -256,7 +282,7 @@ pub(crate) struct ListArgs {
 }
 
 impl ListArgs {
-    pub(crate) fn into_request(self) -> (Request, QueryFlags) {
+    fn into_request(self) -> (Request, QueryFlags) {
         let WalkFlags { ignored, no_hidden, limit, offset, cursor, .. } = self.walk;
         let (paths, limit) =
             (self.paths.into_iter().map(Into::into).collect(), limit.unwrap_or(List::default().limit));
@@ -297,7 +323,7 @@ pub(crate) struct ReadArgs {
 }
 
 impl ReadArgs {
-    pub(crate) fn into_request(self) -> (Request, QueryFlags) {
+    fn into_request(self) -> (Request, QueryFlags) {
         let Self { path, line, limit, max_columns, encoding, flags } = self;
         (Request::Read(Read { path, line, limit, max_columns, encoding }), flags)
     }

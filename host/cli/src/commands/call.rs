@@ -1,17 +1,17 @@
-//! `call`: one JSON request a line in, and one envelope a line out.
+//! `call` reads one JSON request a line, and writes one envelope a line.
+//!
+//! Requests are served one at a time and in order. A line that is faulty or too long gets an error,
+//! and does not end the session.
 
 use std::io::{self, BufRead, Read, Write};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use transom::{Answer, Cancel, Compiler, Error, IndexStatus, Request, from_json};
+use transom::{Answer, Cancel, Compiler, Error, Request, from_json};
 
 use crate::args::CallArgs;
-use crate::failure::Failure;
-use crate::host::{Host, Life};
-use crate::json::check_values;
-use crate::run_request::{RunRequest, RunResult};
 use crate::stdout::with_stdout;
+use transom_tools::{Failure, Host, HostOptions, RunRequest, RunResult, Status, answer, check_values};
 
 const REQUEST_BYTES: usize = 64 << 20;
 
@@ -20,7 +20,7 @@ const REQUEST_BYTES: usize = 64 << 20;
 enum Reply {
     Answer(Answer),
     Run(RunResult),
-    Status { index: IndexStatus },
+    Status(Status),
 }
 
 #[derive(Deserialize)]
@@ -28,7 +28,8 @@ enum Reply {
 struct StatusRequest {}
 
 pub(super) fn call(args: CallArgs, compiler: Option<Compiler>) -> Result<u8, Failure> {
-    let host = Host::open(args.policy, &args.limits, Life::Server(&args.index), compiler)?;
+    let options = HostOptions { is_long_lived: true, ..args.policy.host_options(&args.limits, compiler) };
+    let host = Host::open(args.index.apply(args.policy.workspace()), options)?;
     let mut stdin = io::stdin().lock();
     with_stdout(|stdout| {
         loop {
@@ -47,7 +48,7 @@ pub(super) fn call(args: CallArgs, compiler: Option<Compiler>) -> Result<u8, Fai
             match &reply {
                 Ok(result) => serde_json::to_writer(&mut *stdout, &(true, result, ()))?,
                 Err(failure) => {
-                    serde_json::to_writer(&mut *stdout, &(false, &failure.message, failure.kind))?
+                    serde_json::to_writer(&mut *stdout, &(false, failure.message(), failure.kind()))?
                 }
             }
             stdout.write_all(b"\n")?;
@@ -66,14 +67,15 @@ fn serve(host: &Host, line: &[u8]) -> Result<Reply, Failure> {
         failure
     };
     match &*op {
-        "status" => Ok(from_json(fields)
-            .map(|StatusRequest {}| Reply::Status { index: host.workspace.index_status() })?),
+        "status" => Ok(from_json(fields).map(|StatusRequest {}| Reply::Status(host.status()))?),
         "run" => {
             let job = from_json(fields).and_then(RunRequest::into_job).map_err(logged)?;
             Ok(Reply::Run(host.sandbox()?.block_on(host.run(job, &Cancel::new(), || {}))?.into()))
         }
-        op => Host::answer(&host.view(&Cancel::new()), Request::from_json(op, fields).map_err(logged)?)
-            .map(Reply::Answer),
+        op => {
+            let request = Request::from_json(op, fields).map_err(logged)?;
+            Ok(Reply::Answer(answer(&host.view(&Cancel::new()), request)?))
+        }
     }
 }
 
@@ -85,6 +87,9 @@ fn parse(line: &[u8]) -> Result<(String, Map<String, Value>), Error> {
     })?;
     match fields.remove("op") {
         Some(Value::String(op)) => Ok((op, fields)),
-        _ => Err(Error::invalid_request("op", "it must be one of glob, grep, ls, read, run and status")),
+        _ => Err(Error::invalid_request(
+            "op",
+            format!("it must be one of {}, run and status", Request::OPS.join(", ")),
+        )),
     }
 }

@@ -1,4 +1,6 @@
-//! The commands.
+//! The commands other than `mcp`, and the exit status of each.
+//!
+//! A command returns its own status, or a failure, which is printed here.
 
 mod call;
 mod query;
@@ -22,10 +24,7 @@ pub(crate) fn dispatch(command: Command, compiler: Option<Compiler>) -> u8 {
     let failed = failed_status(matches!(command, Command::Run(_)));
     let status = match command {
         Command::Run(args) => run::run(args, compiler),
-        Command::Glob(args) => query::query(args.into_request(), compiler),
-        Command::Grep(args) => query::query(args.into_request(), compiler),
-        Command::Ls(args) => query::query(args.into_request(), compiler),
-        Command::Read(args) => query::query(args.into_request(), compiler),
+        Command::Query(query) => query::query(query, compiler),
         Command::Why(args) => why::why(args, compiler),
         Command::Call(args) => call::call(args, compiler),
         Command::Mcp(args) => crate::mcp::serve(args, compiler),

@@ -1,37 +1,27 @@
-//! `glob`, `grep`, `ls` and `read`: one query, as text or JSON.
+//! The one-shot queries. Each opens the workspace with no index, prints one answer as text or
+//! JSON, and exits as ripgrep would.
 
 use std::io::{IsTerminal, Write};
 
 use clap::ColorChoice;
-use transom::{Answer, Cancel, Compiler, Request};
+use transom::{Cancel, Compiler};
 
-use crate::args::{LimitFlags, QueryFlags};
-use crate::failure::Failure;
-use crate::host::{Host, Life};
+use crate::args::{LimitFlags, QueryCommand};
 use crate::stdout::with_stdout;
+use transom_tools::{Failure, Host};
 
-pub(super) fn query(
-    (request, flags): (Request, QueryFlags),
-    compiler: Option<Compiler>,
-) -> Result<u8, Failure> {
-    let host = Host::open(
-        flags.policy,
-        &LimitFlags { timeout: flags.timeout, ..LimitFlags::default() },
-        Life::Command { index: false },
-        compiler,
-    )?;
-    let answer = host.if_logged(|| Host::answer(&host.view(&Cancel::new()), request))?;
+pub(super) fn query(query: QueryCommand, compiler: Option<Compiler>) -> Result<u8, Failure> {
+    let (request, flags) = query.into_request();
+    let limits = LimitFlags { timeout: flags.timeout, ..LimitFlags::default() };
+    let host = Host::open(flags.policy.workspace(), flags.policy.host_options(&limits, compiler))?;
+    let answer = host.if_logged(|| Ok(transom_tools::answer(&host.view(&Cancel::new()), request)?))?;
     with_stdout(|stdout| match flags.json {
         true => {
             serde_json::to_writer(&mut *stdout, &answer).map_err(Into::into).and_then(|()| writeln!(stdout))
         }
         false => write!(stdout, "{}", answer.text().colour(wants_colour(flags.color))),
     })?;
-    let is_empty = match &answer {
-        Answer::Glob(result) => result.filenames.is_empty(),
-        Answer::Grep(result) => result.rows.is_empty(),
-        Answer::List(_) | Answer::Read(_) => false,
-    };
+    let is_empty = answer.found_nothing();
     // The process is about to end, and freeing a million rows takes a while.
     std::mem::forget(answer);
     Ok(is_empty.into())

@@ -1,4 +1,7 @@
-//! `run`: one guest, with this process's standard streams.
+//! `run` runs one guest with this process's standard streams, and exits with its status.
+//!
+//! The guest's output is passed on as it is written. A reader that stops reading would block that
+//! past any deadline, so a watchdog thread ends the process soon after the time limit.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
@@ -9,37 +12,34 @@ use std::time::Duration;
 use transom::{Cancel, Compiler, Outcome, Run, SandboxError, Stream};
 
 use crate::args::RunArgs;
-use crate::failure::Failure;
-use crate::host::{Host, Life};
-use crate::job::{Job, Program};
-use crate::run_request::Lang;
 use crate::stdout::Unbuffered;
+use transom_tools::{Failure, Host, Job, Lang, Program};
 
 /// How long past its deadline a run may be stuck writing to a reader that does not read.
 const STUCK_WRITE: Duration = Duration::from_millis(500);
 
 pub(super) fn run(args: RunArgs, compiler: Option<Compiler>) -> Result<u8, Failure> {
     let is_audited = args.policy.audit.is_some();
-    let host =
-        Arc::new(Host::open(args.policy, &args.limits, Life::Command { index: args.index }, compiler)?);
+    let host = Arc::new(Host::open(
+        args.policy.workspace().index(args.index),
+        args.policy.host_options(&args.limits, compiler),
+    )?);
     let mut positional = args.file.into_iter().chain(args.args);
     let (program, file) = match args.code {
         Some(code) => (args.lang.unwrap_or_default().program(code), None),
         None => {
             let file = positional.next().unwrap_or_default();
-            (read_program(&file, args.lang, host.limits.guest_size)?, Some(file))
+            (read_program(&file, args.lang, host.limits().guest_size)?, Some(file))
         }
     };
     let cannot_write = Arc::new(OnceLock::new());
     let job = Job {
-        program,
         file,
         args: positional.collect(),
-        repl: None,
         timeout: args.limits.timeout,
-        run: Run::new().inherit_stdin().stream(passer(cannot_write.clone())),
+        ..Job::new(program, Run::new().inherit_stdin().stream(output_forwarder(cannot_write.clone())))
     };
-    let give_up_after = host.limits.timeout.saturating_add(STUCK_WRITE);
+    let give_up_after = host.limits().timeout.saturating_add(STUCK_WRITE);
     let (cancel, watched, summary) = (Cancel::new(), host.clone(), is_audited.then(|| job.summary()));
     let watchdog = move || {
         _ = std::thread::Builder::new().spawn(move || {
@@ -49,7 +49,9 @@ pub(super) fn run(args: RunArgs, compiler: Option<Compiler>) -> Result<u8, Failu
         });
     };
     if is_audited {
-        cancel_at_a_signal(cancel.clone()).map_err(Failure::other)?;
+        cancel_at_a_signal(cancel.clone()).map_err(|error| {
+            Failure::other(format!("the thread that waits for signals cannot start: {error}"))
+        })?;
     }
     let report = host.if_logged(|| host.sandbox()?.block_on(host.run(job, &cancel.child(), watchdog)))?;
     // A full disk must not pass for a reader that has had enough.
@@ -115,17 +117,19 @@ fn read_program(file: &str, lang: Option<Lang>, most: usize) -> Result<Program, 
 }
 
 /// Passes a guest's output on: untouched to a file or a pipe, and to a terminal with no way to drive it.
-fn passer(cannot_write: Arc<OnceLock<String>>) -> impl FnMut(Stream, &[u8]) -> io::Result<()> + Send {
+fn output_forwarder(
+    cannot_write: Arc<OnceLock<String>>,
+) -> impl FnMut(Stream, &[u8]) -> io::Result<()> + Send {
     let terminals = [io::stdout().is_terminal(), io::stderr().is_terminal()];
     let mut decoders = terminals
         .map(|is_terminal| is_terminal.then(|| encoding_rs::UTF_8.new_decoder_without_bom_handling()));
     move |stream, bytes| {
-        let tamed = decoders[stream as usize].as_mut().map(|decoder| {
+        let escaped = decoders[stream as usize].as_mut().map(|decoder| {
             let mut text = String::with_capacity(3 * bytes.len() + 16);
             _ = decoder.decode_to_string(bytes, &mut text, false);
             text.replace("\r\n", "\n").split('\n').map(transom::escaped).collect::<Vec<_>>().join("\n")
         });
-        let bytes = tamed.as_ref().map_or(bytes, String::as_bytes);
+        let bytes = escaped.as_ref().map_or(bytes, String::as_bytes);
         let written = match stream {
             Stream::Stdout => Unbuffered(io::stdout()).write_all(bytes),
             Stream::Stderr => Unbuffered(io::stderr()).write_all(bytes),

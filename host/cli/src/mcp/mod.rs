@@ -1,12 +1,15 @@
-//! `mcp`: the [tools](crate::tools) over the Model Context Protocol.
+//! `mcp` serves the [tools](crate::tools) over the Model Context Protocol.
 //!
-//! One thread speaks the protocol. Each call has a thread of its own, so none can hold up a
-//! handshake, a cancellation or another call.
+//! One thread speaks the protocol, over `stdio` or `http`. It passes each call to a
+//! [`Dispatcher`], which carries it out on another thread, so that no call can hold up a handshake
+//! or a cancellation. `handler` has what the two transports share.
 
-mod gate;
-mod glimpse;
+mod endpoint;
 mod handler;
+mod header;
 mod http;
+mod open_files;
+mod pipes;
 mod stdio;
 mod token;
 
@@ -14,22 +17,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use handler::Handler;
+use open_files::OpenFiles;
 use token::Token;
-use transom::{Compiler, Language};
+use transom::{Compiler, Language, WorkspaceBuilder};
+use transom_tools::tools::Tools;
+use transom_tools::{Dispatcher, Failure, Host, HostOptions};
 
 use crate::args::McpArgs;
-use crate::failure::Failure;
-use crate::host::{Host, Life};
-use crate::tools::Tools;
 
 /// How long cancelled calls have to stop and be logged.
-const LAST_WORDS: Duration = Duration::from_millis(500);
+const SHUTDOWN_TIME: Duration = Duration::from_millis(500);
 
-pub(crate) fn serve(mut args: McpArgs, compiler: Option<Compiler>) -> Result<u8, Failure> {
+pub(crate) fn serve(args: McpArgs, compiler: Option<Compiler>) -> Result<u8, Failure> {
+    if args.policy.root.is_none() {
+        check_default_root()?;
+    }
     let token_file = args.http.token_file.as_deref();
     let http = args.http.address.map(|address| Token::load(token_file).map(|token| (address, token)));
     let http = http.transpose()?;
-    args.policy.own_files.extend(token_file.map(Into::into));
 
     let mut tools = args.max_answer.into_iter().fold(Tools::default(), Tools::answer_bytes);
     if !args.tools.is_empty() {
@@ -38,28 +43,55 @@ pub(crate) fn serve(mut args: McpArgs, compiler: Option<Compiler>) -> Result<u8,
     if http.is_some() {
         tools = tools.without_repl();
     }
-    let host = Host::open(args.policy, &args.limits, Life::Server(&args.index), compiler)?;
-    let handler = Arc::new(Handler::new(host, tools));
-    if handler.tools.check("run").is_ok() {
+    let open_files = OpenFiles::raise_limit();
+    let workspace = token_file.into_iter().fold(args.policy.workspace(), WorkspaceBuilder::hide_host_path);
+    let options = HostOptions { is_long_lived: true, ..args.policy.host_options(&args.limits, compiler) };
+    let host = Host::open(args.index.apply(workspace), options)?;
+    let handler = Arc::new(Handler::new(Dispatcher::new(host, tools, open_files.query_threads())));
+    if handler.calls.tools().check("run").is_ok() {
         let handler = handler.clone();
-        _ = std::thread::Builder::new().spawn(move || warm_up(&handler.host));
+        _ = std::thread::Builder::new().spawn(move || warm_up(handler.calls.host()));
     }
 
     let (runtime, stop) = crate::signals::listen().map_err(Failure::other)?;
+    let mut copiers = pipes::Copiers::default();
     let served = runtime.block_on(async {
         match http {
-            Some((address, token)) => http::serve(handler.clone(), address, token, args.http, stop).await,
-            None => stdio::serve(handler.clone(), stop).await,
+            Some((address, token)) => {
+                http::serve(handler.clone(), address, token, args.http, open_files, stop).await
+            }
+            None => stdio::serve(handler.clone(), &mut copiers, stop).await,
         }
     });
-    runtime.block_on(handler.stop_calls(LAST_WORDS));
-    // A thread may be reading standard input for ever.
-    runtime.shutdown_background();
+    runtime.block_on(handler.calls.stop_calls(SHUTDOWN_TIME));
+    // This closes the transport, so that the last of its output can be passed on.
+    drop(runtime);
+    copiers.finish(SHUTDOWN_TIME);
     // The process is about to end, so freeing the index would only add to its time.
     std::mem::forget(handler);
     served.map(|()| 0)
 }
 
+/// Clients start servers in odd places, so a current directory that holds all of a user's files
+/// is more likely an accident than a choice.
+fn check_default_root() -> Result<(), Failure> {
+    // Opening the workspace reports a current directory that has gone.
+    let Ok(current) = std::fs::canonicalize(".") else { return Ok(()) };
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let what = match home {
+        _ if current.parent().is_none() => "the top of the file system",
+        Some(home) if home == current => "the home directory",
+        Some(home) if home.starts_with(&current) => "above the home directory",
+        _ => return Ok(()),
+    };
+    Err(Failure::other(format!(
+        "the current directory, {0}, is {what}, so it is not served by default; name a project with \
+         --root DIR, or give --root {0} to serve all of it",
+        current.display()
+    )))
+}
+
+/// Compiles the interpreters behind the handshake, so that the first run need not wait for that.
 fn warm_up(host: &Host) {
     let Ok(sandbox) = host.sandbox() else { return };
     for language in [Language::Python, Language::JavaScript, Language::TypeScript] {

@@ -1,4 +1,7 @@
 //! One client, on standard input and output.
+//!
+//! Lines pass through a filter before rmcp parses them. The session ends when the input does, after
+//! a short time for the calls under way, or when the output can no longer be written.
 
 use std::io;
 use std::sync::Arc;
@@ -12,10 +15,11 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufRead
 use tokio::sync::mpsc::{self, Receiver, Sender};
 use tokio_util::sync::CancellationToken;
 
-use super::glimpse::Glimpse;
 use super::handler::Handler;
-use crate::failure::Failure;
-use crate::json::check_values;
+use super::header::MessageHeader;
+use super::pipes::Copiers;
+use transom_tools::Failure;
+use transom_tools::check_values;
 
 /// How long calls may go on once the input has ended. It lets requests be piped in, and is less
 /// than clients wait before they send a signal.
@@ -25,12 +29,17 @@ const BUFFER_BYTES: usize = 64 << 10;
 
 type Refusal = TxJsonRpcMessage<RoleServer>;
 
-pub(super) async fn serve(handler: Arc<Handler>, stop: impl Future<Output = ()>) -> Result<(), Failure> {
-    let ((input, output), gone) = (rmcp::transport::io::stdio_pipes(), CancellationToken::new());
-    let ((passed, screened), (refuse, refusals)) = (tokio::io::duplex(BUFFER_BYTES), mpsc::channel(1));
-    tokio::spawn(screen(input, passed, refuse));
-    let inner = AsyncRwTransport::new_server(screened, output).with_max_line_length(LINE_BYTES);
-    let transport = Watched { inner, refusals, gone: gone.clone() };
+pub(super) async fn serve(
+    handler: Arc<Handler>,
+    copiers: &mut Copiers,
+    stop: impl Future<Output = ()>,
+) -> Result<(), Failure> {
+    let unusable = |error| Failure::other(format!("standard input and output cannot be served: {error}"));
+    let ((input, output), gone) = (copiers.standard_streams().map_err(unusable)?, CancellationToken::new());
+    let ((passed, filtered), (refuse, refusals)) = (tokio::io::duplex(BUFFER_BYTES), mpsc::channel(1));
+    tokio::spawn(filter_lines(input, passed, refuse));
+    let inner = AsyncRwTransport::new_server(filtered, output).with_max_line_length(LINE_BYTES);
+    let transport = ClientTransport { inner, refusals, gone: gone.clone() };
     let session = async {
         match rmcp::serve_server(handler, transport).await {
             Ok(running) => running.waiting().await.map(drop).map_err(Failure::other),
@@ -50,7 +59,7 @@ pub(super) async fn serve(handler: Arc<Handler>, stop: impl Future<Output = ()>)
 }
 
 /// Passes lines on, but for those of too many values: rmcp would take a hundred times their size.
-async fn screen(
+async fn filter_lines(
     input: impl AsyncRead + Unpin,
     mut passed: DuplexStream,
     refuse: Sender<Refusal>,
@@ -66,21 +75,21 @@ async fn screen(
         match check_values(&line) {
             Err(error) if is_whole => {
                 let error = ErrorData::invalid_request(error.to_string(), None);
-                _ = refuse.send(Refusal::error(error, Glimpse::of(&line).id)).await;
+                _ = refuse.send(Refusal::error(error, MessageHeader::of(&line).id)).await;
             }
             _ => passed.write_all(&line).await?,
         }
     }
 }
 
-/// A transport that also sends the screen's refusals, and tells when its client has gone.
-struct Watched<T> {
+/// A transport that also sends the filter's refusals, and tells when its client has gone.
+struct ClientTransport<T> {
     inner: T,
     refusals: Receiver<Refusal>,
     gone: CancellationToken,
 }
 
-impl<T: Transport<RoleServer> + 'static> Transport<RoleServer> for Watched<T> {
+impl<T: Transport<RoleServer> + 'static> Transport<RoleServer> for ClientTransport<T> {
     type Error = T::Error;
 
     fn send(

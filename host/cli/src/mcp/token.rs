@@ -1,4 +1,5 @@
-//! The bearer token. It never comes from the command line, which other users can read.
+//! The bearer token of the HTTP server. It comes from a file or the environment, never from the
+//! command line, which other users can read. It is compared in constant time.
 
 use std::io::Read;
 use std::path::Path;
@@ -7,7 +8,7 @@ use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
 use subtle::ConstantTimeEq;
 
-use crate::failure::Failure;
+use transom_tools::Failure;
 
 const VARIABLE: &str = "TRANSOM_TOKEN";
 const LENGTHS: std::ops::RangeInclusive<usize> = 16..=4096;

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import json
 import os
 import sys
 import threading
@@ -10,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from typing import Any, ParamSpec, TypeVar
 
-from ._native import Cancel
+from ._native import Cancel, tool_definitions
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -25,14 +26,21 @@ COMPILER = [
 _task_cancel: ContextVar[Cancel | None] = ContextVar("transom_cancel", default=None)
 
 
-#: More than a sandbox runs at once, so that runs wait in its queue, where their deadlines hold.
-_THREADS = 256
+#: For runs, more than a sandbox runs at once, so that they wait in its bounded queue.
+_RUN_THREADS = 256
+#: For each kind of query. It is more than the cores, so that a few slow ones do not hold up the rest.
+_QUERY_THREADS = max(16, 2 * (os.cpu_count() or 1))
+_TOOLS = frozenset(tool["name"] for tool in json.loads(tool_definitions()))
 
 
 @functools.cache
-def _workers(process: int, purpose: str) -> ThreadPoolExecutor:
-    """Long runs must not hold up queries, and a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(_THREADS, thread_name_prefix=f"transom-{purpose}-{process}")
+def _workers(process: int, kind: str) -> ThreadPoolExecutor:
+    """Each kind of call has its own threads, so that a flood of one cannot hold up another.
+
+    The process is part of the key because a forked child has none of its parent's threads.
+    """
+    threads = _RUN_THREADS if kind == "run" else _QUERY_THREADS
+    return ThreadPoolExecutor(threads, thread_name_prefix=f"transom-{kind}-{process}")
 
 
 def stoppable(call: Callable[..., _Result], *arguments: object) -> _Result:
@@ -54,20 +62,25 @@ def stoppable(call: Callable[..., _Result], *arguments: object) -> _Result:
 
 
 def asynchronous(
-    blocking: Callable[_Arguments, _Result], purpose: str = "queries"
+    blocking: Callable[_Arguments, _Result], tool_of: Callable[_Arguments, str] | None = None
 ) -> Callable[_Arguments, Coroutine[Any, Any, _Result]]:
-    """The same function on a thread. Cancelling the task stops its work."""
+    """The same function on a thread. Cancelling the task stops its work.
+
+    It shares threads with the tool of its own name, or with the one that `tool_of` picks for a call.
+    """
 
     @functools.wraps(blocking)
     async def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         cancel = Cancel()
+        tool = tool_of(*args, **kwargs) if tool_of else blocking.__name__
+        workers = _workers(os.getpid(), tool if tool in _TOOLS else "unknown")
 
         def work() -> _Result:
             _task_cancel.set(cancel)
             return blocking(*args, **kwargs)
 
         try:
-            return await asyncio.wrap_future(_workers(os.getpid(), purpose).submit(copy_context().run, work))
+            return await asyncio.wrap_future(workers.submit(copy_context().run, work))
         finally:
             cancel.cancel()
 

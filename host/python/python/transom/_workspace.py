@@ -59,7 +59,8 @@ class Workspace(Queries):
 
     `hide`, `deny` and `allow` are globs. `fs_access(path, kind)` gives a verdict on each entry that
     a query reaches, and `policy` names a component that does. `timeout`, in seconds, and `memory`,
-    in bytes, are the most that any query or run may take.
+    in bytes, are the most that any query or run may take. `total_memory` bounds the sum of the runs,
+    repls, queries and indexes of all the workspaces that are given that same value.
     """
 
     def __init__(
@@ -76,6 +77,7 @@ class Workspace(Queries):
         index: bool = True,
         timeout: float | None = None,
         memory: int | None = None,
+        total_memory: int | None = None,
     ) -> None:
         lists = {"hide": hide, "deny": deny, "allow": allow, "hide_from": hide_from}
         options = {
@@ -84,6 +86,7 @@ class Workspace(Queries):
             "index": index,
             "timeout": _duration(timeout),
             "memory": memory,
+            "total_memory": total_memory,
         }
         self._view = _native.View(options | {name: _listed(given) for name, given in lists.items()})
         self._own_sandboxes: dict[int, _native.Sandbox] = {}
@@ -124,7 +127,12 @@ class Workspace(Queries):
     @property
     def index_status(self) -> Literal["off", "building", "ready"]:
         """Answers are the same in every state."""
-        return self._view.index_status()  # type: ignore[no-any-return]
+        return self.status["index"]  # type: ignore[no-any-return]
+
+    @property
+    def status(self) -> dict[str, Any]:
+        """The `index` status and, if there is an index, its `coverage` of the tree."""
+        return dict(json.loads(self._view.status()))
 
     def run(
         self,
@@ -158,5 +166,5 @@ class Workspace(Queries):
     agrep = asynchronous(Queries.grep)
     als = asynchronous(Queries.ls)
     aread = asynchronous(Queries.read)
-    arun = asynchronous(run, "runs")
-    acall_tool = asynchronous(call_tool, "tools")
+    arun = asynchronous(run)
+    acall_tool = asynchronous(call_tool, lambda self, name, arguments: name)

@@ -1,4 +1,5 @@
-//! What an HTTP request must pass before rmcp sees it.
+//! What an HTTP request must pass before rmcp sees it: the token, the bound on requests at once,
+//! and the limits on its body.
 //!
 //! Before protocol 2026-07-28, a client cancels with a second request that names the first by a
 //! number, which other clients use too. So the handshake gives each a random label, as its session
@@ -22,31 +23,35 @@ use serde_json::json;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::glimpse::Glimpse;
 use super::handler::Handler;
+use super::header::MessageHeader;
 use super::token::Token;
 use crate::args::HttpFlags;
-use crate::json::check_values;
+use transom_tools::check_values;
 
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 const LABEL: &str = "mcp-session-id";
 const CANCELLATION: &str = "notifications/cancelled";
-/// What is read of a request while the server is full, in case it is a cancellation.
-const CANCELLATION_BYTES: usize = 4 << 10;
+/// What is read of a request while the server is full, in case it is one that may still pass.
+const SMALL_REQUEST_BYTES: usize = 4 << 10;
+/// The spare requests are this fraction of the others.
+const SPARE_FRACTION: usize = 8;
 const BODY_TIME: Duration = Duration::from_secs(30);
 
 type CallName = (HeaderValue, RequestId);
 
-pub(super) struct Gate {
+pub(super) struct Endpoint {
     handler: Arc<Handler>,
     service: StreamableHttpService<Arc<Handler>, NeverSessionManager>,
     token: Token,
     body_bytes: usize,
     requests: Semaphore,
+    /// Once `requests` is used up, these are for small calls that would not have to wait.
+    spare_requests: Semaphore,
     under_way: Mutex<HashMap<CallName, CancellationToken>>,
 }
 
-impl Gate {
+impl Endpoint {
     pub(super) fn new(handler: Arc<Handler>, own_address: IpAddr, token: Token, flags: HttpFlags) -> Self {
         let own = Some(own_address).filter(|address| !address.is_unspecified()).map(|ip| ip.to_string());
         let hosts =
@@ -65,6 +70,7 @@ impl Gate {
             token,
             body_bytes: flags.max_body,
             requests: Semaphore::new(flags.max_requests.get().into()),
+            spare_requests: Semaphore::new(usize::from(flags.max_requests.get()) / SPARE_FRACTION),
             under_way: Mutex::default(),
         }
     }
@@ -72,7 +78,7 @@ impl Gate {
     pub(super) async fn answer(&self, request: Request) -> Response {
         match request.uri().path() {
             "/health" if matches!(*request.method(), Method::GET | Method::HEAD) => {
-                let health = json!({ "status": "ok", "index": self.handler.host.workspace.index_status() });
+                let health = json!({ "status": "ok", "index": self.handler.calls.host().status().index });
                 ([(CONTENT_TYPE, "application/json")], health.to_string()).into_response()
             }
             _ if !self.token.is_in(request.headers()) => {
@@ -85,10 +91,16 @@ impl Gate {
     }
 
     async fn admit(&self, request: Request) -> Response {
-        let (place, (head, body)) = (self.requests.try_acquire(), request.into_parts());
-        let body = read(body, if place.is_ok() { self.body_bytes } else { CANCELLATION_BYTES }).await;
-        let Glimpse { id, method, params } = Glimpse::of(body.as_deref().unwrap_or_default());
-        if place.is_err() && (method != CANCELLATION || id.is_some()) {
+        let (permit, (head, body)) = (self.requests.try_acquire(), request.into_parts());
+        let body = read(body, if permit.is_ok() { self.body_bytes } else { SMALL_REQUEST_BYTES }).await;
+        let MessageHeader { id, method, params } = MessageHeader::of(body.as_deref().unwrap_or_default());
+        // A flood of calls to one tool fills the server, and must not shut out the other tools.
+        let tool = params.as_ref().and_then(|params| params.tool.as_deref());
+        let permit = permit.ok().or_else(|| {
+            let can_start = tool.is_some_and(|tool| self.handler.calls.has_free_thread(tool));
+            can_start.then(|| self.spare_requests.try_acquire().ok())?
+        });
+        if permit.is_none() && (method != CANCELLATION || id.is_some()) {
             let why = "the server has all the requests that it takes at once; try again shortly\n";
             return (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "1")], why).into_response();
         }
@@ -99,7 +111,7 @@ impl Gate {
         let label = head.headers.get(LABEL).cloned();
         let served = async { self.service.handle(Request::from_parts(head, body)).await.map(Body::new) };
         if let Some(name) = label.clone().zip(id) {
-            let call = UnderWay::new(self, name);
+            let call = CancellableCall::new(self, name);
             return call
                 .stop
                 .run_until_cancelled(served)
@@ -113,7 +125,7 @@ impl Gate {
                 _ = response.headers_mut().insert(LABEL, label)
             }
             CANCELLATION => {
-                let name = label.zip(params.and_then(|cancelled| cancelled.id));
+                let name = label.zip(params.and_then(|params| params.cancelled_id));
                 name.and_then(|name| self.under_way().remove(&name)).inspect(|stop| stop.cancel());
             }
             _ => {}
@@ -140,21 +152,21 @@ async fn read(body: Body, most: usize) -> Result<Bytes, (StatusCode, String)> {
 }
 
 /// A call that can be cancelled by name until this is dropped.
-struct UnderWay<'a> {
-    gate: &'a Gate,
+struct CancellableCall<'a> {
+    endpoint: &'a Endpoint,
     name: CallName,
     stop: CancellationToken,
 }
 
-impl<'a> UnderWay<'a> {
-    fn new(gate: &'a Gate, name: CallName) -> Self {
-        let stop = gate.under_way().entry(name.clone()).or_default().clone();
-        Self { gate, name, stop }
+impl<'a> CancellableCall<'a> {
+    fn new(endpoint: &'a Endpoint, name: CallName) -> Self {
+        let stop = endpoint.under_way().entry(name.clone()).or_default().clone();
+        Self { endpoint, name, stop }
     }
 }
 
-impl Drop for UnderWay<'_> {
+impl Drop for CancellableCall<'_> {
     fn drop(&mut self) {
-        self.gate.under_way().remove(&self.name);
+        self.endpoint.under_way().remove(&self.name);
     }
 }

@@ -1,4 +1,7 @@
-//! Diagnostics, on standard error only. `TRANSOM_LOG` sets their level.
+//! Diagnostics for the operator.
+//!
+//! They go to standard error only, since standard output may carry a protocol, as one plain line
+//! each. `TRANSOM_LOG` sets their level.
 
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::filter::Targets;

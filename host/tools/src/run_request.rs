@@ -1,5 +1,7 @@
-//! The `run` request and its result, as `call` and MCP have them. A model reads the fields'
-//! comments in the schema, so they are brief.
+//! The `run` request and its result, in JSON.
+//!
+//! As with the queries, the request's type is the one definition of its fields, its schema and its
+//! defaults. A model reads the fields' comments in that schema, so they are brief.
 
 use std::time::Duration;
 
@@ -10,25 +12,25 @@ use transom::{Error, Language, Outcome, Report, Run};
 
 use crate::job::{Job, Program};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema, clap::ValueEnum)]
+/// What a program's text is written in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[schemars(description = "")]
+#[allow(missing_docs, reason = "a comment on a variant would go into the schema")]
 #[serde(rename_all = "lowercase")]
-#[value(rename_all = "lower")]
-pub(crate) enum Lang {
+pub enum Lang {
     #[default]
     #[serde(alias = "py")]
-    #[value(alias = "py")]
     Python,
     #[serde(alias = "js")]
-    #[value(alias = "js")]
     JavaScript,
     #[serde(alias = "ts")]
-    #[value(alias = "ts")]
     TypeScript,
     Wat,
 }
 
 impl Lang {
-    pub(crate) fn program(self, source: String) -> Program {
+    /// The program that `source` is in this language.
+    pub fn program(self, source: String) -> Program {
         match self {
             Self::Python => Program::Script(Language::Python, source),
             Self::JavaScript => Program::Script(Language::JavaScript, source),
@@ -41,7 +43,7 @@ impl Lang {
 /// Runs code in the sandbox.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct RunRequest {
+pub struct RunRequest {
     /// The script.
     code: Option<String>,
     language: Lang,
@@ -52,11 +54,12 @@ pub(crate) struct RunRequest {
     /// Can only lower the operator's limit.
     timeout_ms: Option<u64>,
     /// Runs with the same name share their variables.
-    pub(crate) repl: Option<String>,
+    repl: Option<String>,
 }
 
 impl RunRequest {
-    pub(crate) fn into_job(self) -> Result<Job, Error> {
+    /// Fails if the fields do not make a run.
+    pub fn into_job(self) -> Result<Job, Error> {
         let program =
             match (self.code, self.wasm) {
                 (Some(code), None) => self.language.program(code),
@@ -77,18 +80,25 @@ impl RunRequest {
         }
         let (timeout, repl) =
             (self.timeout_ms.map(Duration::from_millis), self.repl.filter(|name| !name.is_empty()));
-        Ok(Job { program, file: None, args: self.args, repl, timeout, run: Run::new().stdin(self.stdin) })
+        Ok(Job { args: self.args, repl, timeout, ..Job::new(program, Run::new().stdin(self.stdin)) })
     }
 }
 
+/// A [`Report`] with its output as text.
 #[derive(Serialize)]
-pub(crate) struct RunResult {
-    outcome: Outcome,
-    exit_code: i32,
-    stdout: String,
-    stderr: String,
-    output_truncated: bool,
-    duration_ms: f64,
+pub struct RunResult {
+    /// How it ended.
+    pub outcome: Outcome,
+    /// As in the report.
+    pub exit_code: i32,
+    /// What it printed.
+    pub stdout: String,
+    /// Its standard error, followed by the sandbox's notes.
+    pub stderr: String,
+    /// Whether output past the limit was dropped.
+    pub output_truncated: bool,
+    /// How long it took.
+    pub duration_ms: f64,
 }
 
 impl From<Report> for RunResult {

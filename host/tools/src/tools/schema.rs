@@ -1,23 +1,14 @@
-//! The tools' descriptions, and their request types' schemas in the plain form that every model's
-//! API accepts. A client sends them with each request, so every byte counts.
+//! What a model is told of each tool.
+//!
+//! A tool's schema is that of its request type, cut down to the plain form that every model's API
+//! accepts. A client sends the schemas with each request, so every byte counts.
 
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
-use transom::{Glob, Grep, List, Read};
+use transom::Request;
 
 use super::Definition;
 use crate::run_request::RunRequest;
-
-const GLOB: &str = "Find files by name. `*`, `?`, `**`, `[a-z]` and `{a,b}` work. Paths are relative to the \
-workspace root, and .gitignore is obeyed. A cut page gives a `cursor`: repeat the query with it for the next.";
-
-const GREP: &str = "Search the text of files, as ripgrep does. Gives file names, or with `output_mode` \
-`content`, `path:line:text`. A cut page gives a `cursor` for the next.";
-
-const LS: &str = "List directories as a tree with sizes. A cut page drops the deepest level first.";
-
-const READ: &str = "Read lines of a text file. A cut answer gives the `line` to continue from.";
 
 const RUN: &str = r#"Run a script in a sandbox that can read the workspace and nothing else: no writes, network or subprocesses. Only what it prints comes back, so filter and count there. Python 3.14 with its standard library, or JavaScript or TypeScript. These need no import, and return every row:
 glob(pattern, path=, exclude=, kind=) -> [str]. With no `/`, a glob matches a name at any depth.
@@ -29,22 +20,16 @@ from collections import Counter
 print(Counter(m.path for m in grep("TODO", glob="*.py")).most_common(5))"#;
 
 pub(super) fn define(name: &'static str, has_repl: bool) -> Definition {
-    let (description, mut input_schema) = match name {
-        "glob" => (GLOB, schema::<Glob>()),
-        "grep" => (GREP, schema::<Grep>()),
-        "ls" => (LS, schema::<List>()),
-        "read" => (READ, schema::<Read>()),
-        _ => (RUN, schema::<RunRequest>()),
+    let generator = SchemaSettings::draft2020_12().with(|all| all.inline_subschemas = true).into_generator();
+    let (description, schema) = match Request::describe(name, generator.clone()) {
+        Some(query) => query,
+        None => (RUN, generator.into_root_schema_for::<RunRequest>()),
     };
+    let mut input_schema = undescribed(schema.as_value());
     if let Some(fields) = input_schema["properties"].as_object_mut().filter(|_| !has_repl) {
         fields.shift_remove("repl");
     }
     Definition { name, description, input_schema }
-}
-
-fn schema<T: JsonSchema>() -> Map<String, Value> {
-    let generator = SchemaSettings::draft2020_12().with(|all| all.inline_subschemas = true).into_generator();
-    undescribed(generator.into_root_schema_for::<T>().as_value())
 }
 
 /// A type's own description is written for a Rust programmer.

@@ -1,8 +1,11 @@
 //! Replies as text that fits a model's context, and says how to get what does not.
+//!
+//! A query's answer is made to fit by asking for a shorter page, so that its cursor stays right.
+//! Text that cannot be paged, such as a script's output, loses its middle instead.
 
 use std::borrow::Cow;
 
-use transom::{Answer, Outcome, Report, Request, View};
+use transom::{Outcome, Report, Request, View};
 
 use super::Reply;
 use crate::failure::Failure;
@@ -16,7 +19,8 @@ pub(super) fn of_query(view: &View, mut request: Request, most: usize) -> Result
     loop {
         let answer = view.answer(&request)?;
         let text = answer.text().cursors(true).to_string();
-        if text.len() <= most || tries == TRIES || is_least(&answer) {
+        // A page always has one row, so that paging advances.
+        if text.len() <= most || tries == TRIES || answer.has_one_row_at_most() {
             let advice = "ask for fewer paths, less context or a lower max_columns";
             return Ok(Reply { text: cut(&text, most, advice).into(), is_error: false });
         }
@@ -24,16 +28,6 @@ pub(super) fn of_query(view: &View, mut request: Request, most: usize) -> Result
         // cursor that skips rows, so a shorter page is asked for. It is the same query, logged once.
         (budget, tries) = ((budget / 2).min(budget.saturating_mul(most) / text.len()), tries + 1);
         view = view.with_page_bytes(budget).with_audit(|_| {});
-    }
-}
-
-/// A page always has one row, so that paging advances.
-fn is_least(answer: &Answer) -> bool {
-    match answer {
-        Answer::Glob(result) => result.filenames.len() <= 1,
-        Answer::Grep(result) => result.rows.len() <= 1,
-        Answer::List(result) => result.listings.iter().all(|listing| listing.entries.len() <= 1),
-        Answer::Read(result) => result.text.lines().nth(1).is_none(),
     }
 }
 
@@ -67,7 +61,7 @@ pub(super) fn of_run(report: &Report, most: usize) -> Reply {
 }
 
 pub(super) fn of_failure(failure: &Failure, most: usize) -> Reply {
-    Reply { text: cut(&failure.to_string(), most, "send a shorter request").into(), is_error: true }
+    Reply::error(cut(&failure.to_string(), most, "send a shorter request").into())
 }
 
 /// Keeps the start of `text` and its last whole lines, where a cursor or an exception is.

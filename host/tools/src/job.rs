@@ -1,4 +1,7 @@
 //! Something to run, whichever way it arrived.
+//!
+//! A front end turns its own form of a run into a [`Job`]. Running one first compiles the guest or
+//! the interpreter, which does not count against the run's time limit, and then starts it.
 
 use std::time::Duration;
 
@@ -10,26 +13,40 @@ use crate::failure::Failure;
 /// A caller that asked for a short run still waits this long for its guest to compile.
 const COMPILE_PATIENCE: Duration = Duration::from_secs(10);
 
-pub(crate) enum Program {
+/// The code of a [`Job`].
+pub enum Program {
+    /// Source text for an interpreter.
     Script(Language, String),
-    /// In binary or as text.
+    /// WebAssembly, in binary or as text.
     Wasm(Vec<u8>),
 }
 
-pub(crate) struct Job {
-    pub(crate) program: Program,
+/// A program and what it is given.
+pub struct Job {
+    /// What to run.
+    pub program: Program,
     /// Where the program was read from.
-    pub(crate) file: Option<String>,
-    pub(crate) args: Vec<String>,
-    pub(crate) repl: Option<String>,
-    pub(crate) timeout: Option<Duration>,
+    pub file: Option<String>,
+    /// The guest's arguments.
+    pub args: Vec<String>,
+    /// The name under which a script keeps its variables.
+    pub repl: Option<String>,
+    /// Lowers the time limit. Compiling may take as long, or ten seconds if that is more.
+    pub timeout: Option<Duration>,
+    /// What remains of the time limit, if the job has waited in a queue.
+    pub time_left: Option<Duration>,
     /// Its input and output.
-    pub(crate) run: Run,
+    pub run: Run,
 }
 
 impl Job {
+    /// A job with no arguments, under the sandbox's limits.
+    pub fn new(program: Program, run: Run) -> Self {
+        Self { program, file: None, args: Vec::new(), repl: None, timeout: None, time_left: None, run }
+    }
+
     /// The request as the audit log has it: a file goes by its name, never its content.
-    pub(crate) fn summary(&self) -> Value {
+    pub fn summary(&self) -> Value {
         let mut request = match (&self.program, self.file.as_ref().filter(|file| *file != "-")) {
             (_, Some(file)) => json!({ "op": "run", "file": file }),
             (Program::Script(language, code), _) => {
@@ -41,26 +58,28 @@ impl Job {
         request
     }
 
-    /// `on_start` is called once any compiling is over, when the run's own time begins.
-    pub(crate) async fn run(
+    /// Compiles and runs it. `on_start` is called in between, when the run's own time begins.
+    pub async fn run(
         self,
         sandbox: &Sandbox,
         view: &View,
         cancel: &Cancel,
         on_start: impl FnOnce(),
     ) -> Result<Report, Failure> {
-        let run = self.file.into_iter().fold(self.run.args(self.args).cancel(cancel.clone()), Run::name);
+        let run = self.file.into_iter().fold(self.run.args(self.args), Run::name);
         let run = self.repl.into_iter().fold(self.timeout.into_iter().fold(run, Run::timeout), Run::repl);
+        let start = || {
+            on_start();
+            run.cancel(self.time_left.into_iter().fold(cancel.clone(), Cancel::with_timeout))
+        };
         Ok(match self.program {
             Program::Script(language, source) => {
                 unless_cancelled(cancel, sandbox.prepare(language)).await??;
-                on_start();
-                sandbox.script(view, language, &source, run).await?
+                sandbox.script(view, language, &source, start()).await?
             }
             Program::Wasm(wasm) => {
                 let guest = unless_cancelled(cancel, load(sandbox, wasm, self.timeout)).await??;
-                on_start();
-                guest.run(view, run).await?
+                guest.run(view, start()).await?
             }
         })
     }

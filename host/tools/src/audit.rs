@@ -1,4 +1,9 @@
-//! `--audit`: one JSON line for each query and run. No line holds an answer or a guest's output.
+//! The audit log: one JSON line for each query and run.
+//!
+//! Queries report themselves through a view's audit callback, and a run is logged when its
+//! [`RunRecord`] is dropped. No line holds an answer or a guest's output. The log names hidden files,
+//! so it may not lie under the root. A line that cannot be written is counted, and the host then
+//! withholds that request's answer.
 
 use std::fs::{File, OpenOptions};
 use std::io::Write;
@@ -7,7 +12,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::{Value, json};
 use transom::{Event, View, Workspace};
@@ -29,9 +34,9 @@ pub(crate) struct Audit {
 
 /// What one run's queries have come to.
 #[derive(Default)]
-pub(crate) struct Tally {
-    pub(crate) refused: Vec<String>,
-    pub(crate) unlogged: u64,
+pub(crate) struct RunQueries {
+    refused: Vec<String>,
+    unlogged: u64,
     logged_bytes: usize,
 }
 
@@ -59,7 +64,7 @@ impl Audit {
     }
 
     /// `view`, with its queries logged. With `run`, they are a guest's, and their refusals gather there.
-    pub(crate) fn observe(self: &Arc<Self>, view: &View, run: Option<Arc<Mutex<Tally>>>) -> View {
+    pub(crate) fn observe(self: &Arc<Self>, view: &View, run: Option<Arc<Mutex<RunQueries>>>) -> View {
         let audit = self.clone();
         view.with_audit(move |event: &Event<'_>| {
             let record = || {
@@ -71,14 +76,14 @@ impl Audit {
                 record();
                 return;
             };
-            let mut tally = run.lock().unwrap_or_else(PoisonError::into_inner);
-            match tally.logged_bytes < RUN_BYTES {
-                true => tally.logged_bytes += record(),
-                false => tally.unlogged += 1,
+            let mut queries = run.lock().unwrap_or_else(PoisonError::into_inner);
+            match queries.logged_bytes < RUN_BYTES {
+                true => queries.logged_bytes += record(),
+                false => queries.unlogged += 1,
             }
             for path in &event.refused {
-                if tally.refused.len() < REFUSED_PATHS && !tally.refused.contains(path) {
-                    tally.refused.push(path.clone());
+                if queries.refused.len() < REFUSED_PATHS && !queries.refused.contains(path) {
+                    queries.refused.push(path.clone());
                 }
             }
         })
@@ -118,5 +123,37 @@ impl Audit {
             tracing::error!("the audit log cannot be written: {error}");
         }
         line.len()
+    }
+}
+
+/// Logs a run when dropped, so that one whose future is dropped is logged too.
+pub(crate) struct RunRecord<'a> {
+    audit: &'a Audit,
+    request: Value,
+    started: Instant,
+    pub(crate) queries: Arc<Mutex<RunQueries>>,
+    pub(crate) outcome: Value,
+}
+
+impl<'a> RunRecord<'a> {
+    /// The outcome is `cancelled` until it is set.
+    pub(crate) fn start(audit: &'a Audit, request: Value) -> Self {
+        Self { audit, request, started: Instant::now(), queries: Arc::default(), outcome: json!("cancelled") }
+    }
+}
+
+impl Drop for RunRecord<'_> {
+    fn drop(&mut self) {
+        let queries = self.queries.lock().unwrap_or_else(PoisonError::into_inner);
+        if queries.unlogged > 0 {
+            self.request["unlogged_queries"] = json!(queries.unlogged);
+        }
+        self.audit.record(
+            self.request.take(),
+            false,
+            self.outcome.as_str().unwrap_or_default(),
+            self.started.elapsed(),
+            &queries.refused,
+        );
     }
 }

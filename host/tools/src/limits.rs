@@ -1,4 +1,8 @@
-//! Limits as an operator writes them, in flags and in `[limits]`.
+//! Limits as an operator writes them.
+//!
+//! The `[limits]` table of a configuration file and a front end's own options both become
+//! [`LimitOverrides`], which are applied over the defaults in that order. The list at the end of this
+//! file is the one place that names each setting and says how its text is read.
 
 use std::num::NonZeroUsize;
 use std::time::Duration;
@@ -9,20 +13,20 @@ use transom::{Limits, OpenError, Workspace};
 /// The defaults, with what the `[limits]` of the workspace's configuration file sets.
 pub fn configured_limits(workspace: &Workspace) -> Result<Limits, OpenError> {
     let mut limits = Limits::default();
-    workspace.configured_limits::<Configured>()?.apply(&mut limits);
+    workspace.configured_limits::<LimitOverrides>()?.apply(&mut limits);
     Ok(limits)
 }
 
-/// Such as `500ms` or `2m`. A bare number is seconds.
-pub(crate) fn duration(text: &str) -> Result<Duration, String> {
+/// Reads a time such as `500ms` or `2m`. A bare number is seconds.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let duration =
         seconds.or_else(|| humantime::parse_duration(text).ok()).filter(|duration| !duration.is_zero());
     duration.ok_or_else(|| format!("`{text}` is not a time above zero, such as 500ms or 30s"))
 }
 
-/// Such as `256MiB` or `1GB`. A bare number is bytes.
-pub(crate) fn size(text: &str) -> Result<usize, String> {
+/// Reads a size such as `256MiB` or `1GB`. A bare number is bytes.
+pub fn parse_size(text: &str) -> Result<usize, String> {
     let bytes = text.parse().ok().and_then(|size: bytesize::ByteSize| size.as_u64().try_into().ok());
     bytes.ok_or_else(|| format!("`{text}` is not a size, such as 256MiB"))
 }
@@ -38,11 +42,11 @@ fn parsed<'de, D: Deserializer<'de>, T>(
 }
 
 fn a_duration<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
-    parsed(from, duration)
+    parsed(from, parse_duration)
 }
 
 fn a_size<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Error> {
-    parsed(from, size)
+    parsed(from, parse_size)
 }
 
 fn a_count<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Error> {
@@ -53,26 +57,32 @@ fn a_count_from_1<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D
     NonZeroUsize::deserialize(from).map(|count| Some(count.get()))
 }
 
-macro_rules! configured_limits {
+macro_rules! limit_overrides {
     ($($name:ident: $type:ty = $read:literal,)*) => {
         /// The limits that the operator set.
         #[derive(Default, Deserialize)]
         #[serde(default, deny_unknown_fields)]
-        pub(crate) struct Configured {
-            $(#[serde(deserialize_with = $read)] pub(crate) $name: Option<$type>,)*
+        pub struct LimitOverrides {
+            $(
+                #[doc = concat!("Replaces [`Limits::", stringify!($name), "`].")]
+                #[serde(deserialize_with = $read)]
+                pub $name: Option<$type>,
+            )*
         }
 
-        impl Configured {
-            pub(crate) fn apply(&self, limits: &mut Limits) {
+        impl LimitOverrides {
+            /// Changes the limits that are set here, and leaves the rest.
+            pub fn apply(&self, limits: &mut Limits) {
                 $(limits.$name = self.$name.unwrap_or(limits.$name);)*
             }
         }
     };
 }
 
-configured_limits! {
+limit_overrides! {
     timeout: Duration = "a_duration",
     memory: usize = "a_size",
+    total_memory: usize = "a_size",
     output: usize = "a_size",
     open_files: usize = "a_count",
     concurrency: usize = "a_count_from_1",

@@ -1,8 +1,11 @@
 //! The five tools as a model sees them, for any transport or agent framework.
 //!
+//! Each query is a tool, and so is `run`. A call is first parsed into a request or a job, then
+//! carried out, and its answer or failure is then written as text that fits a model's context.
+//!
 //! ```
 //! use transom::{Cancel, Sandbox, Workspace};
-//! use transom_cli::tools::Tools;
+//! use transom_tools::tools::Tools;
 //!
 //! let (workspace, sandbox, tools) = (Workspace::open(".")?, Sandbox::new()?, Tools::default());
 //! assert_eq!(tools.definitions()[0].name, "glob");
@@ -15,16 +18,23 @@
 mod reply;
 mod schema;
 
+use std::time::Duration;
+
 use serde::Serialize;
-use serde_json::{Map, Value};
-use transom::{Cancel, Error, Report, Request, Sandbox, View, from_json};
+use serde_json::{Map, Value, json};
+use transom::{Cancel, Error, Limits, Report, Request, Sandbox, View, from_json};
 
-use crate::failure::Failure;
-use crate::job::Job;
-use crate::run_request::RunRequest;
+use crate::{Failure, Host, Job, RunRequest};
 
-/// The tools' names.
-pub const NAMES: [&str; 5] = ["glob", "grep", "ls", "read", "run"];
+pub(crate) const RUN: &str = "run";
+/// The tools' names: those of the queries, and then `run`.
+pub const NAMES: [&str; Request::OPS.len() + 1] = {
+    let mut names = [RUN; Request::OPS.len() + 1];
+    names.split_at_mut(Request::OPS.len()).0.copy_from_slice(&Request::OPS);
+    names
+};
+/// Arguments that a client adds to every call for its own use. Gemini CLI orders its calls by this one.
+const CLIENTS_ARGUMENTS: [&str; 1] = ["wait_for_previous"];
 /// Room for the notes that say how to get the rest, and for something before them.
 const LEAST_ANSWER_BYTES: usize = 1 << 10;
 
@@ -50,6 +60,12 @@ pub struct Reply {
     pub is_error: bool,
 }
 
+impl Reply {
+    pub(crate) fn error(text: String) -> Self {
+        Self { text, is_error: true }
+    }
+}
+
 /// A choice of tools. The default is all five, with answers of at most 48 KiB.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -65,27 +81,58 @@ impl Default for Tools {
     }
 }
 
-/// Where calls are carried out.
-pub(crate) trait Venue {
+/// Where calls are carried out: an operator's host, or an embedder's own view and sandbox.
+pub(crate) trait CallTarget {
+    /// The view for one query, which stops at the time limit.
     fn view(&self, cancel: &Cancel) -> View;
+    /// Blocks until the job has ended.
     fn run(&self, job: Job, cancel: &Cancel) -> Result<Report, Failure>;
-    /// Hears of a call that could not be read.
-    fn refused(&self, _tool: &str, _failure: &Failure) {}
 }
 
-impl Venue for (&View, &Sandbox) {
+impl CallTarget for (&View, &Sandbox) {
     fn view(&self, cancel: &Cancel) -> View {
-        self.0.with_cancel(cancel.clone().with_timeout(self.1.limits().timeout))
+        let (view, sandbox) = self;
+        let cancel = cancel.and(view.cancel()).with_timeout(sandbox.limits().timeout);
+        view.with_cancel(cancel).with_memory_budget(sandbox.memory_budget().clone())
     }
 
     fn run(&self, job: Job, cancel: &Cancel) -> Result<Report, Failure> {
-        self.1.block_on(job.run(self.1, self.0, cancel, || {}))
+        let (view, sandbox) = self;
+        sandbox.block_on(job.run(sandbox, view, cancel, || {}))
     }
 }
 
-enum Call {
+impl CallTarget for Host {
+    fn view(&self, cancel: &Cancel) -> View {
+        self.view(cancel)
+    }
+
+    fn run(&self, job: Job, cancel: &Cancel) -> Result<Report, Failure> {
+        self.sandbox()?.block_on(self.run(job, cancel, || {}))
+    }
+}
+
+/// A call whose arguments have been read.
+pub(crate) enum Call {
     Query(Request),
     Run(Job),
+}
+
+impl Call {
+    pub(crate) fn time_limit(&self, limits: &Limits) -> Duration {
+        match self {
+            Self::Run(Job { timeout: Some(asked), .. }) => limits.timeout.min(*asked),
+            _ => limits.timeout,
+        }
+    }
+
+    /// The request as the audit log has it.
+    pub(crate) fn summary(&self) -> Value {
+        match self {
+            Self::Query(request) => json!(request),
+            Self::Run(job) => job.summary(),
+        }
+    }
 }
 
 impl Tools {
@@ -122,33 +169,34 @@ impl Tools {
         arguments: Map<String, Value>,
         cancel: &Cancel,
     ) -> Reply {
-        self.call_at(&(view, sandbox), name, arguments, cancel)
+        match self.parse(name, arguments) {
+            Ok(call) => self.carry_out(&(view, sandbox), call, cancel),
+            Err(error) => self.failure_reply(&error.into()),
+        }
     }
 
-    pub(crate) fn call_at(
-        &self,
-        venue: &impl Venue,
-        name: &str,
-        arguments: Map<String, Value>,
-        cancel: &Cancel,
-    ) -> Reply {
-        let call = self.parse(name, arguments).map_err(Failure::from);
-        let reply = call.inspect_err(|failure| venue.refused(name, failure)).and_then(|call| match call {
-            Call::Query(request) => reply::of_query(&venue.view(cancel), request, self.answer_bytes),
-            Call::Run(job) => Ok(reply::of_run(&venue.run(job, cancel)?, self.answer_bytes)),
-        });
-        reply.unwrap_or_else(|failure| reply::of_failure(&failure, self.answer_bytes))
+    pub(crate) fn carry_out(&self, target: &impl CallTarget, call: Call, cancel: &Cancel) -> Reply {
+        let reply = match call {
+            Call::Query(request) => reply::of_query(&target.view(cancel), request, self.answer_bytes),
+            Call::Run(job) => target.run(job, cancel).map(|report| reply::of_run(&report, self.answer_bytes)),
+        };
+        reply.unwrap_or_else(|failure| self.failure_reply(&failure))
+    }
+
+    pub(crate) fn failure_reply(&self, failure: &Failure) -> Reply {
+        reply::of_failure(failure, self.answer_bytes)
     }
 
     /// Fails unless `name` is one of these tools.
-    pub(crate) fn check(&self, name: &str) -> Result<(), Error> {
+    pub fn check(&self, name: &str) -> Result<(), Error> {
         let unknown = || format!("there is no tool `{name:.40}`; use {}", self.names.join(", "));
         if self.names.contains(&name) { Ok(()) } else { Err(Error::invalid_request("tool", unknown())) }
     }
 
-    fn parse(&self, name: &str, arguments: Map<String, Value>) -> Result<Call, Error> {
+    pub(crate) fn parse(&self, name: &str, mut arguments: Map<String, Value>) -> Result<Call, Error> {
         self.check(name)?;
-        if name != "run" {
+        arguments.retain(|field, _| !CLIENTS_ARGUMENTS.contains(&field.as_str()));
+        if name != RUN {
             return Request::from_json(name, arguments).map(Call::Query);
         }
         let job = from_json::<RunRequest>(arguments)?.into_job()?;

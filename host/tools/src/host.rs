@@ -1,0 +1,178 @@
+//! A workspace, a sandbox and an audit log, set up as the operator asked.
+//!
+//! The workspace and the sandbox are charged to one memory budget. Each request gets a view with
+//! its own deadline, whose queries go to the audit log. The sandbox is made when first needed,
+//! since a plain query has no use for it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::json;
+use transom::{
+    Answer, Cancel, Compiler, Error, IndexStatus, Limits, MemoryBudget, OpenError, Report, Request, Sandbox,
+    SandboxError, View, Workspace, WorkspaceBuilder,
+};
+
+use crate::audit::{Audit, RunRecord};
+use crate::{Failure, Job, LimitOverrides, configured_limits};
+
+/// Opens a workspace, and gives the limits that its configuration file and then `overrides` set.
+/// Its [`View::memory_budget`] is of their `total_memory`, and is the one to give a sandbox.
+pub fn open_workspace(
+    builder: WorkspaceBuilder,
+    overrides: &LimitOverrides,
+) -> Result<(Workspace, Limits), OpenError> {
+    let budget = shared_budget(overrides.total_memory.unwrap_or_else(MemoryBudget::default_limit));
+    let workspace = builder.memory_budget(budget.clone()).open()?;
+    let mut limits = configured_limits(&workspace)?;
+    overrides.apply(&mut limits);
+    budget.set_limit(limits.total_memory);
+    Ok((workspace, limits))
+}
+
+/// Workspaces with the same `total_memory` share one budget, since the limit is on their sum.
+fn shared_budget(limit: usize) -> MemoryBudget {
+    static BUDGETS: Mutex<BTreeMap<usize, MemoryBudget>> = Mutex::new(BTreeMap::new());
+    if limit == MemoryBudget::default_limit() {
+        return MemoryBudget::for_process();
+    }
+    let mut budgets = BUDGETS.lock().unwrap_or_else(PoisonError::into_inner);
+    budgets.entry(limit).or_insert_with(|| MemoryBudget::new(limit)).clone()
+}
+
+/// Answers a request whose absolute paths are the host's.
+pub fn answer(view: &View, mut request: Request) -> Result<Answer, Error> {
+    view.localize(&mut request)?;
+    view.answer(&request)
+}
+
+/// How a workspace's index stands, as front ends report it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// How far the index has got.
+    pub index: IndexStatus,
+}
+
+impl Status {
+    /// The workspace's status now.
+    pub fn of(workspace: &Workspace) -> Self {
+        Self { index: workspace.index_status() }
+    }
+}
+
+/// What a [`Host`] is given besides its workspace.
+#[derive(Default)]
+pub struct HostOptions {
+    /// These win over the configuration file's.
+    pub limits: LimitOverrides,
+    /// Components that export `fs-access`. Each narrows what callers see.
+    pub policies: Vec<PathBuf>,
+    /// The file that each query and run is logged to.
+    pub audit: Option<PathBuf>,
+    /// Whether it will serve many requests, so that keeping interpreters ready pays.
+    pub is_long_lived: bool,
+    /// For a program that is not its own compiler.
+    pub compiler: Option<Compiler>,
+}
+
+/// Serves one operator's queries and runs.
+pub struct Host {
+    workspace: Workspace,
+    limits: Limits,
+    view: View,
+    audit: Option<Arc<Audit>>,
+    sandbox: OnceLock<Result<Sandbox, SandboxError>>,
+    compiler: Option<Compiler>,
+    is_long_lived: bool,
+}
+
+impl Host {
+    /// Opens the workspace and the audit log, and loads the policy components.
+    pub fn open(builder: WorkspaceBuilder, options: HostOptions) -> Result<Self, Failure> {
+        let HostOptions { limits, policies, audit, is_long_lived, compiler } = options;
+        let builder = policies.iter().fold(builder, WorkspaceBuilder::hide_host_path);
+        let (workspace, limits) = open_workspace(builder, &limits)?;
+        let audit = audit.map(|path| Audit::open(&path, &workspace)).transpose()?;
+        let view = workspace.view();
+        let mut host =
+            Self { workspace, limits, view, audit, sandbox: OnceLock::new(), compiler, is_long_lived };
+        for path in policies {
+            let unusable = |cause: &dyn std::fmt::Display| {
+                Failure::other(format!("the policy {}: {cause}", path.display()))
+            };
+            let (sandbox, wasm) = (host.sandbox()?, std::fs::read(&path).map_err(|error| unusable(&error))?);
+            let policy = sandbox.block_on(sandbox.load_policy(wasm)).map_err(|error| unusable(&error))?;
+            host.view = host.view.narrow(policy);
+        }
+        Ok(host)
+    }
+
+    /// The limits in force.
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// How the workspace's index stands.
+    pub fn status(&self) -> Status {
+        Status::of(&self.workspace)
+    }
+
+    /// The sandbox, which is made on the first call.
+    pub fn sandbox(&self) -> Result<&Sandbox, Failure> {
+        let build = || {
+            let builder = Sandbox::builder().limits(self.limits.clone()).long_lived(self.is_long_lived);
+            let builder = builder.memory_budget(self.workspace.memory_budget().clone());
+            self.compiler
+                .iter()
+                .cloned()
+                .fold(builder, |builder, compiler| builder.compiler(compiler))
+                .build()
+        };
+        self.sandbox.get_or_init(build).as_ref().map_err(|error| error.clone().into())
+    }
+
+    /// The view for one request of a client's, which stops at the operator's time limit.
+    pub fn view(&self, cancel: &Cancel) -> View {
+        let view = self.view.with_cancel(cancel.clone().with_timeout(self.limits.timeout));
+        self.audit.iter().fold(view, |view, audit| audit.observe(&view, None))
+    }
+
+    /// Withholds what `serve` gives if the audit log lost a line meanwhile.
+    pub fn if_logged<T>(&self, serve: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+        let lost_lines = || self.audit.as_ref().map(|audit| audit.lost_lines());
+        let (before, served) = (lost_lines(), serve()?);
+        let unlogged =
+            || Failure::other("the request could not be logged; the operator's log has the details");
+        if lost_lines() == before { Ok(served) } else { Err(unlogged()) }
+    }
+
+    /// Logs a request that no view saw: one that could not be read, or the operator's `why`.
+    pub fn log(&self, request: serde_json::Value, outcome: &str, duration: Duration) {
+        if let Some(audit) = &self.audit {
+            audit.record(request, false, outcome, duration, &[]);
+        }
+    }
+
+    /// Logs a request that was refused before it could be read.
+    pub fn log_refusal(&self, op: &str, failure: &Failure) {
+        self.log(json!({ "op": format!("{op:.40}") }), failure.kind(), Duration::ZERO);
+    }
+
+    /// Runs a job, and logs it and its queries. `on_start` is called once any compiling is over,
+    /// when the run's own time begins.
+    pub async fn run(&self, job: Job, cancel: &Cancel, on_start: impl FnOnce()) -> Result<Report, Failure> {
+        let sandbox = self.sandbox()?;
+        let Some(audit) = &self.audit else { return job.run(sandbox, &self.view, cancel, on_start).await };
+        let mut record = RunRecord::start(audit, job.summary());
+        let result = job
+            .run(sandbox, &audit.observe(&self.view, Some(record.queries.clone())), cancel, on_start)
+            .await;
+        record.outcome =
+            result.as_ref().map_or_else(|failure| json!(failure.kind()), |report| json!(report.outcome));
+        result
+    }
+}
