@@ -2,16 +2,23 @@
 // and give every row unless `limit` asks for fewer. Paths are relative to the workspace root.
 
 type Globs = string | string[];
-/** `ignored: true` takes in what .gitignore leaves out. */
-interface Walk { dotfiles?: boolean; ignored?: boolean; limit?: number; offset?: number }
-interface Search extends Walk { path?: string; exclude?: Globs; ignoreCase?: boolean; sort?: "path" | "modified" }
-export interface GlobOptions extends Search { kind?: "file" | "dir" | "any" }
-export interface GrepOptions extends Search {
-  glob?: Globs; type?: Globs; literal?: boolean; word?: boolean; invert?: boolean; multiline?: boolean;
-  onlyMatching?: boolean; before?: number; after?: number; context?: number; maxColumns?: number; encoding?: string;
+// `ignored: true` takes in what .gitignore leaves out.
+export interface GlobOptions {
+  path?: string; exclude?: Globs; kind?: "file" | "dir" | "any"; ignoreCase?: boolean; sort?: "path" | "modified";
+  dotfiles?: boolean; ignored?: boolean; limit?: number; offset?: number;
 }
-export interface LsOptions extends Walk { depth?: number }
-export interface ReadOptions { line?: number; limit?: number; maxColumns?: number; encoding?: string }
+export interface GrepOptions {
+  path?: string; glob?: Globs; exclude?: Globs; type?: Globs; ignoreCase?: boolean; literal?: boolean; word?: boolean;
+  invert?: boolean; multiline?: boolean; onlyMatching?: boolean; before?: number; after?: number; context?: number;
+  maxColumns?: number; encoding?: string; sort?: "path" | "modified"; dotfiles?: boolean; ignored?: boolean;
+  limit?: number; offset?: number;
+}
+export interface LsOptions {
+  depth?: number; dotfiles?: boolean; ignored?: boolean; limit?: number; offset?: number;
+}
+export interface ReadOptions {
+  line?: number; limit?: number; maxColumns?: number; encoding?: string;
+}
 
 export interface Skip { reason: string; count: number; paths: string[] }
 export type Rows<T> = T[] & { skipped: Skip[]; truncated: boolean; hint?: string };

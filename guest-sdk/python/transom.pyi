@@ -38,18 +38,20 @@ class Rows[T](list[T]):
 
 # A pattern with no "/" matches a name at any depth. ignored=True includes ignored files.
 def glob(
-    pattern: str, path: Path = ".", *, exclude: Globs = [], kind: Literal["file", "dir", "any"] | None = None,
-    ignore_case: bool = False, sort: Literal["path", "modified"] = "path", dotfiles: bool = True,
-    ignored: bool = False, limit: int = 0, offset: int = 0, cursor: str | None = None,
+    pattern: str, path: Path = ".", *,
+    exclude: Globs = [], kind: Literal["file", "dir", "any"] | None = None, ignore_case: bool = False,
+    sort: Literal["path", "modified"] = "path", dotfiles: bool = True, ignored: bool = False, limit: int = 0,
+    offset: int = 0, cursor: str | None = None,
 ) -> Rows[str]: ...
 
 # Rust regex syntax. Rows are Match; or by output_mode, paths or (path, count).
 def grep(
-    pattern: str, path: Path = ".", *, glob: Globs = [], exclude: Globs = [], type: Globs = [],
+    pattern: str, path: Path = ".", *,
+    glob: Globs = [], exclude: Globs = [], type: Globs = [],
     output_mode: Literal["content", "files_with_matches", "files_without_match", "count"] = "content",
-    ignore_case: bool = False, literal: bool = False, word: bool = False, invert: bool = False,
-    multiline: bool = False, only_matching: bool = False, before: int | None = None, after: int | None = None,
-    context: int = 0, max_columns: int = 0, encoding: str | None = None, sort: Literal["path", "modified"] = "path",
+    ignore_case: bool = False, literal: bool = False, word: bool = False, invert: bool = False, multiline: bool = False,
+    only_matching: bool = False, before: int | None = None, after: int | None = None, context: int = 0,
+    max_columns: int = 0, encoding: str | None = None, sort: Literal["path", "modified"] = "path",
     dotfiles: bool = True, ignored: bool = False, limit: int = 0, offset: int = 0, cursor: str | None = None,
 ) -> Rows[Any]: ...
 
@@ -59,4 +61,7 @@ def ls(path: Path = ".", depth: int = 1, **options: Any) -> Rows[Entry]: ...
 @overload
 def ls(path: list[Path], depth: int = 1, **options: Any) -> list[Rows[Entry]]: ...
 
-def read(path: Path, *, line: int = 1, limit: int = 0, max_columns: int = 0, encoding: str | None = None) -> str: ...
+def read(
+    path: Path, *,
+    line: int = 1, limit: int = 0, max_columns: int = 0, encoding: str | None = None,
+) -> str: ...

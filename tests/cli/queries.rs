@@ -127,3 +127,31 @@ fn every_command_has_help_with_an_example_and_completions() {
     assert_eq!(completed.stdout, b"--hide-from\n");
     assert!(ran(&tree, "--version").printed().starts_with("transom "));
 }
+
+/// The audit log shows the request that a command line became.
+#[test]
+fn each_field_of_a_request_is_a_flag_that_sets_it() {
+    let (tree, logs) = (Tree::new(json!({})), Tree::new(json!({})));
+    let tools = transom_cli::tools::Tools::default().definitions();
+    for tool in tools.iter().filter(|tool| tool.name != "run") {
+        let fields = tool.input_schema["properties"].as_object().unwrap();
+        for (name, field) in
+            fields.iter().filter(|(name, _)| !["pattern", "path", "paths"].contains(&name.as_str()))
+        {
+            let flag = name.replace('_', "-");
+            let (argument, wanted) = match (field["type"].as_str().unwrap(), field["enum"][1].as_str()) {
+                (_, Some(choice)) => (format!("--{flag}={choice}"), json!(choice)),
+                ("boolean", _) if field["default"] == true => (format!("--no-{flag}"), json!(false)),
+                ("boolean", _) => (format!("--{flag}"), json!(true)),
+                ("integer", _) => (format!("--{flag}=7"), json!(7)),
+                ("array", _) => (format!("--{flag}=x"), json!(["x"])),
+                _ => (format!("--{flag}=x"), json!("x")),
+            };
+            let log = logs.join(format!("{}-{flag}", tool.name));
+            let ran = ran(&tree, &format!("{} x {argument} --audit {}", tool.name, log.display()));
+            let line = std::fs::read(&log).unwrap_or_else(|_| panic!("{} {argument}: {ran:?}", tool.name));
+            let logged: serde_json::Value = serde_json::from_slice(&line).unwrap();
+            assert_eq!(logged["request"][name], wanted, "{} {argument}", tool.name);
+        }
+    }
+}

@@ -3,10 +3,13 @@
 from ._imports import Imports
 from ._queries import Entry, FileCount, Listing, Match, Queries, Rows, Skip
 
-__all__ = ["Entry", "FileCount", "Listing", "Match", "Rows", "Skip", "glob", "grep", "ls", "read"]
+__all__ = ["Entry", "FileCount", "Listing", "Match", "Rows", "Skip"]
 
 _workspace = Queries(Imports())
+# These are generated from the host's table of queries, by `transom-codegen`.
 glob = _workspace.glob
 grep = _workspace.grep
 ls = _workspace.ls
 read = _workspace.read
+__all__ += ["glob", "grep", "ls", "read"]
+# The end of what is generated.

@@ -34,7 +34,7 @@ def prepare() -> None:
     sys.meta_path.insert(sys.meta_path.index(PathFinder), library.Library())
     for name in _READY.split():
         importlib.import_module(name)
-    for name in ("glob", "grep", "ls", "read"):
+    for name in filter(str.islower, transom.__all__):
         setattr(builtins, name, getattr(transom, name))
         getattr(transom, name).__func__.__qualname__ = name
     builtins.transom = transom  # type: ignore[attr-defined]

@@ -1,8 +1,8 @@
 //! The requests. Each type is the one definition of a query's options.
 //!
 //! Its JSON form, its defaults and the schema of its tool all come from the type. The SDKs' option
-//! tables and stubs are generated from that schema, and the command's flags are checked against it,
-//! by the test `definitions`. A model reads the fields' comments in the schema, so they are brief.
+//! tables and stubs are generated from that schema, by `transom-codegen`, and a test checks the
+//! command's flags against it. A model reads the fields' comments in the schema, so they are brief.
 //!
 //! Front ends know the queries only through [`Request::OPS`], [`Request::describe`] and
 //! [`Request::from_json`], so a query that is added here becomes a tool with no change in them.

@@ -1,8 +1,9 @@
-//! Answers as plain tuples, in the order of the fields of the package's row classes. Python then
-//! turns each into its class without a call for each field.
+//! Answers as the package's pages. Rows are plain tuples in the order of their class's fields, which
+//! Python then turns into that class without a call for each field.
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyString};
 use transom::{Answer, Entry, GrepRows, Kind, Listing, Match, Page};
 
@@ -19,15 +20,18 @@ type Object<'py> = PyResult<Bound<'py, PyAny>>;
 
 pub(crate) fn answer<'py>(py: Python<'py>, answer: &Answer) -> Object<'py> {
     match answer {
-        Answer::Glob(result) => page(py, &result.filenames, &result.page),
+        Answer::Glob(result) => page(py, None, &result.filenames, &result.page),
         Answer::Grep(result) => match &result.rows {
             GrepRows::FilesWithMatches(paths) | GrepRows::FilesWithoutMatch(paths) => {
-                page(py, paths, &result.page)
+                page(py, None, paths, &result.page)
             }
-            GrepRows::Count(rows) => {
-                page(py, PyList::new(py, rows.iter().map(|row| (&row.path, row.count)))?, &result.page)
-            }
-            GrepRows::Content(rows) => page(py, matches(py, rows)?, &result.page),
+            GrepRows::Count(rows) => page(
+                py,
+                Some("FileCount"),
+                PyList::new(py, rows.iter().map(|row| (&row.path, row.count)))?,
+                &result.page,
+            ),
+            GrepRows::Content(rows) => page(py, Some("Match"), matches(py, rows)?, &result.page),
         },
         Answer::List(result) => result
             .listings
@@ -39,10 +43,17 @@ pub(crate) fn answer<'py>(py: Python<'py>, answer: &Answer) -> Object<'py> {
     }
 }
 
-fn page<'py>(py: Python<'py>, rows: impl IntoPyObject<'py>, page: &Page) -> Object<'py> {
+fn page<'py>(
+    py: Python<'py>,
+    row_class: Option<&str>,
+    rows: impl IntoPyObject<'py>,
+    page: &Page,
+) -> Object<'py> {
     let skipped: Vec<_> =
         page.skipped.iter().map(|skip| (skip.reason.name(), skip.count, &skip.paths)).collect();
-    (rows, page.truncated, &page.next_cursor, skipped, &page.hint).into_bound_py_any(py)
+    static MAKE_PAGE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let make_page = MAKE_PAGE.import(py, "transom._backend", "page")?;
+    make_page.call1((row_class, rows, page.truncated, &page.next_cursor, skipped, &page.hint))
 }
 
 fn matches<'py>(py: Python<'py>, rows: &[Match]) -> PyResult<Bound<'py, PyList>> {
@@ -88,5 +99,5 @@ fn listing<'py>(py: Python<'py>, listing: &Listing) -> Object<'py> {
     let rows = listing.entries.iter().map(|Entry { path, kind, size, modified_ms, target, denied }| {
         (path, kind_name(*kind), size, modified_ms, target, denied.as_deref())
     });
-    (&listing.path, page(py, PyList::new(py, rows)?, &listing.page)?).into_bound_py_any(py)
+    (&listing.path, page(py, Some("Entry"), PyList::new(py, rows)?, &listing.page)?).into_bound_py_any(py)
 }

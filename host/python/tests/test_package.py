@@ -36,6 +36,32 @@ class Package(unittest.TestCase):
             (self.root / name).write_text(text)
         self.ws = transom.Workspace(self.root, hide="secrets/")
 
+    def test_total_memory_bounds_the_repls_of_all_workspaces_that_share_it(self):
+        first, second = (transom.Workspace(self.root, total_memory=160 << 20) for _ in range(2))
+        self.assertEqual(first.run("x = bytearray(70 << 20)", repl="r").stderr, "")
+        self.assertEqual(second.run("x = bytearray(70 << 20)", repl="r").stderr, "")
+        self.assertIn("167772160 bytes of total memory", first.run("1", repl="r").stderr)
+
+    def test_a_read_passes_waiting_greps_whose_wait_counts_toward_their_deadline(self):
+        release = threading.Event()
+
+        def slow_in_src(path, kind):
+            release.wait(60 if path == "src" else 0)
+            return transom.ALLOW
+
+        ws = transom.Workspace(self.root, index=False, timeout=1)
+
+        async def flood():
+            tenants = [ws.narrow(fs_access=slow_in_src) for _ in range(600)]
+            greps = [asyncio.ensure_future(tenant.agrep("TODO", "src")) for tenant in tenants]
+            await asyncio.sleep(1.1)
+            self.assertEqual(await ws.aread("README.md"), "hi\n")
+            self.assertFalse(any(grep.done() for grep in greps))
+            release.set()
+            return await asyncio.gather(*greps, return_exceptions=True)
+
+        self.assertEqual({type(result) for result in asyncio.run(flood())}, {TimeoutError})
+
     def python(self, source, **options):
         return subprocess.Popen(
             [sys.executable, "-c", source], cwd=self.root, stdout=subprocess.PIPE, text=True, **options

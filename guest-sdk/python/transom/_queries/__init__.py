@@ -1,7 +1,8 @@
 """The four queries as Python has them, over any backend.
 
 This package knows nothing of WebAssembly and imports only itself and the standard library of
-Python 3.10, so scripts and hosts share it.
+Python 3.10, so scripts and hosts share it. The keyword parameters of the queries other than `ls` are
+generated from the requests' Rust types, by `transom-codegen`.
 """
 
 import os
@@ -18,7 +19,6 @@ __all__ += ["Rows", "Skip", "exception", "from_columns"]
 
 Path = str | os.PathLike[str]
 Globs = str | Iterable[str] | None
-Sort = Literal["path", "modified"]
 Directory = Path | Mapping[str, Any]
 
 
@@ -52,11 +52,11 @@ class Queries:
         exclude: Globs = None,
         kind: Literal["file", "dir", "any"] | None = None,
         ignore_case: bool = False,
-        sort: Sort = "path",
+        sort: Literal["path", "modified"] = "path",
         dotfiles: bool = True,
         ignored: bool = False,
         limit: int | None = 0,
-        offset: int = 0,
+        offset: int | None = 0,
         cursor: str | None = None,
     ) -> Rows[str]:
         """The paths that match a glob. One with no `/` matches a name at any depth."""
@@ -80,14 +80,14 @@ class Queries:
         only_matching: bool = False,
         before: int | None = None,
         after: int | None = None,
-        context: int = 0,
+        context: int | None = 0,
         max_columns: int | None = 0,
         encoding: str | None = None,
-        sort: Sort = "path",
+        sort: Literal["path", "modified"] = "path",
         dotfiles: bool = True,
         ignored: bool = False,
         limit: int | None = 0,
-        offset: int = 0,
+        offset: int | None = 0,
         cursor: str | None = None,
     ) -> Rows[Any]:
         """A `Match` for each line that a Rust regex matches; or by `output_mode`, paths or counts."""

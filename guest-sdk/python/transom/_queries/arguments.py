@@ -78,21 +78,35 @@ def _directory(field: str, value: Any) -> Request:
     return checked(path=value["path"], depth=value.get("depth"))
 
 
-_FLAGS = "ignore_case literal word invert multiline only_matching dotfiles ignored"
 _FIELDS: dict[str, _Check] = {
     "pattern": _text,
     "path": _or(".", _text),
     "paths": lambda field, paths: [_directory(field, path) for path in paths],
+    "depth": _or(None, _count(32)),
+    # The rest are generated from the requests' Rust types, by `transom-codegen`.
+    "after": _or(None, _count(32)),
+    "before": _or(None, _count(32)),
+    "context": _or(0, _count(32)),
+    "cursor": _or(None, _text),
+    "dotfiles": _flag,
+    "encoding": _or(None, _text),
+    "exclude": _texts,
+    "glob": _texts,
+    "ignore_case": _flag,
+    "ignored": _flag,
+    "invert": _flag,
     "kind": _or(None, _choice("file", "dir", "any")),
-    "sort": _choice("path", "modified"),
-    "output_mode": _choice("content", "files_with_matches", "files_without_match", "count"),
+    "limit": _or(0, _count(64)),
     "line": _count(64),
-    **dict.fromkeys(("glob", "exclude", "type"), _texts),
-    **dict.fromkeys(("encoding", "cursor"), _or(None, _text)),
-    **dict.fromkeys(("limit", "offset"), _or(0, _count(64))),
-    **dict.fromkeys(("context", "max_columns"), _or(0, _count(32))),
-    **dict.fromkeys(("before", "after", "depth"), _or(None, _count(32))),
-    **dict.fromkeys(_FLAGS.split(), _flag),
+    "literal": _flag,
+    "max_columns": _or(0, _count(32)),
+    "multiline": _flag,
+    "offset": _or(0, _count(64)),
+    "only_matching": _flag,
+    "output_mode": _choice("content", "files_with_matches", "files_without_match", "count"),
+    "sort": _choice("path", "modified"),
+    "type": _texts,
+    "word": _flag,
 }
 
 

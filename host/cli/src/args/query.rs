@@ -1,7 +1,7 @@
 //! The one-shot queries and their flags.
 //!
-//! Each field of a request is a flag, spelled as in ripgrep where it has one. The test `definitions`
-//! checks that no field lacks one.
+//! Each field of a request is a flag, spelled as in ripgrep where it has one. A test checks that no
+//! field lacks one.
 
 use std::time::Duration;
 

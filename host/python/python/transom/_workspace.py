@@ -162,9 +162,11 @@ class Workspace(Queries):
         as_json = arguments if isinstance(arguments, str) else json.dumps(dict(arguments))
         return ToolReply(*stoppable(self._sandbox().call_tool, self._view, name, as_json))
 
+    # These are generated from the table of queries, by `transom-codegen`.
     aglob = asynchronous(Queries.glob)
     agrep = asynchronous(Queries.grep)
     als = asynchronous(Queries.ls)
     aread = asynchronous(Queries.read)
+    # The end of what is generated.
     arun = asynchronous(run)
     acall_tool = asynchronous(call_tool, lambda self, name, arguments: name)

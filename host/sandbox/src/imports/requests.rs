@@ -1,6 +1,6 @@
 //! Requests from their WIT form. What a guest leaves out takes the request's own default.
 
-use transom_fs::{Glob, GlobKind, Grep, List, ListPath, OutputMode, Read, Sort};
+use transom_fs::{GlobKind, ListPath, OutputMode, Sort};
 
 use super::wit;
 
@@ -13,18 +13,42 @@ impl From<wit::Sort> for Sort {
     }
 }
 
-impl From<wit::GlobRequest> for Glob {
+impl From<wit::GlobKind> for GlobKind {
+    fn from(kind: wit::GlobKind) -> Self {
+        match kind {
+            wit::GlobKind::File => Self::File,
+            wit::GlobKind::Dir => Self::Dir,
+            wit::GlobKind::Any => Self::Any,
+        }
+    }
+}
+
+impl From<wit::OutputMode> for OutputMode {
+    fn from(mode: wit::OutputMode) -> Self {
+        match mode {
+            wit::OutputMode::FilesWithMatches => Self::FilesWithMatches,
+            wit::OutputMode::FilesWithoutMatch => Self::FilesWithoutMatch,
+            wit::OutputMode::Count => Self::Count,
+            wit::OutputMode::Content => Self::Content,
+        }
+    }
+}
+
+impl From<wit::ListPath> for ListPath {
+    fn from(wit::ListPath { path, depth }: wit::ListPath) -> Self {
+        Self { path, depth }
+    }
+}
+
+// The rest is generated from the requests' types and the WIT, by `transom-codegen`.
+impl From<wit::GlobRequest> for transom_fs::Glob {
     fn from(request: wit::GlobRequest) -> Self {
         let default = Self::default();
         Self {
             pattern: request.pattern,
             path: request.path.unwrap_or(default.path),
             exclude: request.exclude,
-            kind: request.kind.map(|kind| match kind {
-                wit::GlobKind::File => GlobKind::File,
-                wit::GlobKind::Dir => GlobKind::Dir,
-                wit::GlobKind::Any => GlobKind::Any,
-            }),
+            kind: request.kind.map(Into::into),
             ignore_case: request.ignore_case,
             sort: request.sort.into(),
             dotfiles: request.dotfiles,
@@ -36,7 +60,7 @@ impl From<wit::GlobRequest> for Glob {
     }
 }
 
-impl From<wit::GrepRequest> for Grep {
+impl From<wit::GrepRequest> for transom_fs::Grep {
     fn from(request: wit::GrepRequest) -> Self {
         let default = Self::default();
         Self {
@@ -45,12 +69,7 @@ impl From<wit::GrepRequest> for Grep {
             glob: request.glob,
             exclude: request.exclude,
             types: request.type_,
-            output_mode: request.output_mode.map(|mode| match mode {
-                wit::OutputMode::FilesWithMatches => OutputMode::FilesWithMatches,
-                wit::OutputMode::FilesWithoutMatch => OutputMode::FilesWithoutMatch,
-                wit::OutputMode::Count => OutputMode::Count,
-                wit::OutputMode::Content => OutputMode::Content,
-            }),
+            output_mode: request.output_mode.map(Into::into),
             ignore_case: request.ignore_case,
             literal: request.literal,
             word: request.word,
@@ -72,15 +91,11 @@ impl From<wit::GrepRequest> for Grep {
     }
 }
 
-impl From<wit::ListRequest> for List {
+impl From<wit::ListRequest> for transom_fs::List {
     fn from(request: wit::ListRequest) -> Self {
         let default = Self::default();
         Self {
-            paths: request
-                .paths
-                .into_iter()
-                .map(|one| ListPath { path: one.path, depth: one.depth })
-                .collect(),
+            paths: request.paths.into_iter().map(Into::into).collect(),
             depth: request.depth.unwrap_or(default.depth),
             dotfiles: request.dotfiles,
             ignored: request.ignored,
@@ -91,7 +106,7 @@ impl From<wit::ListRequest> for List {
     }
 }
 
-impl From<wit::ReadRequest> for Read {
+impl From<wit::ReadRequest> for transom_fs::Read {
     fn from(request: wit::ReadRequest) -> Self {
         let default = Self::default();
         Self {
@@ -103,3 +118,4 @@ impl From<wit::ReadRequest> for Read {
         }
     }
 }
+// The end of what is generated.
