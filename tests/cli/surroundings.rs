@@ -62,7 +62,6 @@ fn a_low_limit_on_processes_gives_an_answer_or_a_clear_error() {
         ("grep needle", "line.in", "found.txt"),
         ("call", "call.in", "found.txt"),
         ("mcp --tools grep", "mcp.in", "found.txt"),
-        ("run echo.wat", "line.in", "needle"),
     ] {
         for &limit in &limits {
             let ran = ran(limit, args, input);

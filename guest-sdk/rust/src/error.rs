@@ -1,4 +1,5 @@
-//! Why a query failed.
+//! Why a query failed. It wraps the WIT's error, and converts to `std::io::Error` so that a guest can
+//! mix queries with `std::fs`.
 
 use std::{fmt, io};
 

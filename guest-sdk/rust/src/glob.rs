@@ -1,4 +1,4 @@
-//! Entries by name.
+//! Finding entries by name. The builder fills in a WIT request, and its last call fetches the pages.
 
 use crate::raw::search;
 use crate::raw::types::GlobRequest;

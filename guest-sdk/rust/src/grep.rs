@@ -1,4 +1,5 @@
-//! Text in files.
+//! Finding text in files. The builder fills in a WIT request, and its last call chooses the output
+//! mode, and with it the type of the rows.
 
 use crate::raw::columns::{self, GrepColumns};
 use crate::raw::search;

@@ -1,4 +1,5 @@
-//! Directories.
+//! Listing directories. One call gives the first page of each directory, and a listing that was cut
+//! is then resumed by itself, since a cursor belongs to one path.
 
 use crate::raw::search;
 use crate::raw::types::{ListPath, ListRequest};

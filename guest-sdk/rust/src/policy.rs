@@ -3,7 +3,7 @@
 //! Build it as a `cdylib` for `wasm32-wasip2`, and load it with `transom --policy`. See
 //! [`export_policy!`](crate::export_policy).
 
-#[doc(hidden)]
+/// The world `transom:fs/policy` as it is, which [`export_policy!`](crate::export_policy) implements.
 #[allow(missing_docs, reason = "generated")]
 pub mod bindings {
     wit_bindgen::generate!({

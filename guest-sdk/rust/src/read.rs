@@ -1,4 +1,4 @@
-//! Lines of a file.
+//! Reading lines of a file. The host gives a long file in pages, which are joined here.
 
 use crate::Result;
 use crate::raw::search;

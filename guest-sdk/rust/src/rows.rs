@@ -1,4 +1,7 @@
 //! Rows across as many pages as they take.
+//!
+//! A [`Stream`] fetches each page by the cursor of the last, and [`Rows`] is all of a stream gathered.
+//! The macros at the end write the builders' methods.
 
 use std::ops::{Deref, DerefMut};
 

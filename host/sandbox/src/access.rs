@@ -1,4 +1,8 @@
-//! A guest's way to its view, which keeps blocking work off the async runtime.
+//! A guest's way to its view.
+//!
+//! Both the `transom:fs` imports and `wasi:filesystem` reach the workspace through an [`Access`]. It
+//! holds the view of the present run, and decides for each operation whether to do it in place or on
+//! a worker thread, so that blocking work never holds up an async runtime.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError};

@@ -1,4 +1,7 @@
 //! Bounds on what a guest can take.
+//!
+//! [`Limits`] has those that an operator can set. The constants after it are fixed, and are set far
+//! above what real programs need.
 
 use std::time::Duration;
 

@@ -1,4 +1,7 @@
 //! The public handle, and its options.
+//!
+//! A [`Sandbox`] only connects the parts: it sizes the instance pools from the limits, picks the
+//! memory budget, and passes each call on to the loader or the interpreters.
 
 use std::path::PathBuf;
 use std::sync::Arc;

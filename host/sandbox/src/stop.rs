@@ -1,4 +1,7 @@
 //! Ties a future's life to a [`Cancel`], in each direction.
+//!
+//! Blocking work polls a `Cancel`, and async work is stopped by being dropped. A run is both, so a
+//! cancel must drop its future, and dropping its future must cancel the queries that it began.
 
 use std::pin::pin;
 use std::time::{Duration, Instant};

@@ -1,4 +1,5 @@
-//! Answers and errors in their WIT form.
+//! Answers and errors in their WIT form. Each conversion names every field, so that a field which
+//! is added on either side fails to compile here.
 
 use transom_fs::{
     Entry, Error, GlobResult, GrepResult, GrepRows, Kind, Listing, Match, Page, ReadResult, Skip, SkipReason,

@@ -1,4 +1,7 @@
-//! The `transom:fs/columns` imports: the same answers, with rows as columns.
+//! The `transom:fs/columns` imports, which give the same answers with their rows as columns.
+//!
+//! Each string or list that crosses into a guest costs a call to its allocator. So a column's strings
+//! are joined into a few long ones, and its numbers are packed into bytes.
 
 use std::sync::Arc;
 

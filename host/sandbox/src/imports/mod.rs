@@ -1,4 +1,7 @@
 //! The `transom:fs` imports. WIT types become requests and answers here, and nowhere else.
+//!
+//! Each import converts its request (`requests`), asks the guest's view, and converts the answer to
+//! records (`answers`) or to `columns`. A query's error goes back to the guest as a value.
 
 mod answers;
 mod columns;

@@ -1,4 +1,8 @@
 //! One limit on all of a guest's memories and tables together.
+//!
+//! Wasmtime asks before it grows any of them. Growth must fit the guest's own limit, and then the
+//! host's budget, for which it may wait. A refusal reaches the guest as a failed allocation, and its
+//! cause is remembered for the report in case the guest then fails.
 
 use transom_fs::Error;
 use wasmtime::{ResourceLimiterAsync, Result};
@@ -32,7 +36,7 @@ impl MemoryLimit {
     }
 
     /// Names the limit that was reached, if any.
-    pub(super) fn complaint(&self) -> Option<String> {
+    pub(super) fn describe_shortage(&self) -> Option<String> {
         self.shortage.as_ref().map(|shortage| match shortage {
             Shortage::Budget(refusal) => refusal.to_string(),
             Shortage::Bytes => format!("over the memory limit of {} bytes", self.most),

@@ -1,4 +1,8 @@
 //! One run of a guest: what it is given, how it is held to its limits, and what came of it.
+//!
+//! This file has the public types, [`Run`] and [`Report`]. `schedule` admits a run and drives it to
+//! its end, and `ticker` interrupts it so that it can be stopped. `state` is the data of its store,
+//! which holds its streams (`stdio`, `stdin`) and its memory limit (`memory`, `charge`).
 
 mod charge;
 mod memory;

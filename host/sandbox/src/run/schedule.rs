@@ -1,4 +1,9 @@
 //! Admits runs, shares the processor among them, and ends each at its deadline.
+//!
+//! A run's clock starts when it is asked for. It waits in a bounded queue for one of the sandbox's
+//! slots, and becomes a [`Session`], which lends a store its view and streams for one call and then
+//! writes the report. A guest yields at each tick. One that has proved busy must then wait for a
+//! turn, of which there is one for each core, so that short runs pass long ones.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -21,7 +26,7 @@ use crate::threads::owns_thread;
 use crate::{Limits, SandboxError};
 
 /// A guest that has computed this long takes turns with the others that have.
-const HEAD_START: Duration = Duration::from_millis(2);
+const TIME_BEFORE_TURNS: Duration = Duration::from_millis(2);
 /// A turn lasts for this much computing, so that each short step between two waits does not cost one.
 const TURN: Duration = Duration::from_micros(300);
 
@@ -67,8 +72,8 @@ impl Scheduler {
         };
         session.slot = self.slots.clone().try_acquire_owned().ok();
         if session.slot.is_none() {
-            let place = Waiting::join(&self.waiting);
-            if place.ahead >= self.limits.queue {
+            let waiting = Waiting::join(&self.waiting);
+            if waiting.ahead >= self.limits.queue {
                 return Err(SandboxError::Busy(self.limits.queue));
             }
             let slot = unless_cancelled(session.cancel(), self.slots.clone().acquire_owned()).await;
@@ -189,7 +194,7 @@ impl Session<'_> {
             ),
             Err(_) => (Outcome::Cancelled, 130, Some("cancelled".into())),
             Ok(Ok(0)) => (Outcome::Exited, 0, None),
-            Ok(_) if let Some(why) = state.memory.complaint() => {
+            Ok(_) if let Some(why) = state.memory.describe_shortage() => {
                 (Outcome::OutOfMemory, 126, Some(format!("out of memory: {why}")))
             }
             Ok(Ok(code)) => (Outcome::Exited, code, None),
@@ -219,19 +224,19 @@ async fn take_turns<T>(
     cancel: &Cancel,
     guest: impl Future<Output = T>,
 ) -> Result<T, Error> {
-    let (mut guest, mut credit) = (pin!(guest), HEAD_START);
-    let woken = Arc::new(Woken::default());
+    let (mut guest, mut time_left) = (pin!(guest), TIME_BEFORE_TURNS);
+    let woken = Arc::new(WakeFlag::default());
     let waker = Waker::from(woken.clone());
     loop {
         // On a thread of its own, the kernel shares the processor out.
-        let turn = if credit.is_zero() && !owns_thread() { turns.acquire().await.ok() } else { None };
-        credit = if turn.is_some() { TURN } else { credit };
+        let turn = if time_left.is_zero() && !owns_thread() { turns.acquire().await.ok() } else { None };
+        time_left = if turn.is_some() { TURN } else { time_left };
         cancel.check()?;
         let polled = Instant::now();
         if let Poll::Ready(done) = guest.as_mut().poll(&mut Context::from_waker(&waker)) {
             return Ok(done);
         }
-        credit = credit.saturating_sub(polled.elapsed());
+        time_left = time_left.saturating_sub(polled.elapsed());
         // Lets the runtime serve its timers and other tasks before the next busy guest.
         tokio::task::yield_now().await;
         drop(turn);
@@ -241,9 +246,9 @@ async fn take_turns<T>(
 
 /// Remembers a wake, so that none is lost while the run awaits something else.
 #[derive(Default)]
-struct Woken(Notify);
+struct WakeFlag(Notify);
 
-impl Wake for Woken {
+impl Wake for WakeFlag {
     fn wake(self: Arc<Self>) {
         self.0.notify_one();
     }

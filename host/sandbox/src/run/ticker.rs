@@ -1,4 +1,7 @@
 //! The clock that interrupts guests.
+//!
+//! Compiled code checks the engine's epoch in each loop and call. A thread advances the epoch every
+//! millisecond while any guest runs, and parks when none does, so an idle host takes no processor time.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};

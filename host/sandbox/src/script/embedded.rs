@@ -1,4 +1,5 @@
-//! The interpreters that the build put inside this program.
+//! The interpreters that the build put inside this program. Each is stored compressed, and is absent
+//! if its cargo feature was off.
 
 use crate::{Language, SandboxError};
 

@@ -1,4 +1,7 @@
-//! One language's component, and the fresh instances of it that are kept ready.
+//! One language's component, and the spare instances of it that are kept ready.
+//!
+//! No instance serves two callers. So that a script need not wait for a new one, each that is used
+//! is replaced in the background, and the old one is torn down there too.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -134,18 +137,18 @@ impl Interpreter {
 
     /// Tears `used` down and gets another instance ready, off the caller's path if there is room.
     pub(super) fn replace(self: &Arc<Self>, used: Option<Instance>) {
-        let Some(place) = SparePlace::reserve(self) else { return };
+        let Some(slot) = SpareSlot::reserve(self) else { return };
         tokio::spawn(async move {
             drop(used);
-            place.fill().await;
+            slot.fill().await;
         });
     }
 }
 
 /// Room for one spare, which is given back even if the task that holds it is dropped.
-struct SparePlace(Arc<Interpreter>);
+struct SpareSlot(Arc<Interpreter>);
 
-impl SparePlace {
+impl SpareSlot {
     fn reserve(interpreter: &Arc<Interpreter>) -> Option<Self> {
         let mut spares = interpreter.spares();
         let has_room = interpreter.keeps_spares && spares.ready.len() + spares.under_way < SPARES;
@@ -154,7 +157,7 @@ impl SparePlace {
     }
 
     /// Most of a short script's time would go on copying pages of the snapshot, so a spare
-    /// rehearses one first, with no view and no streams.
+    /// runs an empty one first, with no view and no streams.
     async fn fill(self) {
         let budget = &self.0.sandbox.scheduler.budget;
         // A spare only saves time, so it is made only where it could not crowd out real work.
@@ -174,7 +177,7 @@ impl SparePlace {
     }
 }
 
-impl Drop for SparePlace {
+impl Drop for SpareSlot {
     fn drop(&mut self) {
         self.0.spares().under_way -= 1;
     }

@@ -1,4 +1,8 @@
 //! Scripts. An interpreter is an ordinary guest of the `transom:fs/interpreter` world.
+//!
+//! Each language's component is unpacked from this program (`embedded`) and compiled when first
+//! needed. A script gets a fresh instance of it (`interpreter`), or the one that is kept under its
+//! repl's name (`repl`). Instances that are not running give way when the host is short of memory.
 
 mod embedded;
 mod interpreter;

@@ -1,4 +1,9 @@
 //! Interpreters that keep their variables from one run to the next.
+//!
+//! A repl is known by its name, its language and its view's policy, and its runs take turns. It ends
+//! when it is idle too long, when others need its place or its memory, when a run of it is stopped, or
+//! when the policy changes, since its variables may hold what is now hidden. The reason is
+//! remembered, so that the next run under that name is told why it starts afresh.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -24,13 +29,13 @@ struct Key {
     policy: u64,
 }
 
-struct Kept {
+struct ReplState {
     instance: Instance,
     watch: Arc<PolicyWatch>,
 }
 
 /// Runs of one repl wait for each other here.
-type Slot = Arc<tokio::sync::Mutex<Option<Kept>>>;
+type Slot = Arc<tokio::sync::Mutex<Option<ReplState>>>;
 
 #[derive(Default)]
 pub(super) struct Repls(Mutex<Table>);
@@ -40,7 +45,7 @@ struct Table {
     /// Least recently used first. One is in use while a run holds a clone of its slot.
     live: Vec<(Key, Slot, Instant)>,
     ended: VecDeque<(Key, String)>,
-    has_reaper: bool,
+    has_idle_timer: bool,
 }
 
 impl Table {
@@ -67,7 +72,7 @@ impl Table {
     }
 
     /// The oldest unused repl of the view that has the most, so that one tenant cannot clear out another's.
-    fn most_dispensable(&self) -> Option<usize> {
+    fn next_to_evict(&self) -> Option<usize> {
         let held = |key: &Key| self.live.iter().filter(|(other, ..)| other.policy == key.policy).count();
         let unused = self.live.iter().enumerate().filter(|(_, (_, slot, _))| Arc::strong_count(slot) == 1);
         unused.min_by_key(|(_, (key, ..))| std::cmp::Reverse(held(key))).map(|(at, _)| at)
@@ -87,10 +92,10 @@ impl Table {
         slot
     }
 
-    /// Ends a run's turn. `untold` is a loss that the next run must hear of.
-    fn finish(&mut self, key: &Key, slot: &Slot, is_kept: bool, untold: Option<String>) {
+    /// Ends a run's turn. `unreported` is a loss that the next run must hear of.
+    fn finish(&mut self, key: &Key, slot: &Slot, is_kept: bool, unreported: Option<String>) {
         self.take_ending(key);
-        if let Some(why) = untold {
+        if let Some(why) = unreported {
             self.note_ending(key.clone(), why);
         }
         self.touch(key);
@@ -111,7 +116,7 @@ impl Repls {
         let mut table = self.table();
         let why =
             format!("other work needed its memory under the limit of {total_memory} bytes of total memory");
-        table.most_dispensable().map(|at| table.end(at, why)).is_some()
+        table.next_to_evict().map(|at| table.end(at, why)).is_some()
     }
 
     fn claim(self: &Arc<Self>, key: &Key, most: usize, idle: Duration) -> Result<Slot, SandboxError> {
@@ -119,11 +124,11 @@ impl Repls {
         table.end_idle(idle);
         if table.live.len() >= most && table.live.iter().all(|(live, ..)| live != key) {
             let oldest = table
-                .most_dispensable()
+                .next_to_evict()
                 .ok_or(SandboxError::LimitExceeded { limit: "repls in use", value: most as u64 })?;
             table.end(oldest, format!("newer ones took its place under the limit of {most} repls"));
         }
-        if !std::mem::replace(&mut table.has_reaper, true) {
+        if !std::mem::replace(&mut table.has_idle_timer, true) {
             let repls = Arc::downgrade(self);
             tokio::spawn(async move {
                 while repls.upgrade().map(|repls| repls.table().end_idle(idle)).is_some() {
@@ -146,7 +151,7 @@ impl Repls {
         SandboxError::check(name.len(), NAME_BYTES, "bytes in a repl's name")?;
         let key = Key { name, language: interpreter.language, policy: view.policy_id() };
         let slot = self.claim(&key, limits.repls, limits.repl_idle)?;
-        let Ok(mut place) = unless_cancelled(session.cancel(), slot.lock()).await else {
+        let Ok(mut state) = unless_cancelled(session.cancel(), slot.lock()).await else {
             // The session has been stopped, so this only makes its report.
             let mut unused = interpreter.new_instance();
             return Ok(interpreter.evaluate(session, &mut unused, view, script).await.0);
@@ -154,7 +159,7 @@ impl Repls {
         let mut lost = self.table().take_ending(&key);
         // Stands if this future is dropped.
         self.table().note_ending(key.clone(), "its last run was cancelled".into());
-        let mut kept = place.take();
+        let mut kept = state.take();
         if let Some(watch) = kept.as_ref().map(|kept| kept.watch.clone())
             && off_runtime(move || watch.has_changed()).await.unwrap_or(true)
         {
@@ -167,7 +172,7 @@ impl Repls {
                     self.table().finish(&key, &slot, false, lost.take());
                     SandboxError::Unavailable(error.to_string())
                 })?;
-                Kept { instance: interpreter.instance(), watch: Arc::new(watch) }
+                ReplState { instance: interpreter.instance(), watch: Arc::new(watch) }
             }
         };
 
@@ -180,7 +185,7 @@ impl Repls {
         let is_kept = has_returned && report.outcome == Outcome::Exited;
         let charge = kept.instance.charge.clone();
         if is_kept {
-            *place = Some(kept);
+            *state = Some(kept);
         } else {
             report.notes.push(format!("the state of the repl {name:?} is gone; its next run starts afresh"));
             interpreter.replace(Some(kept.instance));
@@ -193,7 +198,7 @@ impl Repls {
             charge.set_kept();
             interpreter.replace(None);
         }
-        drop(place);
+        drop(state);
         drop(slot);
         drop(table);
         Ok(report)
