@@ -15,6 +15,7 @@ mod routes;
 mod scan;
 mod start;
 mod timing;
+mod total_memory;
 mod upkeep;
 
 use std::path::Path;
@@ -37,6 +38,8 @@ const PARTS: &[(&str, Part)] = &[
     ("mcp", mcp::run),
     // 32 HTTP clients for five minutes.
     ("mcp-load", mcp::load),
+    ("total-memory", total_memory::run),
+    ("small-read", total_memory::small_read),
     ("soak", hostile::soak),
     ("deadlines", hostile::deadlines),
     ("python-start", python::start),

@@ -105,3 +105,12 @@ fn total_memory_is_a_flag_and_a_setting() {
         assert!(error.contains(&format!("{bytes} bytes of total memory")), "{error}");
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn many_large_repls_stay_within_total_memory() {
+    let tree = Tree::new(json!({}));
+    let mut server = transom_tests::loads::BoundedServer::start(tree.path(), 320, &[]);
+    assert_eq!(server.fill_repls(16, 60), vec![Ok("60\n".into()); 16]);
+    assert!(server.peak_mib() < 320.0 * 1.2, "{}", server.peak_mib());
+}

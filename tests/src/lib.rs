@@ -3,6 +3,7 @@
 mod cases;
 mod guests;
 mod host;
+pub mod loads;
 pub mod manual;
 pub mod mcp;
 mod tree;
