@@ -62,3 +62,17 @@ fn waiting_for_memory_counts_toward_the_deadline() {
     drop(other_run);
     project.prints("len(bytearray(60 << 20)) >> 20", "60");
 }
+
+#[test]
+fn an_answer_is_charged_to_its_guest_until_the_next_query() {
+    let project = project(1024);
+    project.tree.write(&serde_json::json!({ "large": { "join": [["0123456789abcde\n", 1 << 19]] } }));
+    let (budget, (samples, sampled)) = (project.sandbox.memory_budget().clone(), std::sync::mpsc::channel());
+    let at_each_print = move |_, _: &[u8]| samples.send(budget.used()).map_err(std::io::Error::other);
+    // The first passes let the guest's own memory reach its peak.
+    let pass = "read('large'); os.write(1, b'.'); read('README.md'); os.write(1, b'.')";
+    let source = format!("import os\nfor _ in range(3): {pass}");
+    assert!(project.run_with(Run::new().stream(at_each_print), &source).succeeded());
+    let samples: Vec<_> = sampled.try_iter().collect();
+    assert_eq!(samples[4] - samples[5], 8 * MIB, "{samples:?}");
+}

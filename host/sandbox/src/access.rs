@@ -12,6 +12,7 @@ use wasmtime::component::ResourceTable;
 
 use crate::Limits;
 use crate::allowance::Allowance;
+use crate::run::GuestCharge;
 use crate::stop::StopOnDrop;
 use crate::threads::{on_worker_thread, owns_thread, panic_error};
 
@@ -32,6 +33,8 @@ pub trait HasAccess: Send + 'static {
 /// What one guest may see. A store's data holds one.
 #[derive(Clone)]
 pub struct Access {
+    /// What its answers are charged to, unless the store is an embedder's own.
+    pub(crate) charge: Option<GuestCharge>,
     /// Open streams share it, so that they follow when an interpreter is given its next run.
     grant: Arc<Mutex<Option<(View, Cancel)>>>,
     pub(crate) allowance: Arc<Allowance>,
@@ -47,7 +50,7 @@ impl Access {
     }
 
     pub(crate) fn none(open_files: usize) -> Self {
-        Self { grant: Arc::default(), allowance: Allowance::new(open_files) }
+        Self { charge: None, grant: Arc::default(), allowance: Allowance::new(open_files) }
     }
 
     pub(crate) fn grant(&self, grant: Option<(View, Cancel)>) {

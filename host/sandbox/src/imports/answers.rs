@@ -2,7 +2,8 @@
 //! is added on either side fails to compile here.
 
 use transom_fs::{
-    Entry, Error, GlobResult, GrepResult, GrepRows, Kind, Listing, Match, Page, ReadResult, Skip, SkipReason,
+    Entry, Error, GlobResult, GrepResult, GrepRows, Kind, ListResult, Listing, Match, Page, ReadResult, Skip,
+    SkipReason,
 };
 
 use super::wit;
@@ -164,5 +165,47 @@ impl From<Error> for wit::Error {
             Error::Cancelled => Self::Cancelled(message),
             Error::Other(_) => Self::Other(message),
         }
+    }
+}
+
+/// Roughly how much of the host's memory an answer holds.
+pub(super) trait HeapSize {
+    fn heap_bytes(&self) -> usize;
+}
+
+fn of_rows<R>(rows: &[R], text_bytes: impl Fn(&R) -> usize) -> usize {
+    size_of_val(rows) + rows.iter().map(text_bytes).sum::<usize>()
+}
+
+fn of_strings(strings: &[String]) -> usize {
+    of_rows(strings, String::len)
+}
+
+impl HeapSize for GlobResult {
+    fn heap_bytes(&self) -> usize {
+        of_strings(&self.filenames)
+    }
+}
+
+impl HeapSize for GrepResult {
+    fn heap_bytes(&self) -> usize {
+        let of_match = |row: &Match| row.text.len() + of_strings(&row.before) + of_strings(&row.after);
+        match &self.rows {
+            GrepRows::FilesWithMatches(paths) | GrepRows::FilesWithoutMatch(paths) => of_strings(paths),
+            GrepRows::Count(rows) => of_rows(rows, |row| row.path.len()),
+            GrepRows::Content(rows) => of_rows(rows, of_match),
+        }
+    }
+}
+
+impl HeapSize for ListResult {
+    fn heap_bytes(&self) -> usize {
+        of_rows(&self.listings, |listing| of_rows(&listing.entries, |entry: &Entry| entry.path.len()))
+    }
+}
+
+impl HeapSize for ReadResult {
+    fn heap_bytes(&self) -> usize {
+        self.text.len()
     }
 }

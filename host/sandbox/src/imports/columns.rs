@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use transom_fs::{Entry, GrepResult, GrepRows, Listing, Match};
+use transom_fs::{Entry, GrepResult, GrepRows, ListResult, Listing, Match};
 
 use super::wit::{EntryKind, Error, GlobRequest, GrepRequest, ListRequest, Page};
 use crate::access::Access;
@@ -30,23 +30,23 @@ const RUN_BYTES: usize = 4096;
 
 impl Host for Access {
     async fn glob(&mut self, request: GlobRequest) -> Result<(Vec<Run>, Page), Error> {
-        self.query(|view| {
-            view.glob(&request.into()).map(|found| (strings(&found.filenames), found.page.into()))
-        })
-        .await
+        self.query(|view| view.glob(&request.into()), |found| (strings(&found.filenames), found.page.into()))
+            .await
     }
 
     async fn grep(&mut self, request: GrepRequest) -> Result<(GrepColumns, Page), Error> {
-        self.query(|view| view.grep(&request.into()).map(grep_columns)).await
+        self.query(|view| view.grep(&request.into()), grep_columns).await
     }
 
     async fn list_directories(
         &mut self,
         request: ListRequest,
     ) -> Result<Vec<(String, EntryColumns, Page)>, Error> {
-        let columns = |Listing { path, entries, page }| (path, entry_columns(&entries), page.into());
-        self.query(move |view| Ok(view.list(&request.into())?.listings.into_iter().map(columns).collect()))
-            .await
+        let convert = |result: ListResult| {
+            let columns = |Listing { path, entries, page }| (path, entry_columns(&entries), page.into());
+            result.listings.into_iter().map(columns).collect()
+        };
+        self.query(|view| view.list(&request.into()), convert).await
     }
 }
 

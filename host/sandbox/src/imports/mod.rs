@@ -7,7 +7,8 @@ mod answers;
 mod columns;
 mod requests;
 
-use transom_fs::{Error, View};
+use answers::HeapSize;
+use transom_fs::{Error, ListResult, View};
 use wasmtime::component::{HasSelf, Linker};
 
 use crate::access::{Access, Effort, HasAccess};
@@ -26,11 +27,19 @@ pub(crate) fn add_to_linker<T: HasAccess>(linker: &mut Linker<T>) -> wasmtime::R
 }
 
 impl Access {
-    async fn query<T: Send + 'static>(
+    /// Runs a query, and converts its answer on the same thread. The answer outlives the query while
+    /// it is copied into the guest, which may have to wait for memory, so it is charged to the guest.
+    async fn query<A: HeapSize + 'static, T: Send + 'static>(
         &self,
-        query: impl FnOnce(&View) -> Result<T, Error> + Send + 'static,
+        query: impl FnOnce(&View) -> Result<A, Error> + Send + 'static,
+        convert: fn(A) -> T,
     ) -> Result<T, wit::Error> {
-        Ok(self.ask(Effort::Unbounded, query).await?)
+        let hold = |bytes| self.charge.iter().for_each(|charge| charge.hold_answer(bytes));
+        hold(0);
+        let answer = move |view: &View| query(view).map(|answer| (answer.heap_bytes(), convert(answer)));
+        let (bytes, converted) = self.ask(Effort::Unbounded, answer).await?;
+        hold(bytes);
+        Ok(converted)
     }
 }
 
@@ -38,19 +47,19 @@ impl wit::Host for Access {}
 
 impl search::Host for Access {
     async fn glob(&mut self, request: wit::GlobRequest) -> Result<wit::GlobResult, wit::Error> {
-        self.query(|view| view.glob(&request.into()).map(Into::into)).await
+        self.query(|view| view.glob(&request.into()), Into::into).await
     }
 
     async fn grep(&mut self, request: wit::GrepRequest) -> Result<wit::GrepResult, wit::Error> {
-        self.query(|view| view.grep(&request.into()).map(Into::into)).await
+        self.query(|view| view.grep(&request.into()), Into::into).await
     }
 
     async fn list_directories(&mut self, request: wit::ListRequest) -> Result<Vec<wit::Listing>, wit::Error> {
-        self.query(|view| Ok(view.list(&request.into())?.listings.into_iter().map(Into::into).collect()))
-            .await
+        let convert = |result: ListResult| result.listings.into_iter().map(Into::into).collect();
+        self.query(|view| view.list(&request.into()), convert).await
     }
 
     async fn read(&mut self, request: wit::ReadRequest) -> Result<wit::ReadResult, wit::Error> {
-        self.query(|view| view.read(&request.into()).map(Into::into)).await
+        self.query(|view| view.read(&request.into()), Into::into).await
     }
 }

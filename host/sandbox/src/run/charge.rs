@@ -1,7 +1,8 @@
 //! A guest's share of the host's [`MemoryBudget`].
 //!
-//! Its memories, its tables and the output that is kept for its report all grow one charge. The
-//! budget lets only one run grow when memory is short, so separate charges could block each other.
+//! Its memories, its tables, its last answer and the output that is kept for its report all grow one
+//! charge. The budget lets only one run grow when memory is short, so separate charges could block
+//! each other.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
@@ -11,6 +12,7 @@ use transom_fs::{Charge, Error, MemoryBudget, Purpose};
 
 /// How often a guest that waits for memory asks again.
 const RETRY: Duration = Duration::from_millis(2);
+const SMALL_ANSWER: usize = 256 << 10;
 
 /// Clones share the charge, which is given back when the last is dropped.
 #[derive(Clone)]
@@ -18,6 +20,8 @@ pub(crate) struct GuestCharge(Arc<Mutex<Holding>>);
 
 struct Holding {
     charge: Charge,
+    /// The part of the charge that is for the last query's answer.
+    answer_bytes: usize,
     is_running: bool,
     is_waiting: bool,
 }
@@ -26,7 +30,7 @@ impl GuestCharge {
     /// A charge of no bytes, for an instance that is not running.
     pub(super) fn new(budget: &MemoryBudget) -> Self {
         let charge = budget.charge(Purpose::Kept);
-        Self(Arc::new(Mutex::new(Holding { charge, is_running: false, is_waiting: false })))
+        Self(Arc::new(Mutex::new(Holding { charge, answer_bytes: 0, is_running: false, is_waiting: false })))
     }
 
     fn lock(&self) -> MutexGuard<'_, Holding> {
@@ -81,6 +85,16 @@ impl GuestCharge {
 
     pub(super) fn try_grow(&self, more: usize) -> Result<(), Error> {
         self.lock().charge.try_grow(more)
+    }
+
+    /// Counts an answer that exists already, in place of the last. A small one is not worth the
+    /// budget's lock.
+    pub(crate) fn hold_answer(&self, bytes: usize) {
+        let (holding, bytes) = (&mut *self.lock(), if bytes < SMALL_ANSWER { 0 } else { bytes });
+        let last = std::mem::replace(&mut holding.answer_bytes, bytes);
+        if last != bytes {
+            holding.charge.set(holding.charge.bytes() - last + bytes);
+        }
     }
 
     pub(super) fn shrink(&self, less: usize) {

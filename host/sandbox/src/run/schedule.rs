@@ -177,7 +177,10 @@ impl Session<'_> {
         let Streams { kept: [stdout, stderr], is_truncated, charged, refusal, .. } =
             std::mem::take(&mut *state.stdio.lock());
         let was_waiting = self.charge.as_ref().is_some_and(GuestCharge::is_waiting);
-        self.charge.iter().filter(|_| charged > 0).for_each(|charge| charge.shrink(charged));
+        if let Some(charge) = &self.charge {
+            charge.shrink(charged);
+            charge.hold_answer(0);
+        }
         if let Some(refusal) = refusal {
             state.memory.shortage = Some(Shortage::Budget(refusal));
         }

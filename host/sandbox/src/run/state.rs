@@ -61,6 +61,7 @@ impl State {
     pub(crate) fn count_as_running(&mut self, budget: &MemoryBudget) -> GuestCharge {
         let charge = self.charge(budget).clone();
         charge.set_running(self.memory.most);
+        self.access.charge = Some(charge.clone());
         charge
     }
 
