@@ -71,6 +71,27 @@ fn a_rule_that_cannot_work_is_refused_and_one_that_may_not_is_warned_of() {
 }
 
 #[test]
+fn a_warning_says_what_a_rule_misses_wherever_it_is_written() {
+    let tree = tree();
+    tree.write(&json!({ "list": "*.csv  # pay\n\"secrts\"\n", "conf": "deny = ['scr']" }));
+    assert_eq!(readable(&tree, "--hide-from list"), "conf src/c");
+    for (flags, says) in [
+        ("--hide-from list", "list: `secrts` does not exist"),
+        ("--hide-from list", "`*.csv  # pay` is also read as `*.csv`"),
+        ("--config conf", "conf: `scr` does not exist"),
+        ("--hide /link", "`/link` is a symlink, so the rule leaves what it leads to; add `/src`"),
+        ("--allow .env,*.pem", "write `.env` and `*.pem` if that was meant"),
+    ] {
+        ran(&tree, &format!("ls {flags}")).failed(0, says);
+    }
+    assert_eq!(ran(&tree, "ls --hide /SRC/C --deny A.CSV").stderr, "");
+    ran(&tree, r"ls --hide src\").failed(2, "was `src/` meant?");
+    ran(&tree, "ls --hide a.csv,~/src").failed(2, "like `/src`");
+    tree.write(&json!({ "src/transom.toml": "hide = ['d']" }));
+    ran(&tree, "ls src").failed(0, "transom.toml: `d` does not exist");
+}
+
+#[test]
 fn the_operators_files_apply_and_are_hidden_under_the_root() {
     let tree = tree();
     tree.write(&json!({
@@ -143,6 +164,7 @@ fn why_names_the_rule_and_where_it_is_written() {
     let tree = tree();
     tree.write(&json!({
         ".gitignore": "out/\n", "out/o": "", "rules": "b.csv", "src/transom.toml": "deny = ['c']",
+        "key": "-----BEGIN PRIVATE KEY-----", ".aiignore": "*.db",
         "bad/transom.toml": "", "cache/CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55",
     }));
     for (args, want) in [
@@ -153,6 +175,11 @@ fn why_names_the_rule_and_where_it_is_written() {
         (
             "link/c",
             "\"link\" is a symlink to \"src\"\n\"src/c\" is denied by `c` in $ROOT/src/transom.toml\n",
+        ),
+        ("key", "\"key\" is denied by the private key at its start, which --allow lifts\n"),
+        (
+            "x.db",
+            "\"x.db\" does not exist\n\"x.db\" is denied by `*.db` in $ROOT/.aiignore, which --allow lifts\n",
         ),
         ("out/o", "\"out\" is ignored by `out/` in $ROOT/.gitignore\n"),
         ("bad/x", "\"bad\" is denied by its broken transom.toml\n"),

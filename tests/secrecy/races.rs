@@ -14,7 +14,7 @@ use crate::{Mode, ask_directly, ask_through_imports, ask_through_wasi};
 const SIZE: usize = 7771;
 
 /// Each entry under `root` is swapped with its namesake under `spare`.
-const SWAPPED: [&str; 8] = ["dir", "deep/dir", "out", "file", "far", "link", "kind", "pipe"];
+const SWAPPED: [&str; 10] = ["dir", "deep/dir", "out", "file", "far", "link", "kind", "pipe", "key", "ai"];
 
 fn tree() -> Tree {
     let secret = format!("{:<SIZE$}", "SECRET");
@@ -28,6 +28,8 @@ fn tree() -> Tree {
         "root/far": "public",
         "root/link": { "link": "dir" }, "spare/link": { "link": "vault" },
         "root/kind/f": "public", "spare/kind": secret,
+        "root/key": "public", "spare/key": format!("{:<SIZE$}", "-----BEGIN PRIVATE KEY-----\nSECRET"),
+        "root/ai/f": "public", "spare/ai/f": secret, "spare/ai/.aiignore": "f",
         "root/pipe": "public", "spare/pipe": { "fifo": true },
     }));
     tree.write(&json!({ "spare/far": { "link": tree.join("outside/f") } }));

@@ -32,10 +32,14 @@ const NAMES: &[&str] = &[
     "a.b",
     "node_modules",
     ".env",
+    ".pgpass~",
 ];
 /// Stands for a name that is not UTF-8.
 const BAD_NAME: &str = "\u{fffd}.rs";
 const CONTENTS: &[&str] = &["", "one\n", "one two\nthree\r\nONE\n", "two\0binary", "é one\n\n\nthree"];
+/// Denied by what they hold. The twin has the second in place of the first.
+const KEYS: [&str; 2] = ["-----BEGIN PRIVATE KEY-----\none two\n", "PuTTY-User-Key-File-3: three\n"];
+const ASSISTANT_FILE: &str = ".cursorignore";
 const POLICY_FILE: &str = "transom.toml";
 
 pub(crate) fn pick<T: Clone>(rng: &mut Rng, from: &[T]) -> T {
@@ -136,6 +140,7 @@ impl Scenario {
                 }
                 20 if rng.u8(..4) == 0 => json!({ "fifo": true }),
                 21 => json!({ "link": "/" }),
+                22..25 => json!(KEYS[0]),
                 _ => json!(pick(rng, CONTENTS)),
             };
             self.entries.insert(path.clone(), content.clone());
@@ -150,6 +155,7 @@ impl Scenario {
             5 if cfg!(target_os = "linux") => (BAD_NAME, "one".into()),
             6 if !dir.is_empty() => (POLICY_FILE, "hide = [".into()),
             7..11 => return drop(self.files.insert(dir.into(), self.lists(rng, dir))),
+            11 | 12 => (ASSISTANT_FILE, pick(rng, NAMES).to_string()),
             _ => return,
         };
         self.entries.insert(format!("{dir}{name}"), content.into());
@@ -182,6 +188,9 @@ impl Scenario {
         if hooked == Verdict::Hide || in_force.iter().any(|(lists, path)| covers(&lists.hide, path, kind)) {
             Verdict::Hide
         } else if name_of(path) == ".env"
+            || (name_of(path) == ".pgpass~" && kind != Kind::Dir)
+            || self.entries.get(path).is_some_and(|content| content == KEYS[0])
+            || self.is_kept_from_assistants(path, kind)
             || self.entries.contains_key(&format!("{path}/{POLICY_FILE}"))
             || in_force.iter().any(|(lists, path)| covers(&lists.deny, path, kind))
         {
@@ -189,6 +198,13 @@ impl Scenario {
         } else {
             hooked
         }
+    }
+
+    fn is_kept_from_assistants(&self, path: &str, kind: Kind) -> bool {
+        self.entries.iter().any(|(file, rule)| {
+            let below = file.strip_suffix(ASSISTANT_FILE).and_then(|dir| path.strip_prefix(dir));
+            below.is_some_and(|below| covers(&[rule.as_str().unwrap().into()], below, kind))
+        })
     }
 
     fn is_in_twin(&self, path: &str) -> bool {
@@ -227,6 +243,7 @@ impl Scenario {
         let is_disguised = |path: &str| is_twin && self.verdict(path) != Verdict::Allow;
         for (_, content) in entries.iter_mut().filter(|(path, _)| is_disguised(path)) {
             match kind_of(content) {
+                Kind::File if content == KEYS[0] => *content = json!(KEYS[1]),
                 Kind::File => *content = json!("two three and more"),
                 Kind::Symlink => *content = json!({ "link": "." }),
                 Kind::Dir | Kind::Other => {}

@@ -7,6 +7,8 @@
 //! - `{"ask": REQUEST, "error": KIND}`, with an optional `"says": TEXT`.
 //! - `{"write": FILES}`, `{"remove": PATH}` or `{"rename": [FROM, TO]}`.
 //!
+//! A case with `needs_case` has names that differ only in case, and is passed over on a disk that cannot hold them.
+//!
 //! `$ROOT` is the root's host path, and a `cursor` of `$NEXT` is the last answer's.
 
 use std::path::Path;
@@ -48,6 +50,9 @@ impl Case {
     }
 
     fn check(&self, start: impl Fn(&Path, &[&str]) -> Host) -> Result<(), String> {
+        if self.0["needs_case"] == true && Tree::new(json!({ "a": "" })).join("A").exists() {
+            return Ok(());
+        }
         let tree = Tree::new(self.0["files"].clone());
         let root = self.0["root"].as_str().map_or(tree.path().into(), |root| tree.join(root));
         let flags = self.0["flags"].as_array().into_iter().flatten();

@@ -90,12 +90,12 @@ fn processor_time() -> Duration {
 }
 
 /// Checks a [`Cancel`] in proportion to the work done, since reading the clock is not free.
-pub(crate) struct Pace {
+pub(crate) struct PacedCancel {
     cancel: Cancel,
     spent: usize,
 }
 
-impl Pace {
+impl PacedCancel {
     /// A unit is a few nanoseconds of work at worst.
     const UNITS_PER_CHECK: usize = 1 << 17;
 

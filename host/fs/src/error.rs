@@ -7,12 +7,15 @@ use crate::escape::{escaped, quoted};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// The path is absent or hidden.
-    #[error("{} was not found; {}", quoted(.path), where_to_look(.path, .nearest))]
+    #[error("{} was not found; {}", quoted(.path), where_to_look(.path, .nearest, .dangling_link.as_deref()))]
+    #[non_exhaustive]
     NotFound {
         /// The path that was asked for.
         path: String,
         /// The nearest visible directory.
         nearest: String,
+        /// The symlink on the way whose target is absent, hidden or outside the workspace.
+        dangling_link: Option<String>,
     },
     /// A directory was needed.
     #[error("{} is not a directory; use read or grep for a file", quoted(.path))]
@@ -88,13 +91,17 @@ pub enum Error {
     Other(String),
 }
 
-fn where_to_look(path: &str, nearest: &str) -> String {
-    match path.contains('*') {
-        true => format!(
-            "a path is never a pattern, so give {} as the path and the rest as a glob",
-            quoted(nearest)
-        ),
-        false => format!("list {}, the nearest directory, to see what exists", quoted(nearest)),
+fn where_to_look(path: &str, nearest: &str, dangling_link: Option<&str>) -> String {
+    let list = || format!("list {}, the nearest directory, to see what exists", quoted(nearest));
+    match dangling_link {
+        Some(link) => format!("{} is a symlink with no target in the workspace; {}", quoted(link), list()),
+        None if path.contains('*') => {
+            format!(
+                "a path is never a pattern, so give {} as the path and the rest as a glob",
+                quoted(nearest)
+            )
+        }
+        None => list(),
     }
 }
 

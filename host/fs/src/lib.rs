@@ -9,42 +9,37 @@
 //!     false => Verdict::Allow,
 //! });
 //! let found = view.grep(&Grep::new("pub trait FsAccess: Send"))?;
-//! assert!(found.matches().iter().any(|row| &*row.path == "src/policy/mod.rs"));
+//! assert!(found.matches().iter().any(|row| &*row.path == "src/hook.rs"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! # Design
 //!
-//! One module, the *door*, touches the disk. It asks the [`FsAccess`] policy about each entry, and
-//! opens only what that allowed. A *source* gives a query its entries, from the door or from the
-//! *index*, after asking the [`View`]'s own hooks. A query filters them and feeds a *pager*, which
-//! stops the work once a page is full. The index only rules files and blocks out; one matcher
-//! decides every match.
+//! The private module `view` is the only way to an entry. Inside it, stores list and read, the [`FsAccess`]
+//! policy judges each entry, and the index rules out files and blocks. What leaves it has lost its hidden
+//! entries already. A query takes entries from the view, filters them and feeds a pager, which stops the work
+//! once a page is full. One matcher decides every match.
 
 mod answer;
 mod audit;
 mod budget;
 mod cancel;
-mod door;
 mod error;
 mod escape;
-mod ignore;
-mod index;
+mod fault;
+mod hook;
 mod json;
 mod limits;
 mod parallel;
 mod path;
 mod pattern;
-mod policy;
+mod per_process;
 mod query;
 mod regex;
 mod render;
 mod request;
-mod source;
 mod text;
-mod tree;
 mod view;
-mod workspace;
 
 pub use answer::*;
 pub use audit::Event;
@@ -52,10 +47,12 @@ pub use budget::{Charge, Evict, MemoryBudget, Purpose, QueryCharge, QueryMemory}
 pub use cancel::Cancel;
 pub use error::{Error, OpenError};
 pub use escape::escaped;
+pub use hook::{FsAccess, HookError, Kind, Verdict};
 pub use json::from_json;
-pub use policy::{FsAccess, HookError, Kind, Rules, Verdict};
-pub use query::{Effect, FileId, Files, Finding, Metadata};
+pub use query::{Files, Metadata};
 pub use render::Text;
 pub use request::*;
-pub use view::{PolicyWatch, View};
-pub use workspace::{IndexStatus, Workspace, WorkspaceBuilder, default_cache_dir};
+pub use view::{
+    Effect, FileId, Finding, IndexCoverage, IndexStatus, Mount, PolicyWatch, Rules, SettingNames, View,
+    Workspace, WorkspaceBuilder, default_cache_dir,
+};

@@ -3,7 +3,7 @@
 use crate::Error;
 
 /// A named bound. The error for input past it gives the name and the value.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Limit {
     name: &'static str,
     pub(crate) value: usize,

@@ -23,7 +23,7 @@ fn note_limit(facts: &Bound<'_, PyDict>, limit: &str, value: u64) -> PyResult<()
 pub(crate) fn of_query(py: Python<'_>, error: &Error) -> PyErr {
     let facts = PyDict::new(py);
     let noted = match error {
-        Error::NotFound { path, nearest } => {
+        Error::NotFound { path, nearest, .. } => {
             facts.set_item("path", path).and(facts.set_item("nearest", nearest))
         }
         Error::NotAFile { path, kind } => {

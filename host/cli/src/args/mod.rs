@@ -14,7 +14,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 pub(crate) use mcp::{HttpFlags, McpArgs};
 pub(crate) use query::QueryCommand;
-use transom::{Compiler, Workspace, WorkspaceBuilder};
+use transom::{Compiler, SettingNames, Workspace, WorkspaceBuilder};
 use transom_tools::{HostOptions, Lang, LimitOverrides, parse_duration, parse_size};
 
 const POLICY: &str = "Workspace and policy";
@@ -109,6 +109,7 @@ impl PolicyFlags {
     /// The workspace that the flags describe.
     pub(crate) fn workspace(&self) -> WorkspaceBuilder {
         let builder = Workspace::builder(self.root.clone().unwrap_or_else(|| ".".into()))
+            .setting_names(SettingNames { hide: "--hide", deny: "--deny", allow: "--allow" })
             .hide(&self.hide)
             .deny(&self.deny)
             .allow(&self.allow)

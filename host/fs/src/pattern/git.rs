@@ -1,18 +1,18 @@
-//! The syntax of `.gitignore` and `.ignore`: byte by byte, with literal braces.
+//! The syntax of `.gitignore` and `.ignore`, whose braces are literal.
 
 use super::class::Class;
 use super::wildcard::{Segment, Token};
 use super::{Folding, PatternSet, Rule, is_pattern, trim_end};
 
 /// As in git, a line that does not parse matches nothing.
-pub(crate) fn parse_gitignore(text: &str) -> PatternSet {
-    let mut set = PatternSet::new(Folding::Bytes);
+pub(crate) fn parse_gitignore(text: &str, folding: Folding) -> PatternSet {
+    let mut set = PatternSet::new(folding);
     let lines = text.split('\n').map(|line| line.strip_suffix('\r').unwrap_or(line));
     for line in lines.map(|line| trim_end(line, |c| c == ' ')).filter(|line| is_pattern(line)) {
         let (negated, body) = Rule::split_negation(line);
         let (dirs_only, body) = body.strip_suffix('/').map_or((false, body), |body| (true, body));
         let anchored = body.contains('/');
-        if let Some(segments) = segments(body.strip_prefix('/').unwrap_or(body)) {
+        if let Some(segments) = segments(body.strip_prefix('/').unwrap_or(body), folding) {
             let rule = set.add_rule(line, negated);
             set.insert(rule, anchored.then_some(""), &segments, dirs_only);
         }
@@ -20,8 +20,11 @@ pub(crate) fn parse_gitignore(text: &str) -> PatternSet {
     set
 }
 
-fn segments(body: &str) -> Option<Vec<Segment>> {
-    let units: Vec<char> = body.bytes().map(char::from).collect();
+fn segments(body: &str, folding: Folding) -> Option<Vec<Segment>> {
+    let units: Vec<char> = match folding.is_bytewise() {
+        true => body.bytes().map(char::from).collect(),
+        false => Folding::Composed.fold(body).chars().collect(),
+    };
     let mut segments = Vec::new();
     let mut tokens = Vec::new();
     let mut rest = &units[..];

@@ -82,7 +82,7 @@ impl Expansion {
         Self((1024 + 32 * text_bytes).min(limits::GLOB_EXPANSION.value))
     }
 
-    fn spend(&mut self, amount: usize) -> Result<(), Error> {
+    pub(crate) fn spend(&mut self, amount: usize) -> Result<(), Error> {
         self.0 = self.0.checked_sub(amount).ok_or(limits::GLOB_EXPANSION.exceeded())?;
         Ok(())
     }
@@ -224,6 +224,11 @@ impl Glob {
             return Err(Error::invalid_pattern(text, None, "it names no entry; `*` matches all"));
         }
         Ok(Self { text: text.into(), absolute, anchored, dirs_only, leading, pieces: rest.into(), units })
+    }
+
+    /// As it was written.
+    pub(crate) fn text(&self) -> &str {
+        &self.text
     }
 
     /// The name after the leading directories, if the whole glob is literal.

@@ -19,7 +19,7 @@ pub(crate) fn is_pattern(line: &str) -> bool {
 }
 
 /// The line without the blanks at its end, but for one that a backslash escapes.
-pub(crate) fn trim_end(line: &str, is_blank: fn(char) -> bool) -> &str {
+pub(crate) fn trim_end(line: &str, is_blank: impl Fn(char) -> bool) -> &str {
     let trimmed = line.trim_end_matches(is_blank);
     let is_escaped = trimmed.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
     let kept = line[trimmed.len()..].chars().next().filter(|_| is_escaped);

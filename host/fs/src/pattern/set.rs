@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::outline::Sieve;
+use super::name_filter::RequiredPairs;
 use super::wildcard::{Segment, Token, Wildcard};
 use super::{Folding, Rule};
 use crate::path;
@@ -52,7 +52,7 @@ pub(crate) struct PatternSet {
     nodes: Vec<Node>,
     rules: Vec<Rule>,
     folding: Folding,
-    sieve: Sieve,
+    required_pairs: RequiredPairs,
     cost: usize,
     weight: usize,
 }
@@ -60,7 +60,14 @@ pub(crate) struct PatternSet {
 impl PatternSet {
     pub(crate) fn new(folding: Folding) -> Self {
         let nodes = vec![Node::default(), Node::default()];
-        Self { nodes, rules: Vec::new(), folding, sieve: Sieve::default(), cost: 32, weight: 0 }
+        Self {
+            nodes,
+            rules: Vec::new(),
+            folding,
+            required_pairs: RequiredPairs::default(),
+            cost: 32,
+            weight: 0,
+        }
     }
 
     pub(super) fn add_rule(&mut self, text: &str, negated: bool) -> u32 {
@@ -115,7 +122,7 @@ impl PatternSet {
             let wildcard = Wildcard::new(tokens, self.folding);
             self.weight += tokens.len() + 1;
             if is_last {
-                self.sieve.admit(&wildcard);
+                self.required_pairs.admit(&wildcard);
             }
             match (wildcard.literal(), wildcard.suffix.last()) {
                 (Some(_), None) => {}
@@ -149,11 +156,11 @@ impl PatternSet {
         self.rules.is_empty()
     }
 
-    pub(crate) fn sieve(&self) -> &Sieve {
-        &self.sieve
+    pub(crate) fn required_pairs(&self) -> &RequiredPairs {
+        &self.required_pairs
     }
 
-    /// The worst cost of trying one name, in the units of [`crate::cancel::Pace`].
+    /// The worst cost of trying one name, in the units of [`crate::cancel::PacedCancel`].
     pub(crate) fn cost(&self) -> usize {
         self.cost
     }

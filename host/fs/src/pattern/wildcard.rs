@@ -5,7 +5,7 @@ use super::fold::{Folding, upper};
 
 #[derive(Clone, Debug)]
 pub(super) enum Token {
-    /// A character or, under [`Folding::Bytes`], a byte.
+    /// A character or, in git's syntax, a byte.
     Unit(char),
     One,
     Star,
@@ -80,7 +80,7 @@ impl Wildcard {
         self.middle.is_empty().then_some(&self.suffix)
     }
 
-    /// The worst cost of trying one name, in the units of [`crate::cancel::Pace`].
+    /// The worst cost of trying one name, in the units of [`crate::cancel::PacedCancel`].
     pub(super) fn cost(&self) -> usize {
         32 * self
             .middle
@@ -134,7 +134,11 @@ impl Wildcard {
                     .map(|(_, rest)| rest),
                 [Step::One, ..] => first_unit(name, folding).map(|(_, rest)| rest),
                 [Step::Class(class), ..] => first_unit(name, folding).and_then(|(c, rest)| {
-                    let other = if folding == Folding::Caseless { upper(c) } else { c };
+                    let other = match folding {
+                        Folding::Caseless => upper(c),
+                        Folding::AsciiCaseless => c.to_ascii_uppercase(),
+                        Folding::Bytes | Folding::Composed => c,
+                    };
                     class.matches([c, other]).then_some(rest)
                 }),
             };
@@ -158,13 +162,14 @@ fn text(units: &[Token], folding: Folding) -> Box<[u8]> {
     });
     match folding {
         Folding::Bytes => units.map(|unit| unit as u8).collect(),
+        Folding::AsciiCaseless => units.map(|unit| (unit as u8).to_ascii_lowercase()).collect(),
         _ => folding.with(&units.collect::<String>(), |folded| folded.as_bytes().into()),
     }
 }
 
 fn first_unit(name: &[u8], folding: Folding) -> Option<(char, &[u8])> {
     let (&first, rest) = name.split_first()?;
-    if first.is_ascii() || folding == Folding::Bytes {
+    if first.is_ascii() || folding.is_bytewise() {
         return Some((first as char, rest));
     }
     let (unit, rest) = name.split_at_checked(first.leading_ones() as usize)?;

@@ -2,15 +2,18 @@
 
 use std::cmp::{Ordering, Reverse};
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
-use super::place::Place;
+use super::cursor::ResumePoint;
+use crate::fault::unless_fatal;
 use crate::parallel::{Outlet, in_order};
-use crate::source::{Explorer, Found, Source, Step};
-use crate::{Error, path};
+use crate::view::{Found, Session, Step, ViewReader};
+use crate::{Error, QueryCharge, path};
 
 /// A whole walk, newest first. Its skips have no time, so they come before everything.
-pub(super) struct ByTime(Vec<(Option<i128>, Step)>);
+pub(super) struct ByTime {
+    steps: Vec<(Option<i128>, Step)>,
+    _charge: QueryCharge,
+}
 
 fn compare(a: (Option<i128>, &str), b: (Option<i128>, &str)) -> Ordering {
     Reverse(a.0).cmp(&Reverse(b.0)).then_with(|| path::compare(a.1, b.1))
@@ -19,14 +22,16 @@ fn compare(a: (Option<i128>, &str), b: (Option<i128>, &str)) -> Ordering {
 impl ByTime {
     /// With `resume_at`, it starts at that place, and the skips were the first page's.
     pub(super) fn new(
-        source: &Arc<Source>,
+        session: &Session,
         steps: impl Iterator<Item = Result<Step, Error>> + Send,
-        resume_at: Option<&Place>,
+        resume_at: Option<&ResumePoint>,
     ) -> Result<Self, Error> {
-        let date = |explorer: &mut Explorer, step: Step, outlet: &mut Outlet<'_, '_, _>| {
+        let date = |reader: &mut ViewReader, step: Step, outlet: &mut Outlet<'_, '_, _>| {
             outlet.checkpoint()?;
             let modified = match &step {
-                Step::Found(Found::Leaf(leaf, _)) => explorer.stamp(leaf).ok().map(|stamp| stamp.modified()),
+                Step::Found(Found::File(file)) => {
+                    unless_fatal(reader.stat(file))?.ok().map(|stat| stat.modified)
+                }
                 Step::Found(_) => None,
                 Step::Skipped(..) => Some(i128::MAX),
             };
@@ -34,22 +39,24 @@ impl ByTime {
                 resume_at.is_none_or(|at| compare((modified, step.path()), (at.modified, &at.path)).is_ge());
             if is_due { outlet.push((modified, step), 0) } else { Ok(()) }
         };
-        let mut dated = Vec::new();
-        let mut keep = |step| {
+        let (mut dated, mut charge) = (Vec::new(), session.charge());
+        let mut keep = |step: (_, Step)| {
+            // Sorting needs half as much again.
+            charge.grow(2 * size_of_val(&step) + step.1.path().len())?;
             dated.push(step);
             Ok(ControlFlow::Continue(()))
         };
-        in_order(&source.cancel.child(), steps, || source.explorer(), date, &mut keep)?;
+        in_order(&session.cancel().child(), steps, || session.reader(), date, &mut keep)?;
         // Stable, so equal times stay in path order.
         dated.sort_by_key(|(modified, _)| Reverse(*modified));
-        Ok(Self(dated))
+        Ok(Self { steps: dated, _charge: charge })
     }
 
     pub(super) fn steps(&self) -> impl Iterator<Item = Result<Step, Error>> + Send {
-        self.0.iter().map(|(_, step)| Ok(step.clone()))
+        self.steps.iter().map(|(_, step)| Ok(step.clone()))
     }
 
     pub(super) fn modified(&self, path: &str) -> Option<i128> {
-        self.0.iter().find(|(_, step)| matches!(step, Step::Found(found) if found.path() == path))?.0
+        self.steps.iter().find(|(_, step)| matches!(step, Step::Found(found) if found.path() == path))?.0
     }
 }

@@ -1,14 +1,9 @@
 //! The same view as a plain read-only file system, for `wasi:filesystem`.
 
-use std::sync::Arc;
-
-use crate::door::{OpenFile, Stamp};
-use crate::source::{Explorer, Resolved, Seen, Source, Target};
+use crate::fault::{Fault, unless_fatal};
+use crate::text::ReadAt;
+use crate::view::{Children, FileId, OpenFile, Resolve, Resolved, Session, ViewReader};
 use crate::{Error, Kind, path};
-
-/// Tells a file from one that has since taken its name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FileId((u64, u64));
 
 /// What may be known of an entry. Nothing in it depends on a hidden one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,46 +22,66 @@ pub struct Metadata {
 /// A view at one moment, as the tree that queries see with `ignored` set.
 ///
 /// It takes paths and keeps no handle, so each call obeys the policy as it then stands.
-pub struct Files(Explorer);
+pub struct Files {
+    reader: ViewReader,
+    last_policy_digest: u64,
+}
 
 impl Files {
-    pub(crate) fn new(source: &Arc<Source>) -> Self {
-        Self(source.explorer())
+    pub(super) fn new(session: &Session) -> Self {
+        Self { reader: session.reader(), last_policy_digest: 0 }
+    }
+
+    fn resolve(&mut self, path: &str, follow: bool) -> Result<Resolved, Error> {
+        self.reader.resolve(path, Resolve { follow, ..Resolve::ENTRY })
     }
 
     /// Describes an entry. Without `follow`, a symlink at the end of the path is that entry.
     pub fn metadata(&mut self, path: &str, follow: bool) -> Result<Metadata, Error> {
-        let found = self.0.resolve(path, follow, false)?;
-        let stamp = found.file().ok().map(|file| self.0.stamp(file)).transpose();
-        let stamp = stamp.map_err(|fault| fault.at(&found.path))?;
-        let (size, modified) = (stamp.map_or(0, |stamp| stamp.size), stamp.as_ref().map(Stamp::modified));
+        let found = self.resolve(path, follow)?;
+        self.last_policy_digest = found.policy_digests.0;
+        let stat = match found.file().ok().map(|file| unless_fatal(self.reader.stat(file))).transpose()? {
+            None | Some(Err(Fault::Denied(_))) => None,
+            Some(stat) => Some(stat.map_err(|fault| fault.at(&found.path))?),
+        };
+        let (size, modified) = (stat.map_or(0, |stat| stat.size), stat.map(|stat| stat.modified));
         Ok(Metadata { path: path::shown(&found.path), kind: found.kind, size, modified })
     }
 
     /// The names in a directory, in byte order.
     pub fn read_dir(&mut self, path: &str) -> Result<Vec<(String, Kind)>, Error> {
-        let dir = self.0.resolve(path, true, false)?.dir()?;
-        let dir = self.0.listed(dir)?;
-        let mut names = Vec::with_capacity(dir.items.len());
-        for item in dir.items.iter().filter(|item| !item.entry.has_bad_name()) {
-            if !matches!(self.0.see(&dir, item)?, Seen::Hidden) {
-                names.push((item.entry.name().into(), item.entry.kind()));
-            }
+        let found = self.resolve(path, true)?;
+        self.last_policy_digest = found.policy_digests.1;
+        let dir = self.reader.listed(found.dir()?)?;
+        let (mut children, mut names) = (Children::of(&dir), Vec::new());
+        while let Some(child) = self.reader.next_child(&mut children)? {
+            names.extend(child.omission(false).is_none().then(|| (child.name().into(), child.kind())));
         }
         Ok(names)
     }
 
+    /// A number that differs whenever the rules that could hide an entry of a directory do. While it stays
+    /// the same, an earlier listing shows nothing that is now hidden. It fails as [`Self::read_dir`] does.
+    pub fn policy_digest(&mut self, dir: &str) -> Result<u64, Error> {
+        let found = self.resolve(dir, true)?;
+        found.dir().map(|_| found.policy_digests.1)
+    }
+
+    /// The [digest](Self::policy_digest) of the directory that [`Self::read_dir`] last listed, or of the one
+    /// that holds the entry that [`Self::metadata`] last described.
+    pub fn last_policy_digest(&self) -> u64 {
+        self.last_policy_digest
+    }
+
     /// A symlink's target. None if the entry is not a symlink; an absolute target is never shown.
     pub fn read_link(&mut self, path: &str) -> Result<Option<String>, Error> {
-        let found = self.0.resolve(path, false, false)?;
-        match found.target {
-            _ if found.kind != Kind::Symlink => Ok(None),
-            Target::Leaf(link) if let Some(target) = self.0.relative_target(&link) => Ok(Some(target)),
-            Target::Refused(error) => Err(error),
-            _ => Err(Error::AccessDenied {
-                path: found.path,
-                reason: "only a relative link's target is shown".into(),
-            }),
+        let found = self.resolve(path, false)?;
+        if found.kind != Kind::Symlink {
+            return Ok(None);
+        }
+        match self.reader.relative_target(found.file_of_kind(Kind::Symlink)?)? {
+            None => Err(Fault::Denied("only a relative link's target is shown".into()).at(&found.path)),
+            target => Ok(target),
         }
     }
 
@@ -78,26 +93,26 @@ impl Files {
         follow: bool,
         only_dir: bool,
     ) -> Result<(String, Option<FileId>), Error> {
-        let found = self.0.resolve(path, follow, false)?;
+        let found = self.resolve(path, follow)?;
         let file = match only_dir || found.kind == Kind::Dir {
             true => found.dir().map(|_| None)?,
-            false => Some(FileId(self.open_file(&found)?.stamp.identity)),
+            false => Some(self.open_file(&found)?.id()),
         };
         Ok((path::shown(&found.path), file))
     }
 
     fn open_file(&mut self, found: &Resolved) -> Result<OpenFile, Error> {
-        self.0.open(found.file()?).map_err(|fault| fault.at(&found.path))
+        self.reader.open(found.file()?).map_err(|fault| fault.at(&found.path))
     }
 
     /// Up to `most` bytes from `offset`: fewer only at the end. A file that was replaced is not found.
     pub fn read_at(&mut self, path: &str, id: FileId, offset: u64, most: usize) -> Result<Vec<u8>, Error> {
-        let found = self.0.resolve(path, false, false)?;
+        let found = self.resolve(path, false)?;
         let file = self.open_file(&found)?;
-        if FileId(file.stamp.identity) != id {
-            return Err(crate::door::Fault::Gone.at(path));
+        if file.id() != id {
+            return Err(Fault::Gone.at(path));
         }
-        let mut bytes = vec![0; file.stamp.size.saturating_sub(offset).min(most as u64) as usize];
+        let mut bytes = vec![0; file.size().saturating_sub(offset).min(most as u64) as usize];
         let count = file.read_at(&mut bytes, offset).map_err(|fault| fault.at(path))?;
         bytes.truncate(count);
         Ok(bytes)

@@ -1,40 +1,40 @@
 //! `grep`: chooses the files, and pages what [`Search`] finds in them.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use super::by_time::ByTime;
+use super::cursor::{Order, ResumePoint};
 use super::filters;
 use super::pager::Pager;
-use super::place::{Order, Place};
 use super::search::{Output, Search};
 use crate::parallel::in_order;
 use crate::pattern::Folding;
-use crate::source::{Found, Resolved, Selection, Source, Step, Target, Walk};
+use crate::view::{Found, Resolve, Resolved, Selection, Session, Step, Walk};
 use crate::{Error, FileCount, Grep, GrepResult, GrepRows, Kind, Match, OutputMode, Page, Sort, path};
 
 type Steps<'a> = Box<dyn Iterator<Item = Result<Step, Error>> + Send + 'a>;
 
-pub(crate) fn grep(
-    source: &Arc<Source>,
+pub(super) fn grep(
+    session: &Session,
     request: &Grep,
     room: usize,
     started: Instant,
 ) -> Result<GrepResult, Error> {
-    let resume_at = Place::decode(request.cursor.as_deref(), request.offset, Order::Files(request.sort))?;
-    let search = Search::new(source, request, resume_at.as_ref())?;
-    let target = source.explorer().resolve(&request.path, true, !request.ignored)?;
+    let resume_at =
+        ResumePoint::decode(request.cursor.as_deref(), request.offset, Order::Files(request.sort))?;
+    let search = Search::new(session, request, resume_at.as_ref())?;
+    let target = session.reader().resolve(&request.path, Resolve::start(!request.ignored))?;
     let selection = Selection { contents: search.wanted_contents(), ..selection(request, &target)? };
     let from = resume_at.as_ref().filter(|_| request.sort == Sort::Path).map(|at| &*at.path);
-    let mut steps = steps(source, &target, selection, from)?;
+    let mut steps = steps(session, &target, selection, from)?;
     let by_time = match request.sort {
         Sort::Path => None,
-        Sort::Modified => Some(ByTime::new(source, &mut steps, resume_at.as_ref())?),
+        Sort::Modified => Some(ByTime::new(session, &mut steps, resume_at.as_ref())?),
     };
     let steps: Steps<'_> = by_time.as_ref().map_or(steps, |all| Box::new(all.steps()));
 
     let run = Run {
-        source,
+        session,
         request,
         search: &search,
         by_time: by_time.as_ref(),
@@ -48,7 +48,7 @@ pub(crate) fn grep(
         OutputMode::Count => run.page(steps, GrepRows::Count),
         OutputMode::Content => run.page(steps, GrepRows::Content),
     }?;
-    page.hint = hint(source, request, &target, found_nothing)?;
+    page.hint = hint(session, request, &target, found_nothing)?;
     Ok(GrepResult { rows, page, has_context: request.context_lines() != (0, 0) })
 }
 
@@ -76,30 +76,27 @@ fn selection(request: &Grep, target: &Resolved) -> Result<Selection, Error> {
 }
 
 fn steps(
-    source: &Arc<Source>,
+    session: &Session,
     target: &Resolved,
     selection: Selection,
     from: Option<&str>,
 ) -> Result<Steps<'static>, Error> {
-    if let Target::Dir(dir) = &target.target {
+    if target.kind == Kind::Dir {
         // With few files to search, listing is most of the work.
         let is_narrow = selection.include.is_some() || selection.types.is_some();
-        let walk = Walk::new(source.explorer(), dir.clone(), Arc::new(selection), from)?;
+        let walk = Walk::new(session.reader(), target.dir()?, selection, from)?;
         return Ok(Box::new(if is_narrow { walk.reading_ahead() } else { walk }));
     }
-    let leaf = target.file()?;
+    let file = target.file()?;
     // A walk reports a file that it cannot open as a skip, but a named one is an error.
-    source.explorer().open(leaf).map_err(|fault| fault.at(&target.path))?;
-    let (dir, name) = path::split(&target.path);
-    let is_selected = selection.interest_in(&selection.cursors_at(dir), name, Kind::File).is_some();
+    session.reader().open(file).map_err(|fault| fault.at(&target.path))?;
+    let is_selected = selection.selects_file(&target.path);
     let is_due = from.is_none_or(|from| path::compare(&target.path, from).is_ge());
-    Ok(Box::new(
-        (is_selected && is_due).then(|| Ok(Step::Found(Found::Leaf(leaf.clone(), Kind::File)))).into_iter(),
-    ))
+    Ok(Box::new((is_selected && is_due).then(|| Ok(Step::Found(Found::File(file.clone())))).into_iter()))
 }
 
 fn hint(
-    source: &Arc<Source>,
+    session: &Session,
     request: &Grep,
     target: &Resolved,
     found_nothing: bool,
@@ -119,7 +116,7 @@ fn hint(
         return Ok(None);
     }
     if [&request.glob, &request.exclude, &request.types].iter().any(|filter| !filter.is_empty()) {
-        let mut steps = steps(source, target, selection(request, target)?, None)?;
+        let mut steps = steps(session, target, selection(request, target)?, None)?;
         if steps.find(|step| !matches!(step, Ok(Step::Skipped(..)))).transpose()?.is_none() {
             let none = "the filters selected no file; write `dir/**` for a directory's, and set `ignored` for ignored ones";
             return Ok(included(request)
@@ -137,7 +134,7 @@ fn hint(
 trait Row: Sized + Send {
     fn from_output(output: Output) -> Option<Self>;
     fn text_bytes(&self) -> usize;
-    fn place(&self) -> Place;
+    fn place(&self) -> ResumePoint;
 }
 
 impl Row for String {
@@ -149,8 +146,8 @@ impl Row for String {
         self.len()
     }
 
-    fn place(&self) -> Place {
-        Place::of(self)
+    fn place(&self) -> ResumePoint {
+        ResumePoint::of(self)
     }
 }
 
@@ -163,8 +160,8 @@ impl Row for FileCount {
         self.path.len()
     }
 
-    fn place(&self) -> Place {
-        Place::of(&self.path)
+    fn place(&self) -> ResumePoint {
+        ResumePoint::of(&self.path)
     }
 }
 
@@ -177,13 +174,13 @@ impl Row for Match {
         super::rows::text_bytes(self)
     }
 
-    fn place(&self) -> Place {
-        Place { within: Some((self.line, self.column)), ..Place::of(&self.path) }
+    fn place(&self) -> ResumePoint {
+        ResumePoint { within: Some((self.line, self.column)), ..ResumePoint::of(&self.path) }
     }
 }
 
 struct Run<'a> {
-    source: &'a Arc<Source>,
+    session: &'a Session,
     request: &'a Grep,
     search: &'a Search<'a>,
     by_time: Option<&'a ByTime>,
@@ -199,15 +196,16 @@ impl Run<'_> {
         steps: Steps<'_>,
         rows: fn(Vec<R>) -> GrepRows,
     ) -> Result<(GrepRows, Page, bool), Error> {
-        let mut pager = Pager::new(self.request.limit, self.request.offset, self.is_resumed, self.room);
+        let mut pager =
+            Pager::new(self.session, self.request.limit, self.request.offset, self.is_resumed, self.room);
         let mut take = |output| match output {
             Output::Skipped(reason, path) => Ok(pager.skip(reason, path)),
-            output => Ok(R::from_output(output).map_or(std::ops::ControlFlow::Continue(()), |row| {
+            output => R::from_output(output).map_or(Ok(std::ops::ControlFlow::Continue(())), |row| {
                 let bytes = row.text_bytes();
                 pager.push(row, bytes)
-            })),
+            }),
         };
-        let stop = self.source.cancel.child();
+        let stop = self.session.cancel().child();
         in_order(
             &stop,
             steps,
@@ -218,7 +216,7 @@ impl Run<'_> {
         let found_nothing = pager.found_nothing();
         let (all, page) = pager.finish(self.started, Order::Files(self.request.sort), |last| {
             let place = last.place();
-            Place { modified: self.by_time.and_then(|all| all.modified(&place.path)), ..place }
+            ResumePoint { modified: self.by_time.and_then(|all| all.modified(&place.path)), ..place }
         });
         Ok((rows(all), page, found_nothing))
     }

@@ -1,26 +1,100 @@
-//! The queries. Each is a source of entries in order, then filters, then a pager that can stop
-//! the source.
+//! The queries.
+//!
+//! Each is a source of entries in order, then filters, then a pager that can stop the source. A query gets
+//! its entries from a [`Session`](crate::view::Session), and knows nothing of hidden entries, stores or the
+//! index.
 
 mod by_time;
-mod explain;
+mod cursor;
 mod files;
 mod filters;
 mod glob;
 mod grep;
 mod list;
 mod pager;
-mod place;
 mod read;
 mod rows;
 mod search;
 
-pub(crate) use explain::explain;
-pub use explain::{Effect, Finding};
-pub use files::{FileId, Files, Metadata};
-pub(crate) use glob::glob;
-pub(crate) use grep::grep;
-pub(crate) use list::list;
-pub(crate) use read::read;
+pub use files::{Files, Metadata};
+
+use crate::{
+    Answer, Error, Event, Glob, GlobResult, Grep, GrepResult, List, ListResult, Read, ReadResult, Request,
+    View,
+};
+
+impl View {
+    /// Finds entries by name.
+    pub fn glob(&self, request: &Glob) -> Result<GlobResult, Error> {
+        let query = |session: &_, started| glob::glob(session, request, self.page_bytes(), started);
+        self.run(|| Some(Request::Glob(request.clone())), query, |result| vec![&result.page])
+    }
+
+    /// Finds text in files.
+    pub fn grep(&self, request: &Grep) -> Result<GrepResult, Error> {
+        let query = |session: &_, started| grep::grep(session, request, self.page_bytes(), started);
+        self.run(|| Some(Request::Grep(request.clone())), query, |result| vec![&result.page])
+    }
+
+    /// Lists directories. One bad path fails the call.
+    pub fn list(&self, request: &List) -> Result<ListResult, Error> {
+        let query = |session: &_, started| list::list(session, request, self.page_bytes(), started);
+        self.run(
+            || Some(Request::List(request.clone())),
+            query,
+            |result| result.listings.iter().map(|listing| &listing.page).collect(),
+        )
+    }
+
+    /// Reads lines of a text file.
+    pub fn read(&self, request: &Read) -> Result<ReadResult, Error> {
+        let query = |session: &_, _| read::read(session, request, self.page_bytes());
+        self.run(|| Some(Request::Read(request.clone())), query, |_| Vec::new())
+    }
+
+    /// Answers any request.
+    pub fn answer(&self, request: &Request) -> Result<Answer, Error> {
+        match request {
+            Request::Glob(request) => self.glob(request).map(Answer::Glob),
+            Request::Grep(request) => self.grep(request).map(Answer::Grep),
+            Request::List(request) => self.list(request).map(Answer::List),
+            Request::Read(request) => self.read(request).map(Answer::Read),
+        }
+    }
+
+    /// Uses the view as a plain read-only file system, as it is now.
+    pub fn with_files<T>(&self, operate: impl FnOnce(&mut Files) -> Result<T, Error>) -> Result<T, Error> {
+        self.run(|| None, |session, _| operate(&mut Files::new(session)), |_| Vec::new())
+    }
+
+    /// Does as [`Self::localize_path`] to every path and pattern of a request from the host's side.
+    pub fn localize(&self, request: &mut Request) -> Result<(), Error> {
+        let spelled: Vec<&mut String> = match request {
+            Request::Glob(glob) => {
+                [&mut glob.path, &mut glob.pattern].into_iter().chain(&mut glob.exclude).collect()
+            }
+            Request::Grep(grep) => {
+                grep.exclude.extend(
+                    grep.glob.extract_if(.., |glob| glob.starts_with("!/")).map(|glob| glob[1..].into()),
+                );
+                [&mut grep.path].into_iter().chain(&mut grep.glob).chain(&mut grep.exclude).collect()
+            }
+            Request::List(list) => list.paths.iter_mut().map(|one| &mut one.path).collect(),
+            Request::Read(read) => vec![&mut read.path],
+        };
+        let localized = spelled.into_iter().try_for_each(|path| self.localize_path(path));
+        if let Err(error @ Error::OutsideRoot { path }) = &localized {
+            let refused = vec![path.clone()];
+            self.report(&Event {
+                request: Some(request),
+                error: Some(error),
+                duration: Default::default(),
+                refused,
+            });
+        }
+        localized
+    }
+}
 
 /// A limit for which 0 means none.
 fn or_unlimited(limit: impl Into<u64>) -> usize {

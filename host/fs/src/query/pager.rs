@@ -4,13 +4,18 @@ use std::cmp::Ordering;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
+use super::cursor::{Order, ResumePoint};
 use super::or_unlimited;
-use super::place::{Order, Place};
-use crate::{Page, Skip, SkipReason, path};
+use crate::view::Session;
+use crate::{Error, Page, QueryCharge, Skip, SkipReason, path};
 
 const SKIP_PATHS: usize = 5;
 /// What a row costs against the byte budget besides its text.
 pub(super) const ROW_BYTES: usize = 64;
+/// What the allocator adds to a row's text.
+const ALLOCATION_BYTES: usize = 24;
+/// The query is charged in steps, so that most rows touch nothing that its threads share.
+const CHARGE_STEP: usize = 16 << 10;
 
 #[derive(Default)]
 struct Skips(Vec<Skip>);
@@ -46,10 +51,12 @@ pub(super) struct Pager<R> {
     skips: Skips,
     /// Skips since the last row. If the page is cut there, they belong to the next.
     pending: Skips,
+    charge: QueryCharge,
+    rows_bytes: usize,
 }
 
 impl<R> Pager<R> {
-    pub(super) fn new(limit: u64, offset: u64, is_resumed: bool, room: usize) -> Self {
+    pub(super) fn new(session: &Session, limit: u64, offset: u64, is_resumed: bool, room: usize) -> Self {
         let (skips, pending) = Default::default();
         Self {
             rows: Vec::new(),
@@ -61,26 +68,35 @@ impl<R> Pager<R> {
             truncated: false,
             skips,
             pending,
+            charge: session.charge(),
+            rows_bytes: 0,
         }
     }
 
     /// Breaks at the first row that does not fit. A page always takes one, so that paging advances.
     #[inline]
-    pub(super) fn push(&mut self, row: R, text_bytes: usize) -> ControlFlow<()> {
+    pub(super) fn push(&mut self, row: R, text_bytes: usize) -> Result<ControlFlow<()>, Error> {
         let bytes = text_bytes + ROW_BYTES;
         if self.passed < self.offset {
             self.passed += 1;
         } else if self.rows.len() == self.limit || (bytes > self.room && !self.rows.is_empty()) {
             self.truncated = true;
-            return ControlFlow::Break(());
+            return Ok(ControlFlow::Break(()));
         } else {
             self.room = self.room.saturating_sub(bytes);
+            self.rows_bytes += text_bytes + size_of::<R>() + ALLOCATION_BYTES;
+            self.charge.grow_to(self.rows_bytes.next_multiple_of(CHARGE_STEP))?;
             self.rows.push(row);
         }
         if !self.pending.0.is_empty() {
             self.keep_pending();
         }
-        ControlFlow::Continue(())
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// About what the rows so far take in memory.
+    pub(super) fn rows_bytes(&self) -> usize {
+        self.rows_bytes
     }
 
     pub(super) fn skip(&mut self, reason: SkipReason, path: String) -> ControlFlow<()> {
@@ -101,7 +117,7 @@ impl<R> Pager<R> {
         mut self,
         started: Instant,
         order: Order,
-        place: impl FnOnce(&R) -> Place,
+        place: impl FnOnce(&R) -> ResumePoint,
     ) -> (Vec<R>, Page) {
         if !self.truncated {
             self.keep_pending();

@@ -1,45 +1,39 @@
 //! `read`: lines of one file.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use super::or_unlimited;
-use crate::source::Source;
-use crate::text::{self, Reader, TextError, clip, line_from, skip_lines, split_line_end};
-use crate::tree::Content;
+use crate::text::{self, Buffer, Reader, TextError, clip, line_from, skip_lines, split_line_end};
+use crate::view::{Resolve, Session};
 use crate::{Error, Read, ReadResult, limits};
 
-pub(crate) fn read(source: &Arc<Source>, request: &Read, room: usize) -> Result<ReadResult, Error> {
+pub(super) fn read(session: &Session, request: &Read, room: usize) -> Result<ReadResult, Error> {
     if request.line == 0 {
         return Err(Error::invalid_request("line", "lines count from 1"));
     }
     let encoding = text::encoding(request.encoding.as_deref())?;
-    let mut explorer = source.explorer();
-    let resolved = explorer.resolve(&request.path, true, false)?;
-    let (leaf, path) = (resolved.file()?, &resolved.path);
+    let mut view = session.reader();
+    let resolved = view.resolve(&request.path, Resolve::ENTRY)?;
+    let path = &resolved.path;
     let fail = |error| match error {
         TextError::Binary => Error::NotText { path: path.clone() },
         TextError::TooLarge => limits::LINE_BYTES.exceeded(),
         TextError::Fault(fault) => fault.at(path),
     };
-    let file = explorer.open(leaf).map_err(|fault| fault.at(path))?;
+    let file = view.open(resolved.file()?).map_err(|fault| fault.at(path))?;
 
-    // The index knows where some lines start, which spares counting from the top.
-    let known = explorer.recall(leaf).filter(|known| known.stamp == file.stamp && encoding.is_none());
-    let start = known.and_then(|known| match &known.content {
-        Content::Text(blocks) => blocks.starts.iter().rfind(|start| start.line <= request.line),
-        _ => None,
-    });
-    let mut buffer = Vec::new();
-    let (mut reader, mut number) = match start {
-        Some(start) => (Reader::part(&file, &mut buffer, start.offset..file.stamp.size), start.line),
+    let mut buffer = Buffer::charged_to(session.charge());
+    let (mut reader, mut number) = match file.span_to_end(request.line).filter(|_| encoding.is_none()) {
+        Some(span) => (Reader::part(&file, &mut buffer, span.bytes), span.first_line),
         None => (Reader::whole(&file, &mut buffer, encoding).map_err(fail)?, 1),
     };
 
+    let mut charge = session.charge();
     let mut result = ReadResult { path: path.clone(), ..ReadResult::default() };
     let (mut left, max_columns) = (or_unlimited(request.limit), or_unlimited(request.max_columns));
     while !result.truncated {
-        source.cancel.check()?;
+        session.cancel().check()?;
+        charge.grow_to(result.text.capacity())?;
         let lines = match reader.next() {
             Ok(Some(window)) => window.lines(),
             Ok(None) => break,

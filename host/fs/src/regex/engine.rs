@@ -10,7 +10,7 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::lanes;
 use super::stepwise::{self, Stepwise};
-use crate::cancel::Pace;
+use crate::cancel::PacedCancel;
 use crate::{Error, limits};
 
 /// The most work, in bytes times pattern size, given to a search that cannot be interrupted.
@@ -90,17 +90,17 @@ impl Engine {
     pub(super) fn find(
         &self,
         cache: &mut Cache,
-        pace: &mut Pace,
+        paced: &mut PacedCancel,
         text: &str,
         from: usize,
     ) -> Result<Option<Range<usize>>, Error> {
         if !self.is_brief(text.len() - from) {
             let (stepwise, cache) = self.stepwise(cache)?;
-            return stepwise.find(cache, pace, text, from);
+            return stepwise.find(cache, paced, text, from);
         }
         let (regex, cache) = self.uninterrupted(cache)?;
         let found = regex.search_with(cache, &Input::new(text).range(from..)).map(|found| found.range());
-        pace.spend((found.as_ref().map_or(text.len(), |found| found.end) - from + 1) * self.size)?;
+        paced.spend((found.as_ref().map_or(text.len(), |found| found.end) - from + 1) * self.size)?;
         Ok(found)
     }
 
@@ -108,17 +108,17 @@ impl Engine {
     pub(super) fn detect(
         &self,
         cache: &mut Cache,
-        pace: &mut Pace,
+        paced: &mut PacedCancel,
         text: &str,
         from: usize,
     ) -> Result<Option<usize>, Error> {
         if !self.is_brief(text.len() - from) {
-            return Ok(self.find(cache, pace, text, from)?.map(|found| found.end));
+            return Ok(self.find(cache, paced, text, from)?.map(|found| found.end));
         }
         let (regex, cache) = self.uninterrupted(cache)?;
         let input = Input::new(text).range(from..).earliest(true);
         let end = regex.search_half_with(cache, &input).map(|end| end.offset());
-        pace.spend((end.unwrap_or(text.len()) - from + 1) * self.size)?;
+        paced.spend((end.unwrap_or(text.len()) - from + 1) * self.size)?;
         Ok(end)
     }
 

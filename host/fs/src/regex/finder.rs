@@ -6,7 +6,7 @@ use regex_automata::util::prefilter::Prefilter;
 use regex_automata::{MatchKind, Span};
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use super::need::{Choice, Need, Piece, cross};
+use super::required::{Choice, Piece, RequiredLiterals, cross};
 
 /// The most strings that the SIMD search for several takes.
 const MOST_STRINGS: usize = 64;
@@ -38,9 +38,9 @@ impl Finder {
 }
 
 /// The finders worth running, likely rarest first.
-pub(super) fn choose(hir: &Hir, need: &Need) -> Vec<Finder> {
+pub(super) fn choose(hir: &Hir, required: &RequiredLiterals) -> Vec<Finder> {
     let mut sets: Vec<Choice> =
-        need.parts().iter().filter_map(|part| best_strings(part, MOST_STRINGS)).collect();
+        required.parts().iter().filter_map(|part| best_strings(part, MOST_STRINGS)).collect();
     sets.sort_by_key(|strings| -rarity(strings));
     sets.dedup();
     let best = sets.first().map_or(0, |strings| rarity(strings));
@@ -80,17 +80,17 @@ fn rarity(strings: &[Piece]) -> i32 {
 }
 
 /// At most `most` strings, one of which every match holds.
-fn best_strings(need: &Need, most: usize) -> Option<Choice> {
-    match need {
-        Need::All(parts) => {
+fn best_strings(required: &RequiredLiterals, most: usize) -> Option<Choice> {
+    match required {
+        RequiredLiterals::All(parts) => {
             parts.iter().filter_map(|part| best_strings(part, most)).max_by_key(|set| rarity(set))
         }
-        Need::Any(arms) => {
+        RequiredLiterals::Any(arms) => {
             let each = arms.iter().map(|arm| best_strings(arm, most / arms.len()));
             Some(each.collect::<Option<Vec<_>>>()?.concat())
         }
-        Need::NotAscii => None,
-        Need::Run(choices) => {
+        RequiredLiterals::NotAscii => None,
+        RequiredLiterals::Run(choices) => {
             let longest_from = |start: usize| {
                 let mut strings = vec![Piece::new()];
                 for choice in choices[start..].iter().take(12) {

@@ -79,7 +79,7 @@ impl MatchingLines<'_> {
         };
         let found = found.filter(|found| !found.line.is_empty());
         self.at = found.as_ref().map_or(self.raw.len(), |found| found.line.end);
-        scratch.pace.spend(1)?;
+        scratch.paced.spend(1)?;
         Ok(found)
     }
 
@@ -115,7 +115,7 @@ impl MatchingLines<'_> {
         let Some(last) = suits.then(|| memchr::memrchr(b'\n', &rest[..most])).flatten() else {
             return Ok(None);
         };
-        scratch.pace.spend(last * engine.size)?;
+        scratch.paced.spend(last * engine.size)?;
         if engine.find_lines(&mut scratch.caches[suited.cache], &rest[..=last], &mut self.hits)?.is_none() {
             self.hits.clear();
             scratch.unfiltered = None;

@@ -1,15 +1,15 @@
 //! The one matcher. It decides every match, whatever chose the bytes that it is shown.
 //!
 //! A pattern is parsed once. From its tree come the engines, and the text that any match
-//! [`Need`]s, which both the [`finder`]s here and the index use to pass over the rest.
+//! must hold ([`RequiredLiterals`]), which both the [`finder`]s here and the index use to pass over the rest.
 
 mod ascii;
 mod engine;
 mod finder;
 mod lanes;
 mod lines;
-mod need;
 mod parse;
+mod required;
 mod stepwise;
 
 use std::ops::Range;
@@ -17,17 +17,17 @@ use std::ops::Range;
 use engine::Engine;
 use finder::Finder;
 pub(crate) use lines::Candidate;
-pub(crate) use need::{Choice, Need, Piece, cross};
 pub(crate) use parse::Syntax;
 use regex_syntax::hir::HirKind;
+pub(crate) use required::{Choice, Piece, RequiredLiterals, cross};
 
-use crate::cancel::Pace;
+use crate::cancel::PacedCancel;
 use crate::{Cancel, Error};
 
 pub(crate) struct Matcher {
     engine: Engine,
     on_ascii: OnAscii,
-    need: Need,
+    required: RequiredLiterals,
     finders: Vec<Finder>,
     /// The one finder looks for the whole pattern.
     finder_decides: bool,
@@ -44,7 +44,7 @@ enum OnAscii {
 pub(crate) struct Scratch {
     /// For the whole pattern's engine, and for the simpler one.
     caches: [engine::Cache; 2],
-    pace: Pace,
+    paced: PacedCancel,
     /// Text shown so far with no finder to thin it out. None once the lanes have given up.
     unfiltered: Option<usize>,
 }
@@ -59,7 +59,7 @@ struct Suited<'a> {
 impl Suited<'_> {
     #[inline]
     fn detect(self, scratch: &mut Scratch, text: &str, from: usize) -> Result<Option<usize>, Error> {
-        self.engine.detect(&mut scratch.caches[self.cache], &mut scratch.pace, text, from)
+        self.engine.detect(&mut scratch.caches[self.cache], &mut scratch.paced, text, from)
     }
 }
 
@@ -67,8 +67,8 @@ impl Matcher {
     pub(crate) fn new(pattern: &str, syntax: Syntax) -> Result<Self, Error> {
         let hir = parse::parse(pattern, syntax)?;
         let ascii = ascii::restrict(&hir);
-        let need = Need::of(&hir, ascii.is_none().then_some(Need::NotAscii));
-        let finders = finder::choose(&hir, &need);
+        let required = RequiredLiterals::of(&hir, ascii.is_none().then_some(RequiredLiterals::NotAscii));
+        let finders = finder::choose(&hir, &required);
         let finder_decides = matches!((hir.kind(), &finders[..]), (HirKind::Literal(literal), [finder])
             if finder.is_exactly(&literal.0) && !literal.0.contains(&b'\r'));
         let seeks_literals = syntax.multiline || finders.is_empty();
@@ -81,15 +81,15 @@ impl Matcher {
             Some(_) => OnAscii::Same,
             None => OnAscii::NoMatch,
         };
-        Ok(Self { engine, on_ascii, need, finders, finder_decides })
+        Ok(Self { engine, on_ascii, required, finders, finder_decides })
     }
 
-    pub(crate) fn need(&self) -> &Need {
-        &self.need
+    pub(crate) fn required(&self) -> &RequiredLiterals {
+        &self.required
     }
 
     pub(crate) fn scratch(&self, cancel: &Cancel) -> Scratch {
-        Scratch { caches: Default::default(), pace: Pace::new(cancel), unfiltered: Some(0) }
+        Scratch { caches: Default::default(), paced: PacedCancel::new(cancel), unfiltered: Some(0) }
     }
 
     /// False only if the raw text cannot hold a match.
@@ -146,11 +146,11 @@ impl Matches<'_> {
             ([Finder::One(literal)], _) if matcher.finder_decides => {
                 let (rest, length) = (&text.as_bytes()[from..], literal.needle().len());
                 let at = if rest.starts_with(literal.needle()) { Some(0) } else { literal.find(rest) };
-                scratch.pace.spend(at.unwrap_or(rest.len()) + length)?;
+                scratch.paced.spend(at.unwrap_or(rest.len()) + length)?;
                 Ok(at.map(|at| from + at..from + at + length))
             }
             (_, Some(Suited { engine, cache })) => {
-                engine.find(&mut scratch.caches[cache], &mut scratch.pace, text, from)
+                engine.find(&mut scratch.caches[cache], &mut scratch.paced, text, from)
             }
             (_, None) => Ok(None),
         }

@@ -11,7 +11,7 @@ use regex_automata::util::primitives::StateID;
 use regex_automata::{Anchored, Input, MatchKind};
 use regex_syntax::hir::Hir;
 
-use crate::cancel::Pace;
+use crate::cancel::PacedCancel;
 use crate::{Error, limits};
 
 pub(super) const CACHE_BYTES: usize = 8 << 20;
@@ -67,14 +67,14 @@ impl Stepwise {
     pub(super) fn find(
         &self,
         cache: &mut Cache,
-        pace: &mut Pace,
+        paced: &mut PacedCancel,
         text: &str,
         mut from: usize,
     ) -> Result<Option<Range<usize>>, Error> {
         loop {
-            let found = match self.by_dfa(cache, pace, text.as_bytes(), from) {
+            let found = match self.by_dfa(cache, paced, text.as_bytes(), from) {
                 Ok(found) => found,
-                Err(Halt::GaveUp) => self.by_nfa(cache, pace, text.as_bytes(), from)?,
+                Err(Halt::GaveUp) => self.by_nfa(cache, paced, text.as_bytes(), from)?,
                 Err(Halt::Stopped(error)) => return Err(error),
             };
             match found {
@@ -87,7 +87,7 @@ impl Stepwise {
     fn by_dfa(
         &self,
         cache: &mut Cache,
-        pace: &mut Pace,
+        paced: &mut PacedCancel,
         text: &[u8],
         from: usize,
     ) -> Result<Option<Range<usize>>, Halt> {
@@ -97,14 +97,14 @@ impl Stepwise {
         };
         let start = forward.start_state_forward(forward_cache, &Input::new(text).range(from..));
         let bytes = text[from..].iter().copied();
-        let Some(length) = self.run(forward, forward_cache, pace, start.ok(), bytes, None)? else {
+        let Some(length) = self.run(forward, forward_cache, paced, start.ok(), bytes, None)? else {
             return Ok(None);
         };
         let end = from + length;
         let input = Input::new(text).range(from..end).anchored(Anchored::Yes);
         let start = reverse.start_state_reverse(reverse_cache, &input);
         let (bytes, beyond) = (text[from..end].iter().rev().copied(), text[..from].last().copied());
-        let length = self.run(reverse, reverse_cache, pace, start.ok(), bytes, beyond)?;
+        let length = self.run(reverse, reverse_cache, paced, start.ok(), bytes, beyond)?;
         Ok(Some(end - length.ok_or(Halt::GaveUp)?..end))
     }
 
@@ -113,7 +113,7 @@ impl Stepwise {
         &self,
         dfa: &DFA,
         cache: &mut dfa::Cache,
-        pace: &mut Pace,
+        paced: &mut PacedCancel,
         start: Option<LazyStateID>,
         bytes: impl ExactSizeIterator<Item = u8>,
         beyond: Option<u8>,
@@ -121,7 +121,7 @@ impl Stepwise {
         let (mut state, mut last, length) = (start.ok_or(Halt::GaveUp)?, None, bytes.len());
         for (taken, byte) in bytes.chain(beyond).enumerate() {
             if taken % 32 == 0 {
-                pace.spend(self.size.saturating_mul(32)).map_err(Halt::Stopped)?;
+                paced.spend(self.size.saturating_mul(32)).map_err(Halt::Stopped)?;
             }
             state = dfa.next_state(cache, state, byte).map_err(|_| Halt::GaveUp)?;
             if state.is_tagged() {
@@ -144,7 +144,7 @@ impl Stepwise {
     fn by_nfa(
         &self,
         cache: &mut Cache,
-        pace: &mut Pace,
+        paced: &mut PacedCancel,
         text: &[u8],
         from: usize,
     ) -> Result<Option<Range<usize>>, Error> {
@@ -165,7 +165,7 @@ impl Stepwise {
                     }
                 }
             }
-            pace.spend(4 * threads.len())?;
+            paced.spend(4 * threads.len())?;
             for (id, start) in threads.drain(..) {
                 let next = match self.nfa.state(id) {
                     State::ByteRange { trans } => trans.matches(text, at).then_some(trans.next),

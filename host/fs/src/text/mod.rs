@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use encoding_rs::Encoding;
 use memchr::{memchr, memchr_iter, memrchr, memrchr_iter};
-pub(crate) use reader::{Reader, TextError, Window};
+pub(crate) use reader::{Buffer, ReadAt, Reader, Span, TextError, Window};
 
 use crate::Error;
 

@@ -5,7 +5,8 @@ use std::ops::Range;
 use encoding_rs::{Decoder, DecoderResult, Encoding};
 
 use super::lines_back;
-use crate::door::{Fault, OpenFile};
+use crate::QueryCharge;
+use crate::fault::Fault;
 use crate::limits::LINE_BYTES;
 
 /// Small enough to stay in the processor's cache between the read and the search.
@@ -25,6 +26,34 @@ impl From<Fault> for TextError {
     }
 }
 
+/// The bytes of a file.
+pub(crate) trait ReadAt {
+    /// As of opening. Some virtual files have content and a size of 0.
+    fn size(&self) -> u64;
+
+    /// Fills `buffer` from `offset`, and comes short only at the end of the file.
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<usize, Fault>;
+}
+
+/// Whole lines of a file.
+pub(crate) struct Span {
+    pub(crate) bytes: Range<u64>,
+    pub(crate) first_line: u64,
+}
+
+/// Room that one thread reuses for each file that it reads.
+#[derive(Default)]
+pub(crate) struct Buffer {
+    bytes: Vec<u8>,
+    charge: Option<QueryCharge>,
+}
+
+impl Buffer {
+    pub(crate) fn charged_to(charge: QueryCharge) -> Self {
+        Self { bytes: Vec::new(), charge: Some(charge) }
+    }
+}
+
 /// Whole lines. Those in `fresh` were in no earlier window, and the rest are their context.
 pub(crate) struct Window<'a> {
     pub(crate) raw: &'a [u8],
@@ -39,13 +68,14 @@ impl<'a> Window<'a> {
 }
 
 pub(crate) struct Reader<'a> {
-    file: &'a OpenFile,
+    file: &'a dyn ReadAt,
     /// What is left of the file to read.
     unread: Range<u64>,
     encoding: Option<&'static Encoding>,
     decoder: Option<Decoder>,
     /// Its length only grows, so that it is zeroed once. The text is its first `filled` bytes.
     buffer: &'a mut Vec<u8>,
+    charge: Option<&'a mut QueryCharge>,
     filled: usize,
     delivered: usize,
     context: (usize, usize),
@@ -55,7 +85,8 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// Reads whole lines of a file that is known to be UTF-8 text.
-    pub(crate) fn part(file: &'a OpenFile, buffer: &'a mut Vec<u8>, bytes: Range<u64>) -> Self {
+    pub(crate) fn part(file: &'a dyn ReadAt, buffer: &'a mut Buffer, bytes: Range<u64>) -> Self {
+        let (buffer, charge) = (&mut buffer.bytes, buffer.charge.as_mut());
         if buffer.len() > 16 * CHUNK {
             *buffer = Vec::new();
         }
@@ -65,6 +96,7 @@ impl<'a> Reader<'a> {
             encoding: None,
             decoder: None,
             buffer,
+            charge,
             filled: 0,
             delivered: 0,
             context: (0, 0),
@@ -74,12 +106,12 @@ impl<'a> Reader<'a> {
 
     /// Reads a whole file. Its byte-order mark overrides `encoding`, and None is UTF-8.
     pub(crate) fn whole(
-        file: &'a OpenFile,
-        buffer: &'a mut Vec<u8>,
+        file: &'a dyn ReadAt,
+        buffer: &'a mut Buffer,
         encoding: Option<&'static Encoding>,
     ) -> Result<Self, TextError> {
         // Some virtual files have content and no size.
-        let all = 0..if file.stamp.size == 0 { u64::MAX } else { file.stamp.size };
+        let all = 0..if file.size() == 0 { u64::MAX } else { file.size() };
         let mut reader = Self::part(file, buffer, all.clone());
         reader.fill(CHUNK)?;
         let (found, mark) = Encoding::for_bom(&reader.buffer[..reader.filled]).unzip();
@@ -115,7 +147,7 @@ impl<'a> Reader<'a> {
         if self.unread.is_empty() {
             return Ok(is_utf8(&self.buffer[..self.filled]));
         }
-        let mut buffer = Vec::new();
+        let mut buffer = Buffer::default();
         let mut again = Reader::whole(self.file, &mut buffer, self.encoding)?;
         while let Ok(Some(window)) = again.next() {
             checkpoint()?;
@@ -158,11 +190,11 @@ impl<'a> Reader<'a> {
 
     /// All the text at once.
     pub(crate) fn all(mut self) -> Result<&'a [u8], TextError> {
-        while self.file.stamp.size.max(self.filled as u64) <= LINE_BYTES.value as u64 {
+        while self.file.size().max(self.filled as u64) <= LINE_BYTES.value as u64 {
             if self.unread.is_empty() {
                 return Ok(&self.buffer[..self.filled]);
             }
-            self.fill((self.file.stamp.size as usize).max(CHUNK))?;
+            self.fill((self.file.size() as usize).max(CHUNK))?;
         }
         Err(TextError::TooLarge)
     }
@@ -178,6 +210,7 @@ impl<'a> Reader<'a> {
 
     fn fill(&mut self, most: usize) -> Result<(), Fault> {
         let wanted = (self.unread.end - self.unread.start).min(most as u64) as usize;
+        self.charge.iter_mut().try_for_each(|charge| charge.grow_to(self.filled + wanted))?;
         let room = self.reserve(wanted);
         let count = self.file.read_at(&mut self.buffer[room.clone()], self.unread.start)?;
         self.unread.start = if count < wanted { self.unread.end } else { self.unread.start + count as u64 };

@@ -54,10 +54,15 @@ fn rule(random: &mut Rng) -> String {
 }
 
 fn by_git(tree: &Tree, dir: &str) -> BTreeSet<String> {
-    tree.run(dir, "git", &["ls-files", "-z", "--others", "--exclude-standard"])
-        .split_terminator('\0')
-        .map(Into::into)
-        .collect()
+    // macOS's git would give names in NFC, and transom gives them as stored.
+    tree.run(
+        dir,
+        "git",
+        &["-c", "core.precomposeUnicode=false", "ls-files", "-z", "--others", "--exclude-standard"],
+    )
+    .split_terminator('\0')
+    .map(Into::into)
+    .collect()
 }
 
 fn by_transom(tree: &Tree, dir: &str) -> BTreeSet<String> {
@@ -76,6 +81,11 @@ fn random_ignore_files_leave_the_same_files_as_in_git() {
             .filter(|_| tree.try_write(path(&mut random, 3) + pick(&mut random, &NAMES), "").is_ok())
             .count();
         tree.run("", "git", &["init", "--quiet", "--template="]);
+        // Git sets this by itself on a disk that ignores case. It does not fold an upper-case letter that stands
+        // alone in a class, and none of the rules has one.
+        if seed % 3 == 0 {
+            tree.run("", "git", &["config", "core.ignoreCase", "true"]);
+        }
         let mut written = Vec::new();
         for file in [
             ".git/info/exclude".into(),

@@ -142,7 +142,7 @@ impl From<Error> for wit::Error {
     fn from(error: Error) -> Self {
         let message = error.to_string();
         match error {
-            Error::NotFound { path, nearest } => {
+            Error::NotFound { path, nearest, .. } => {
                 Self::NotFound(wit::NotFoundError { message, path, nearest })
             }
             Error::NotADirectory { path } => Self::NotADirectory(wit::PathError { message, path }),

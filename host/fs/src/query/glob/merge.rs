@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use crate::source::{Step, Walk};
+use crate::view::{Step, Walk};
 use crate::{Error, path};
 
 /// Each walk, with the step that it has given and that is not yet due.

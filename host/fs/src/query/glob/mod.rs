@@ -3,34 +3,33 @@
 mod leading;
 mod merge;
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use merge::Merged;
 
 use super::by_time::ByTime;
+use super::cursor::{Order, ResumePoint};
 use super::filters;
 use super::pager::Pager;
-use super::place::{Order, Place};
 use crate::escape::quoted;
 use crate::pattern::{self, Expansion, Folding, PatternSet};
-use crate::source::{Resolved, Selection, Source, Step, Walk};
+use crate::view::{Resolve, Resolved, Selection, Session, Step, Walk};
 use crate::{Error, Glob, GlobKind, GlobResult, Sort, path};
 
-pub(crate) fn glob(
-    source: &Arc<Source>,
+pub(super) fn glob(
+    session: &Session,
     request: &Glob,
     room: usize,
     started: Instant,
 ) -> Result<GlobResult, Error> {
     let order = Order::Files(request.sort);
-    let resume_at = Place::decode(request.cursor.as_deref(), request.offset, order)?;
+    let resume_at = ResumePoint::decode(request.cursor.as_deref(), request.offset, order)?;
     let glob = pattern::Glob::parse(&request.pattern)?;
-    let mut explorer = source.explorer();
-    let base = explorer.resolve(&request.path, true, !request.ignored)?;
+    let mut reader = session.reader();
+    let base = reader.resolve(&request.path, Resolve::start(!request.ignored))?;
     base.dir()?;
     let mut plan = Plan { request, glob: &glob, base: &base, budgets: Default::default() };
-    let starts = leading::directories(&mut explorer, request, &glob, plan.from())?;
+    let starts = leading::directories(&mut reader, request, &glob, plan.from())?;
     if starts.is_empty() {
         // A fault in a pattern is an error all the same.
         plan.selection(&base)?;
@@ -38,22 +37,22 @@ pub(crate) fn glob(
 
     let resume_path = resume_at.as_ref().map(|at| &*at.path);
     let from = resume_path.filter(|_| request.sort == Sort::Path);
-    let (mut walks, mut explorer) = (Vec::new(), Some(explorer));
+    let (mut walks, mut reader) = (Vec::new(), Some(reader));
     for start in &starts {
         let selection = plan.selection(start)?;
         if !excludes(&selection, &base.path, &start.path) {
-            let explorer = explorer.take().unwrap_or_else(|| source.explorer());
-            let walk = Walk::new(explorer, start.dir()?, Arc::new(selection), from)?;
+            let reader = reader.take().unwrap_or_else(|| session.reader());
+            let walk = Walk::new(reader, start.dir()?, selection, from)?;
             walks.push(if starts.len() == 1 { walk.reading_ahead() } else { walk });
         }
     }
     let mut walk = Merged::new(walks);
-    let mut pager = Pager::new(request.limit, request.offset, resume_at.is_some(), room);
+    let mut pager = Pager::new(session, request.limit, request.offset, resume_at.is_some(), room);
     let mut by_time = None;
     match request.sort {
         Sort::Path => fill(&mut pager, &mut walk, resume_path)?,
         Sort::Modified => {
-            let all = by_time.insert(ByTime::new(source, &mut walk, resume_at.as_ref())?);
+            let all = by_time.insert(ByTime::new(session, &mut walk, resume_at.as_ref())?);
             fill(&mut pager, all.steps(), resume_path)?;
         }
     }
@@ -66,7 +65,7 @@ pub(crate) fn glob(
             "only directories matched; end the pattern with `/` for them, or `/**` for their files";
         let all_excluded = !request.exclude.is_empty() && {
             let unfiltered = Glob { exclude: Vec::new(), limit: 1, sort: Sort::Path, ..request.clone() };
-            !self::glob(source, &unfiltered, room, started)?.filenames.is_empty()
+            !self::glob(session, &unfiltered, room, started)?.filenames.is_empty()
         };
         let others = [(all_excluded, "`exclude` dropped all that matched"), (matched_a_dir, only_dirs)];
         let other = others.into_iter().find_map(|(applies, hint)| applies.then(|| hint.into()));
@@ -78,9 +77,9 @@ pub(crate) fn glob(
             .or(other)
             .or_else(|| filters::likely_slip(&request.pattern));
     }
-    let place = |last: &String| Place {
+    let place = |last: &String| ResumePoint {
         modified: by_time.and_then(|all: ByTime| all.modified(last)),
-        ..Place::of(last)
+        ..ResumePoint::of(last)
     };
     let (filenames, mut page) = pager.finish(started, order, place);
     page.hint = hint;
@@ -99,7 +98,7 @@ fn fill(
             Step::Found(found) if resumed_after == Some(found.path()) => continue,
             Step::Found(found) => {
                 let bytes = found.path().len();
-                pager.push(found.into_path(), bytes)
+                pager.push(found.into_path(), bytes)?
             }
         };
         if flow.is_break() {

@@ -1,4 +1,4 @@
-//! Searches one file at a time: only the blocks that the index leaves, or else all of it.
+//! Searches one file at a time: only the parts that the view says may hold a match.
 
 mod multiline;
 
@@ -7,16 +7,14 @@ use std::sync::Arc;
 
 use encoding_rs::Encoding;
 
+use super::cursor::ResumePoint;
 use super::or_unlimited;
-use super::place::Place;
 use super::rows::{self, Lines, Shape};
-use crate::door::{Fault, OpenFile};
-use crate::index::{Candidates, Span};
+use crate::fault::Fault;
 use crate::parallel::Outlet;
 use crate::regex::{Candidate, Matcher, Scratch, Syntax};
-use crate::source::{Explorer, Found, Leaf, Source, Step};
-use crate::text::{self, Reader, TextError, Window, count_line_ends, line_from, skip_lines};
-use crate::tree::{Blocks, Content, Marks};
+use crate::text::{self, Buffer, Reader, Span, TextError, Window, count_line_ends, line_from, skip_lines};
+use crate::view::{ContentFilter, File, Found, Parts, Session, Step, ViewReader};
 use crate::{Cancel, Error, FileCount, Grep, Kind, Match, OutputMode, SkipReason, limits};
 
 pub(super) enum Output {
@@ -27,22 +25,22 @@ pub(super) enum Output {
 
 /// What all the threads of one grep share.
 pub(super) struct Search<'a> {
-    source: &'a Arc<Source>,
+    session: &'a Session,
     request: &'a Grep,
     mode: OutputMode,
     matcher: Matcher,
     encoding: Option<&'static Encoding>,
     shape: Shape,
-    resume_at: Option<&'a Place>,
-    /// None where the index cannot help.
-    candidates: Option<Candidates>,
+    resume_at: Option<&'a ResumePoint>,
+    /// None where nothing can be ruled out.
+    filter: Option<ContentFilter>,
 }
 
 impl<'a> Search<'a> {
     pub(super) fn new(
-        source: &'a Arc<Source>,
+        session: &'a Session,
         request: &'a Grep,
-        resume_at: Option<&'a Place>,
+        resume_at: Option<&'a ResumePoint>,
     ) -> Result<Self, Error> {
         let Grep { literal, ignore_case, word, multiline, .. } = *request;
         let matcher = Matcher::new(&request.pattern, Syntax { literal, ignore_case, word, multiline })?;
@@ -52,9 +50,9 @@ impl<'a> Search<'a> {
         let (before, after) = if mode == OutputMode::Content { (before, after) } else { (0, 0) };
         let only_matching = request.only_matching && !request.invert;
         let shape = Shape { before, after, only_matching, max_columns: or_unlimited(request.max_columns) };
-        let snapshot = source.snapshot.as_ref().filter(|_| encoding.is_none() && !request.invert);
-        let candidates = snapshot.map(|snapshot| snapshot.candidates(matcher.need(), multiline));
-        Ok(Self { source, request, mode, matcher, encoding, shape, resume_at, candidates })
+        let can_filter = encoding.is_none() && !request.invert;
+        let filter = can_filter.then(|| session.content_filter(matcher.required(), multiline)).flatten();
+        Ok(Self { session, request, mode, matcher, encoding, shape, resume_at, filter })
     }
 
     fn reports_bad_bytes(&self) -> bool {
@@ -62,21 +60,17 @@ impl<'a> Search<'a> {
     }
 
     /// The files that can give a row or a skip, if that is not all of them.
-    pub(super) fn wanted_contents(&self) -> Option<(Candidates, Marks)> {
-        let mut marks = Marks::OPAQUE;
-        marks.add_if(self.reports_bad_bytes(), Marks::NOT_UTF8);
-        self.candidates
-            .clone()
-            .filter(|_| self.mode != OutputMode::FilesWithoutMatch)
-            .map(|candidates| (candidates, marks))
+    pub(super) fn wanted_contents(&self) -> Option<ContentFilter> {
+        let filter = self.filter.clone().filter(|_| self.mode != OutputMode::FilesWithoutMatch)?;
+        Some(filter.wanting_bad_bytes(self.reports_bad_bytes()))
     }
 
     pub(super) fn worker(&self, stop: &Cancel) -> Worker<'_> {
         Worker {
             search: self,
-            explorer: self.source.explorer(),
+            reader: self.session.reader(),
             scratch: self.matcher.scratch(stop),
-            buffer: Vec::new(),
+            buffer: Buffer::charged_to(self.session.charge()),
         }
     }
 }
@@ -109,16 +103,18 @@ impl From<Fault> for Halt {
 
 pub(super) struct Worker<'a> {
     search: &'a Search<'a>,
-    explorer: Explorer,
+    reader: ViewReader,
     scratch: Scratch,
-    buffer: Vec<u8>,
+    buffer: Buffer,
 }
 
 impl Worker<'_> {
     pub(super) fn take(&mut self, step: Step, outlet: &mut Outlet<'_, '_, Output>) -> Result<(), Error> {
         let (reason, path) = match step {
-            Step::Found(Found::Leaf(leaf, Kind::File)) => return self.file(leaf, outlet),
-            Step::Found(Found::Leaf(leaf, Kind::Symlink)) => (SkipReason::Symlink, leaf.into_path()),
+            Step::Found(Found::File(file)) if file.kind() == Kind::File => return self.file(file, outlet),
+            Step::Found(Found::File(file)) if file.kind() == Kind::Symlink => {
+                (SkipReason::Symlink, file.into_path())
+            }
             Step::Found(Found::Denied(path)) => (SkipReason::Denied, path),
             Step::Found(other) => (SkipReason::Other, other.into_path()),
             Step::Skipped(reason, path) => (reason, path),
@@ -126,32 +122,32 @@ impl Worker<'_> {
         outlet.push(Output::Skipped(reason, path), 0)
     }
 
-    fn file(&mut self, leaf: Leaf, outlet: &mut Outlet<'_, '_, Output>) -> Result<(), Error> {
+    fn file(&mut self, file: File, outlet: &mut Outlet<'_, '_, Output>) -> Result<(), Error> {
         let search = self.search;
-        let resume_after = match search.resume_at.filter(|at| at.path == leaf.path()) {
-            Some(Place { within: None, .. }) => return Ok(()),
+        let resume_after = match search.resume_at.filter(|at| at.path == file.path()) {
+            Some(ResumePoint { within: None, .. }) => return Ok(()),
             resumed => resumed.and_then(|at| at.within),
         };
-        let mut file = FileSearch {
+        let mut in_file = FileSearch {
             search,
             scratch: &mut self.scratch,
             outlet,
-            leaf: &leaf,
+            file: &file,
             path: None,
             resume_after,
             count: 0,
         };
-        let result = file.run(&mut self.explorer, &mut self.buffer);
-        let (count, is_whole) = (file.count, result.is_ok());
+        let result = in_file.run(&mut self.reader, &mut self.buffer);
+        let (count, is_whole) = (in_file.count, result.is_ok());
         let skip = match result {
             Ok(()) | Err(Halt::Enough) => None,
             Err(Halt::Query(error)) => return Err(error),
             Err(Halt::File(TextError::Binary)) => Some(SkipReason::Binary),
             Err(Halt::File(TextError::TooLarge)) => Some(SkipReason::TooLarge),
-            Err(Halt::File(TextError::Fault(fault))) => fault.skip_reason(),
+            Err(Halt::File(TextError::Fault(fault))) => fault.skip_reason()?,
         };
         if let Some(reason) = skip {
-            outlet.push(Output::Skipped(reason, leaf.path().into()), 0)?;
+            outlet.push(Output::Skipped(reason, file.path().into()), 0)?;
         }
         let is_row = match search.mode {
             OutputMode::FilesWithMatches | OutputMode::Count => count > 0,
@@ -159,7 +155,7 @@ impl Worker<'_> {
             OutputMode::Content => false,
         };
         if is_row {
-            outlet.push(Output::File(FileCount { path: leaf.into_path(), count }), 0)
+            outlet.push(Output::File(FileCount { path: file.into_path(), count }), 0)
         } else {
             Ok(())
         }
@@ -170,7 +166,7 @@ struct FileSearch<'a, 'o, 'p> {
     search: &'a Search<'a>,
     scratch: &'a mut Scratch,
     outlet: &'a mut Outlet<'o, 'p, Output>,
-    leaf: &'a Leaf,
+    file: &'a File,
     path: Option<Arc<str>>,
     /// The line and column of the last row of the page before.
     resume_after: Option<(u64, u32)>,
@@ -179,49 +175,36 @@ struct FileSearch<'a, 'o, 'p> {
 }
 
 impl FileSearch<'_, '_, '_> {
-    fn run(&mut self, explorer: &mut Explorer, buffer: &mut Vec<u8>) -> Result<(), Halt> {
-        let Search { candidates, shape, request, encoding, .. } = self.search;
-        // Checking a file that is not watched takes a system call.
-        if !self.leaf.is_current() {
-            self.outlet.checkpoint()?;
-        }
-        let known =
-            candidates.as_ref().and_then(|candidates| Some((candidates, explorer.recall(self.leaf)?)));
-        let indexed = match known.map(|(candidates, known)| (candidates, &known.content, known.stamp)) {
-            Some((_, Content::Binary, _)) => return Err(TextError::Binary.into()),
-            Some((candidates, Content::Text(blocks), stamp)) => {
-                self.report_bad_bytes(|_| Ok(blocks.is_utf8))?;
-                if request.multiline && stamp.size > limits::LINE_BYTES.value as u64 {
-                    return Err(TextError::TooLarge.into());
-                } else if !candidates.any_in(blocks.range.clone()) {
-                    return Ok(());
-                }
-                // A stamp can outlast a write, as on NFS, so only a watch vouches for the text.
-                if self.leaf.is_current()
-                    && let Some(text) = &blocks.text
-                {
-                    return self.kept_text(text, candidates, blocks);
-                }
-                Some((candidates, blocks, stamp))
-            }
-            _ => None,
-        };
+    fn run(&mut self, view: &mut ViewReader, buffer: &mut Buffer) -> Result<(), Halt> {
+        let Search { filter, shape, request, encoding, .. } = self.search;
         self.outlet.checkpoint()?;
-        let file = explorer.open(self.leaf)?;
-        if let Some((candidates, blocks, stamp)) = indexed
-            && stamp == file.stamp
-            && !blocks.starts.is_empty()
-            && !request.multiline
-        {
-            let from_line = self.resume_after.map_or(0, |(line, _)| line);
-            let spans = candidates.spans(blocks, stamp.size, from_line, (shape.before, shape.after));
-            return spans.into_iter().try_for_each(|span| self.span(&file, buffer, span));
+        let from_line = self.resume_after.map_or(0, |(line, _)| line);
+        let (parts, is_utf8) =
+            view.parts_to_search(self.file, filter.as_ref(), from_line, (shape.before, shape.after))?;
+        if let Some(is_utf8) = is_utf8 {
+            self.report_bad_bytes(|_| Ok(is_utf8))?;
         }
-        let reader = Reader::whole(&file, buffer, *encoding)?;
-        if indexed.is_none() {
-            self.report_bad_bytes(|outlet| reader.is_utf8(|| Ok(outlet.checkpoint()?)))?;
+        match parts {
+            Parts::Nothing => Ok(()),
+            Parts::InMemory(text, _) if request.multiline => self.across_lines(text),
+            Parts::InMemory(raw, spans) => {
+                spans.into_iter().try_for_each(|Span { bytes, mut first_line }| {
+                    let fresh = bytes.start as usize..bytes.end as usize;
+                    self.window(Window { raw, fresh, is_last: true }, &mut first_line)
+                })
+            }
+            Parts::Spans(file, spans) => spans.into_iter().try_for_each(|span| {
+                self.outlet.checkpoint()?;
+                self.by_line(Reader::part(&file, buffer, span.bytes), span.first_line)
+            }),
+            Parts::Whole(file) => {
+                let reader = Reader::whole(&file, buffer, *encoding)?;
+                if is_utf8.is_none() {
+                    self.report_bad_bytes(|outlet| reader.is_utf8(|| Ok(outlet.checkpoint()?)))?;
+                }
+                if request.multiline { self.across_lines(reader.all()?) } else { self.by_line(reader, 1) }
+            }
         }
-        if request.multiline { self.across_lines(reader.all()?) } else { self.by_line(reader, 1) }
     }
 
     fn report_bad_bytes(
@@ -229,30 +212,9 @@ impl FileSearch<'_, '_, '_> {
         is_utf8: impl FnOnce(&mut Outlet<'_, '_, Output>) -> Result<bool, Halt>,
     ) -> Result<(), Halt> {
         if self.search.reports_bad_bytes() && self.resume_after.is_none() && !is_utf8(self.outlet)? {
-            self.outlet.push(Output::Skipped(SkipReason::NotUtf8, self.leaf.path().into()), 0)?;
+            self.outlet.push(Output::Skipped(SkipReason::NotUtf8, self.file.path().into()), 0)?;
         }
         Ok(())
-    }
-
-    fn kept_text(&mut self, text: &[u8], candidates: &Candidates, blocks: &Blocks) -> Result<(), Halt> {
-        self.outlet.checkpoint()?;
-        if self.search.request.multiline {
-            return self.across_lines(text);
-        }
-        let window = |fresh| Window { raw: text, fresh, is_last: true };
-        if blocks.starts.is_empty() {
-            return self.window(window(0..text.len()), &mut 1);
-        }
-        // All the lines of context are at hand, so the spans need none.
-        let mut spans = candidates.spans(blocks, text.len() as u64, 0, (0, 0)).into_iter();
-        spans.try_for_each(|Span { bytes, mut first_line }| {
-            self.window(window(bytes.start as usize..bytes.end as usize), &mut first_line)
-        })
-    }
-
-    fn span(&mut self, file: &OpenFile, buffer: &mut Vec<u8>, span: Span) -> Result<(), Halt> {
-        self.outlet.checkpoint()?;
-        self.by_line(Reader::part(file, buffer, span.bytes), span.first_line)
     }
 
     fn by_line(&mut self, reader: Reader<'_>, mut number: u64) -> Result<(), Halt> {
@@ -349,7 +311,7 @@ impl FileSearch<'_, '_, '_> {
         {
             return Ok(());
         }
-        let row = lines.row(self.path.get_or_insert_with(|| self.leaf.path().into()), found, through)?;
+        let row = lines.row(self.path.get_or_insert_with(|| self.file.path().into()), found, through)?;
         let bytes = rows::text_bytes(&row);
         Ok(self.outlet.push(Output::Match(row), bytes)?)
     }

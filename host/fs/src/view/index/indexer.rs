@@ -1,0 +1,228 @@
+//! An index's work in the background: it builds the tree, indexes the files that wait, and now and then
+//! *sweeps*, which is to build the tree again in case of a change that no store reports.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use super::reclaim::{self, Reclaimer};
+use super::tree_builder::TreeBuilder;
+use super::{Shared, Snapshot, fill};
+use crate::Error;
+use crate::view::store::Changes;
+
+/// How soon the indexer looks again while it has work that is not yet due.
+const RETRY: Duration = Duration::from_millis(100);
+/// Edited files are indexed once the tree has been still this long, or else after the longer wait.
+const STILLNESS: Duration = Duration::from_millis(200);
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+/// Sweeps are at least this far apart, and take at most one part in so many of the time.
+const SWEEP_GAP: Duration = Duration::from_secs(2);
+const SWEEP_SHARE: u32 = 400;
+/// Views keep bits for each id ever given, so ids start again once this many more are dead than alive.
+const SPARE_IDS: usize = 100_000;
+
+pub(super) struct Indexer {
+    index: Arc<Shared>,
+    next_sweep: Instant,
+    /// A rest after each rebuild and fill, so that constant change cannot keep a core busy.
+    next_rebuild: Instant,
+    next_fill: Instant,
+    /// When the last fill started. None after a rebuild.
+    last_fill: Option<Instant>,
+    /// Stays set until a tree with new ids is in place.
+    renumbers: bool,
+    numbering: u64,
+    reclaimer: Reclaimer,
+    /// Whether the log last said that watches, and that memory, had run out.
+    logged_shortages: Option<(bool, bool)>,
+}
+
+impl Indexer {
+    pub(super) fn new(index: Arc<Shared>) -> Self {
+        let now = Instant::now();
+        Self {
+            index,
+            next_sweep: now,
+            next_rebuild: now,
+            next_fill: now,
+            last_fill: None,
+            renumbers: false,
+            numbering: 0,
+            reclaimer: Reclaimer::default(),
+            logged_shortages: None,
+        }
+    }
+
+    pub(super) fn index(&self) -> &Arc<Shared> {
+        &self.index
+    }
+
+    /// Does what is due, and says when the next turn is if nothing changes before.
+    pub(super) fn turn(&mut self) -> Instant {
+        self.index.was_changed.store(false, Ordering::Relaxed);
+        let is_done = self.work().unwrap_or_else(|error| {
+            tracing::debug!("the index is waiting: {error}");
+            false
+        });
+        self.log_coverage();
+        self.index.is_ready.store(true, Ordering::Release);
+        if is_done { self.next_sweep } else { Instant::now() + RETRY }
+    }
+
+    /// False if some work is left that is not yet due.
+    fn work(&mut self) -> Result<bool, Error> {
+        let is_current = {
+            let mut state = self.index.state.lock();
+            self.index.catch_up(&mut state, Changes::default())?;
+            state.tree.as_ref().map(|tree| tree.is_current)
+        };
+        let started = Instant::now();
+        // A root that did not fit is tried again no more often than a sweep.
+        let is_stale = is_current.map_or(!self.index.memory.ran_out(), |is_current| !is_current);
+        if started >= if is_stale { self.next_rebuild } else { self.next_sweep } {
+            let rebuilt = self.with_memory(true, Self::rebuild);
+            let (now, took) = (Instant::now(), started.elapsed());
+            (self.next_rebuild, self.next_sweep) = (now + 2 * took, now + SWEEP_GAP.max(SWEEP_SHARE * took));
+            self.index.state.lock().missed = None;
+            rebuilt?;
+        } else if is_stale {
+            return Ok(false);
+        }
+        self.fill_if_due()
+    }
+
+    fn with_memory(
+        &mut self,
+        is_rebuild: bool,
+        work: fn(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.index.memory.begin_work(is_rebuild);
+        let result = work(self);
+        self.index.memory.end_work(self.index.state.lock().tree.as_ref().map_or(0, Snapshot::bytes));
+        result
+    }
+
+    /// Lists and stats everything anew, without the lock, and keeps the content of unchanged files.
+    fn rebuild(&mut self) -> Result<(), Error> {
+        let index = &*self.index;
+        let (config, earlier, times_stale) = {
+            let mut state = index.state.lock();
+            let (alive, ids) =
+                (state.tree.as_ref().map_or(0, |tree| tree.root.totals().entries), index.ids(0));
+            self.renumbers |= ids.entries.max(ids.subtrees) as usize > 2 * alive + SPARE_IDS;
+            if self.renumbers {
+                index.mark_stale(&mut state);
+                [&index.next_entry_id, &index.next_subtree_id]
+                    .iter()
+                    .for_each(|id| id.store(1, Ordering::Relaxed));
+            }
+            let config = index.catch_up(&mut state, Changes::default())?;
+            state.missed = Some(Changes::default());
+            (config, state.tree.clone(), state.times_stale)
+        };
+        let mut builder = TreeBuilder::for_rebuild(index, &config, earlier.as_ref(), !self.renumbers);
+        let root = builder.build(config.root_permit(), earlier.as_ref().map(|tree| &*tree.root))?;
+
+        let mut state = index.state.lock();
+        let Some(root) = root else {
+            state.tree = None;
+            return if index.memory.ran_out() {
+                Ok(())
+            } else {
+                Err(Error::Other("the root cannot be listed".into()))
+            };
+        };
+        self.numbering += u64::from(std::mem::take(&mut self.renumbers));
+        let segments = earlier.as_ref().map(|tree| tree.segments.clone()).unwrap_or_default();
+        let (is_current, ids) = (state.times_stale == times_stale, index.ids(self.numbering));
+        let replaced =
+            state.tree.replace(Snapshot { root, is_current, ids, config: config.clone(), segments });
+        let missed = state.missed.take().unwrap_or_default();
+        let caught_up = index.catch_up(&mut state, missed);
+        if caught_up.is_err() {
+            index.mark_stale(&mut state);
+        }
+        // Freeing a large tree takes a while, and queries wait for the lock.
+        drop(state);
+        drop(replaced);
+        (self.last_fill, self.reclaimer) = Default::default();
+        caught_up.map(drop)
+    }
+
+    /// False if files wait and their turn has not come.
+    fn fill_if_due(&mut self) -> Result<bool, Error> {
+        let (has_unread, last_change) = {
+            let state = self.index.state.lock();
+            (state.tree.as_ref().is_some_and(|tree| tree.root.totals().unread_files > 0), state.last_change)
+        };
+        if !has_unread || self.last_fill.is_some_and(|last_fill| last_change <= Some(last_fill)) {
+            return Ok(true);
+        }
+        let (started, is_first) = (Instant::now(), !self.index.is_ready.load(Ordering::Relaxed));
+        let is_still = last_change.is_none_or(|at| at.elapsed() >= STILLNESS);
+        if !is_first && started < self.next_fill + if is_still { Duration::ZERO } else { LONGEST_WAIT } {
+            return Ok(false);
+        }
+        self.with_memory(false, Self::fill)?;
+        self.last_fill = Some(started);
+        self.next_fill = Instant::now() + if is_first { Duration::ZERO } else { 4 * started.elapsed() };
+        Ok(true)
+    }
+
+    fn fill(&mut self) -> Result<(), Error> {
+        let Some(tree) = self.edit(|_| {}) else { return Ok(()) };
+        let keep = self.reclaimer.segments_to_keep(&tree);
+        drop(tree);
+        let Some(tree) = self.edit(|tree| reclaim::truncate(tree, keep)) else { return Ok(()) };
+        let filled = at_low_priority(|| fill::fill(&tree, &self.index.memory, &self.index.stop))?;
+        drop(tree);
+        self.edit(|tree| filled.install(tree));
+        Ok(())
+    }
+
+    fn edit(&self, edit: impl FnOnce(&mut Snapshot)) -> Option<Snapshot> {
+        let mut state = self.index.state.lock();
+        edit(state.tree.as_mut()?);
+        state.tree.clone()
+    }
+
+    /// Says how much is covered after the first build, and again when something first runs out.
+    fn log_coverage(&mut self) {
+        let (was_short_of_watches, was_short_of_memory) = self.logged_shortages.unwrap_or_default();
+        let lacks_watches = was_short_of_watches || self.index.feed.lacks_watches.load(Ordering::Relaxed);
+        let shortages = (lacks_watches, was_short_of_memory || self.index.memory.ran_out());
+        if self.logged_shortages.replace(shortages) == Some(shortages) {
+            return;
+        }
+        let coverage = self.index.coverage();
+        if shortages.0 && !was_short_of_watches {
+            tracing::warn!(
+                "the index has used its share of inotify watches: {coverage}. The rest are checked for each query, \
+                 which is slower; raising fs.inotify.max_user_watches gives it more"
+            );
+        }
+        if shortages.1 && !was_short_of_memory {
+            tracing::warn!("the index has used its memory: {coverage}. The rest is scanned for each query");
+        }
+        if shortages == (false, false) {
+            tracing::debug!("the index is ready: {coverage}");
+        }
+    }
+}
+
+/// Runs `work` on a thread that gives way to queries. The indexer itself must not, since queries wait for
+/// its lock.
+fn at_low_priority<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().name("transom-fill".into()).stack_size(8 << 20);
+        let thread = builder.spawn_scoped(scope, || {
+            // Only Linux has a priority for each thread.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::process::nice(10);
+            work()
+        });
+        let finished = thread.ok().and_then(|thread| thread.join().ok());
+        finished.unwrap_or(Err(Error::Other("the indexing thread failed".into())))
+    })
+}

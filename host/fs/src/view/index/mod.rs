@@ -1,0 +1,286 @@
+//! A copy of the tree in memory, and a content index that rules out blocks of files.
+//!
+//! The index only ever says where a match cannot be. It does not know who is asking: it holds what the
+//! workspace's own policy allows, and each view's hooks are asked afterwards.
+//!
+//! # An example
+//!
+//! Say that `a.c` has 30 KiB and `b.c` 2 KiB. Indexing cuts `a.c` at line ends into blocks 0 and 1, and
+//! gives `b.c` block 2. Each block gets a *signature* of 16,384 bits, in which each run of three and of four
+//! bytes in the block sets the bit that it hashes to.
+//!
+//! Now someone greps for `spin_\w+lock`. Every match must hold `spin_` and `lock`, so `plan` asks for the
+//! bits of `spi`, `pin`, `in_`, `spin`, `pin_`, `loc`, `ock` and `lock`. A `segment` stores signatures one
+//! row for each bit, so `candidates` reads just those eight rows and ANDs them. Say that only block 1 has
+//! them all. The walk skips `b.c`, and any directory whose range of blocks lacks block 1. The search opens
+//! `a.c`, reads only the bytes of block 1, and runs the real matcher on them.
+//!
+//! Then `b.c` is saved. Before the next query the index *catches up*: it takes the event from its feed, and
+//! forgets what it knew of `b.c`. Queries scan that file until the `indexer` has given it a new block in a
+//! new segment. Block 2 is now waste, and `reclaim` drops a segment once enough of it is.
+//!
+//! # When events cannot be trusted
+//!
+//! If events may have been lost, or catching up would take too long, the tree is *stale* until it has been
+//! rebuilt. Queries then list directories from the store, and trust what the index knows of a file only if
+//! its stamp is unchanged. A directory that cannot be watched is always treated so.
+
+mod candidates;
+mod fill;
+mod indexer;
+mod memory;
+mod plan;
+mod reclaim;
+mod scheduler;
+mod segment;
+mod signature;
+mod tree_builder;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+pub(super) use candidates::Candidates;
+use indexer::Indexer;
+pub(super) use memory::IndexMemory;
+use parking_lot::Mutex;
+use scheduler::Job;
+use segment::{BLOCK_BYTES, Segment, end_of};
+use serde::Serialize;
+use tree_builder::TreeBuilder;
+
+use super::root_config::{RootConfig, RootConfigLoader};
+use super::store::{ChangeFeed, Changes, flush_changes};
+use super::tree::{Marks, Node};
+use crate::regex::RequiredLiterals;
+use crate::{Cancel, Error};
+
+/// Catching up holds the lock and obeys no caller's deadline. Past this much processor time the tree goes
+/// stale instead. The time on the clock would make a busy machine go stale, and so get busier.
+const CATCH_UP_TIME: Duration = Duration::from_millis(100);
+/// How often a query that waits for the lock checks its own deadline.
+const WAIT_CHECK: Duration = Duration::from_millis(5);
+
+/// The index at one moment. Later changes copy what they touch, so a query needs no lock.
+#[derive(Clone)]
+pub(super) struct Snapshot {
+    pub(super) root: Arc<Node>,
+    /// False once the tree is stale.
+    pub(super) is_current: bool,
+    pub(super) ids: IdRange,
+    config: Arc<RootConfig>,
+    segments: Arc<[Arc<Segment>]>,
+}
+
+/// The ids that a tree may hold.
+#[derive(Clone, Copy)]
+pub(super) struct IdRange {
+    /// Counts the times that all ids were given anew.
+    pub(super) numbering: u64,
+    /// Every id of each kind is less.
+    pub(super) entries: u32,
+    pub(super) subtrees: u32,
+}
+
+impl Snapshot {
+    /// The blocks that may hold a match.
+    pub(super) fn candidates(&self, required: &RequiredLiterals, multiline: bool) -> Candidates {
+        Candidates::new(&plan::plan(required, multiline), &self.segments)
+    }
+
+    fn bytes(&self) -> usize {
+        let totals = self.root.totals();
+        totals.tree_bytes + totals.text_bytes + end_of(&self.segments) as usize * BLOCK_BYTES
+    }
+}
+
+/// How much of a workspace its index covers. What it does not cover is scanned, so answers are the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct IndexCoverage {
+    /// The directories that it holds. Ignored, hidden and denied ones are never among them.
+    pub directories: usize,
+    /// Those whose changes are reported to it. The files of the rest are checked by `stat` for each query.
+    pub watched: usize,
+    /// The files in those directories.
+    pub files: usize,
+    /// Those that it has read.
+    pub indexed: usize,
+    /// About how much memory it takes.
+    pub bytes: usize,
+    /// Whether it left directories or files out for lack of memory.
+    pub out_of_memory: bool,
+}
+
+impl std::fmt::Display for IndexCoverage {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { directories, watched, files, indexed, .. } = self;
+        write!(
+            out,
+            "{watched} of {directories} directories are watched, and {indexed} of {files} files indexed"
+        )
+    }
+}
+
+/// A workspace's index. Dropping it stops the work in the background.
+pub(super) struct Index {
+    shared: Arc<Shared>,
+    _job: Arc<Job>,
+}
+
+/// What queries and the [`Indexer`] share.
+struct Shared {
+    loader: Arc<RootConfigLoader>,
+    memory: IndexMemory,
+    feed: Arc<ChangeFeed>,
+    state: Mutex<State>,
+    next_entry_id: AtomicU32,
+    next_subtree_id: AtomicU32,
+    is_ready: AtomicBool,
+    /// Set when a query has changed the tree, so that the indexer takes a turn.
+    was_changed: AtomicBool,
+    stop: Cancel,
+    /// A forked child gets no events and has no indexer, so it must not trust the tree.
+    process: u32,
+}
+
+#[derive(Default)]
+struct State {
+    tree: Option<Snapshot>,
+    /// While a new tree is built: the changes that it may not have seen.
+    missed: Option<Changes>,
+    /// Counts the times that events were lost or the workspace's hooks refreshed.
+    times_stale: u64,
+    last_change: Option<Instant>,
+}
+
+impl Index {
+    /// Starts building in the background.
+    pub(super) fn start(
+        loader: Arc<RootConfigLoader>,
+        memory: IndexMemory,
+        most_watches: usize,
+    ) -> std::io::Result<Self> {
+        let shared = Arc::new(Shared {
+            loader,
+            memory,
+            feed: ChangeFeed::new(most_watches),
+            state: Mutex::default(),
+            next_entry_id: AtomicU32::new(1),
+            next_subtree_id: AtomicU32::new(1),
+            is_ready: AtomicBool::new(false),
+            was_changed: AtomicBool::new(false),
+            stop: Cancel::new(),
+            process: std::process::id(),
+        });
+        Ok(Self { _job: Job::start(Indexer::new(shared.clone()))?, shared })
+    }
+
+    pub(super) fn is_ready(&self) -> bool {
+        self.shared.is_ready.load(Ordering::Acquire)
+    }
+
+    pub(super) fn coverage(&self) -> IndexCoverage {
+        self.shared.coverage()
+    }
+
+    /// The configuration and the tree, with every change made before this call.
+    pub(super) fn snapshot(&self, cancel: &Cancel) -> Result<(Arc<RootConfig>, Option<Snapshot>), Error> {
+        if std::process::id() != self.shared.process {
+            return Ok((self.shared.loader.current()?, None));
+        }
+        let mut state = loop {
+            match self.shared.state.try_lock_for(WAIT_CHECK) {
+                Some(state) => break state,
+                None => cancel.check()?,
+            }
+        };
+        let config = self.shared.catch_up(&mut state, Changes::default())?;
+        let tree = state.tree.clone().filter(|tree| tree.config.has_same_stores(&config));
+        Ok((config, tree))
+    }
+
+    /// Has every entry judged again.
+    pub(super) fn rejudge(&self) {
+        self.shared.mark_stale(&mut self.shared.state.lock());
+    }
+}
+
+impl Drop for Index {
+    fn drop(&mut self) {
+        self.shared.stop.cancel();
+    }
+}
+
+impl Shared {
+    fn mark_stale(&self, state: &mut State) {
+        state.times_stale += 1;
+        state.tree.iter_mut().for_each(|tree| tree.is_current = false);
+        self.was_changed.store(true, Ordering::Relaxed);
+    }
+
+    fn ids(&self, numbering: u64) -> IdRange {
+        let [entries, subtrees] =
+            [&self.next_entry_id, &self.next_subtree_id].map(|id| id.load(Ordering::Relaxed));
+        IdRange { numbering, entries, subtrees }
+    }
+
+    /// Applies `changes` and all that the stores have reported. The lock makes the two one step.
+    fn catch_up(&self, state: &mut State, mut changes: Changes) -> Result<Arc<RootConfig>, Error> {
+        let config = self.loader.current()?;
+        flush_changes();
+        let reported = self.feed.take();
+        let has_other_stores = |tree: &Snapshot| tree.is_current && !tree.config.has_same_stores(&config);
+        if reported.is_none() || state.tree.as_ref().is_some_and(has_other_stores) {
+            self.mark_stale(state);
+        }
+        match reported {
+            Some(reported) if changes.is_empty() => changes = reported,
+            reported => changes.merge(&reported.unwrap_or_default()),
+        }
+        if let Some(missed) = &mut state.missed {
+            missed.merge(&changes);
+        }
+        let Some(tree) = state.tree.as_mut().filter(|tree| tree.is_current) else { return Ok(config) };
+        add_probed(&tree.root, &mut changes);
+        let has_new_config = !Arc::ptr_eq(&tree.config, &config);
+        if has_new_config || !changes.is_empty() {
+            let cancel = self.stop.clone().with_processor_time(CATCH_UP_TIME);
+            let mut builder = TreeBuilder::for_update(self, &config, tree, &cancel);
+            tree.is_current = builder.update_root(&mut tree.root, &changes, has_new_config).unwrap_or(false);
+            (tree.config, tree.ids) = (config.clone(), self.ids(tree.ids.numbering));
+            self.memory.settle_unless_busy(tree.bytes());
+            state.last_change = Some(Instant::now());
+            self.was_changed.store(true, Ordering::Relaxed);
+        }
+        Ok(config)
+    }
+
+    fn coverage(&self) -> IndexCoverage {
+        let out_of_memory = self.memory.ran_out();
+        let Some(tree) = self.state.lock().tree.clone() else {
+            return IndexCoverage { out_of_memory, ..IndexCoverage::default() };
+        };
+        let totals = tree.root.totals();
+        IndexCoverage {
+            directories: totals.dirs,
+            watched: totals.watched_dirs,
+            files: totals.files,
+            indexed: totals.files - totals.unread_files,
+            bytes: tree.bytes(),
+            out_of_memory,
+        }
+    }
+}
+
+/// Adds the directories whose configuration changed where no watch could see it.
+fn add_probed(node: &Node, changes: &mut Changes) {
+    if node.scope().config().probes.may_have_changed() {
+        changes.at(node.scope().path()).is_reconfigured = true;
+    }
+    if node.indexed().is_some_and(|indexed| indexed.summary.marks.has_any(Marks::PROBED)) {
+        let probed =
+            node.entries.items().iter().filter(|(_, kept)| kept.summary.marks.has_any(Marks::PROBED));
+        probed.filter_map(|(_, kept)| kept.dir()).for_each(|child| add_probed(child, changes));
+    }
+}

@@ -1,0 +1,76 @@
+//! Lists of `hide` and `deny` patterns, as one policy.
+
+use super::{RuleBase, RuleList};
+use crate::pattern::{Expansion, Rule};
+use crate::{FsAccess, HookError, Kind, Verdict};
+
+/// The reason does not quote the rule, whose text may name other things.
+const DENIED_BY_RULE: &str = "a deny rule of the workspace's policy covers it";
+
+/// A policy of `hide` and `deny` globs, from [`View::rules`](crate::View::rules).
+#[derive(Debug)]
+pub struct Rules {
+    /// Those that hide come first.
+    lists: Vec<(RuleList, Verdict)>,
+}
+
+impl Rules {
+    pub(in crate::view) fn new() -> Self {
+        Self { lists: Vec::new() }
+    }
+
+    /// Each list comes with the place where it was written.
+    pub(in crate::view) fn parse(
+        hide: (&str, &[String]),
+        deny: (&str, &[String]),
+        base: &mut dyn RuleBase,
+        budget: &mut Expansion,
+    ) -> Result<Self, String> {
+        let mut rules = Self::new();
+        rules.add(Verdict::Hide, hide, base, budget)?;
+        rules.add(Verdict::deny(DENIED_BY_RULE), deny, base, budget)?;
+        Ok(rules)
+    }
+
+    pub(in crate::view) fn add(
+        &mut self,
+        verdict: Verdict,
+        (origin, rules): (&str, &[impl AsRef<str>]),
+        base: &mut dyn RuleBase,
+        budget: &mut Expansion,
+    ) -> Result<(), String> {
+        if !rules.is_empty() {
+            let list = RuleList::restricting(origin, rules, base, budget)?;
+            self.lists.push((list, verdict));
+            self.lists.sort_by_key(|(_, verdict)| *verdict != Verdict::Hide);
+        }
+        Ok(())
+    }
+
+    pub(in crate::view) fn is_empty(&self) -> bool {
+        self.lists.is_empty()
+    }
+
+    pub(in crate::view) fn weight(&self) -> usize {
+        self.lists.iter().map(|(list, _)| list.patterns.weight()).sum()
+    }
+
+    /// The worst cost of judging one name, in the units of [`crate::cancel::PacedCancel`].
+    pub(in crate::view) fn cost(&self) -> usize {
+        self.lists.iter().map(|(list, _)| list.patterns.cost()).sum()
+    }
+
+    fn strictest(&self, path: &str, kind: Kind) -> Option<(&RuleList, &Rule, &Verdict)> {
+        self.lists.iter().find_map(|(list, verdict)| Some((list, list.listing(path, kind)?, verdict)))
+    }
+}
+
+impl FsAccess for Rules {
+    fn check(&self, path: &str, kind: Kind) -> Result<Verdict, HookError> {
+        Ok(self.strictest(path, kind).map_or(Verdict::Allow, |(.., verdict)| verdict.clone()))
+    }
+
+    fn explain(&self, path: &str, kind: Kind) -> String {
+        self.strictest(path, kind).map(|(list, rule, _)| list.cite(rule)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,107 @@
+//! Storage: the one seam below which entries are really listed, described and read.
+//!
+//! A [`Store`] serves one mount of a workspace. It knows nothing of policy, ignore rules or queries,
+//! and the layers above it know nothing of how it keeps its entries. Every path that it is given is
+//! relative to its own top, holds only names that it has itself listed, and passes through no symlink.
+//!
+//! Each directory has an [`Identity`]. The policy judges a directory under one identity, and each
+//! later operation names that identity again. A store answers [`Fault::Replaced`] if the directory at
+//! that path is now another, whose policy file may differ.
+//!
+//! `host` and `probes` read configuration by host path. That is the only file access outside a store.
+
+mod changes;
+mod disk;
+mod empty;
+pub(super) mod host;
+mod probes;
+mod stamp;
+
+use std::sync::Arc;
+
+pub(super) use changes::{ChangeFeed, Changes, Watch};
+pub(super) use disk::{DiskStore, flush_changes, wait_for_changes};
+pub(super) use empty::EmptyStore;
+pub(super) use probes::{Aspect, Probes};
+pub(super) use stamp::{Identity, Stamp};
+
+use crate::fault::Fault;
+use crate::{Cancel, Kind};
+
+/// The entries of one mount.
+pub(super) trait Store: Send + Sync {
+    /// One thread's access, whose slow operations stop when `cancel` says.
+    fn reader(self: Arc<Self>, cancel: &Cancel) -> Box<dyn StoreReader>;
+}
+
+/// A directory that was opened earlier.
+#[derive(Clone, Copy)]
+pub(super) struct StoreDir<'a> {
+    pub(super) path: &'a str,
+    pub(super) identity: Identity,
+}
+
+/// What opening a directory tells of it.
+pub(super) struct OpenedDir {
+    pub(super) identity: Identity,
+    /// A stamp that must change whenever a name is added to the directory, if the store has one.
+    pub(super) version: Option<Stamp>,
+}
+
+/// What a store makes of a name that a caller spelled.
+pub(super) enum Lookup {
+    /// The name is stored as spelled, with this kind, or it is not stored in any spelling.
+    Exact(Option<Kind>),
+    /// Only a listing can tell. `opens` says whether the store accepts the name as spelled.
+    NeedsListing { opens: bool },
+}
+
+/// Takes each name and kind of a listing, and may fail to stop it.
+pub(super) type EachEntry<'a> = &'a mut dyn FnMut(&[u8], Kind) -> Result<(), Fault>;
+
+/// One thread's access to a [`Store`]. No operation follows a symlink.
+pub(super) trait StoreReader: Send {
+    /// Opens a directory. With `parent`, it must lie in the directory of that identity.
+    fn open_dir(&mut self, path: &str, parent: Option<Identity>) -> Result<OpenedDir, Fault>;
+
+    /// Lists a directory in any order. False if it may have changed meanwhile, and so lack a name.
+    fn list(&mut self, dir: StoreDir<'_>, each: EachEntry<'_>) -> Result<bool, Fault>;
+
+    fn stat(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Stamp, Fault>;
+
+    /// The default suits a store that keeps case. A name that is not ASCII has several normal forms.
+    fn lookup(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Lookup, Fault> {
+        let kind = found(self.stat(dir, name))?.map(|stamp| stamp.kind);
+        Ok(if name.is_ascii() { Lookup::Exact(kind) } else { Lookup::NeedsListing { opens: kind.is_some() } })
+    }
+
+    /// Opens a regular file. A file with the stamp `known` may be opened by a shorter way.
+    fn open(&mut self, dir: StoreDir<'_>, name: &str, known: Option<&Stamp>) -> Result<StoredFile, Fault>;
+
+    /// A symlink's target, as it is stored.
+    fn read_link(&mut self, dir: StoreDir<'_>, name: &str) -> Result<String, Fault>;
+
+    /// Reports each later change among the directory's entries to `feed`, under the path `shown_as`.
+    /// None unless every change will be in the feed by the time that [`flush_changes`] returns.
+    fn watch(&mut self, dir: StoreDir<'_>, feed: &Arc<ChangeFeed>, shown_as: &str) -> Option<Watch>;
+}
+
+/// A regular file, open for reading.
+pub(super) struct StoredFile {
+    pub(super) stamp: Stamp,
+    pub(super) bytes: Box<dyn FileBytes>,
+}
+
+/// The content of a [`StoredFile`].
+pub(super) trait FileBytes: Send {
+    /// Fills `buffer` from `offset`, and comes short only at the end of the file.
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<usize, Fault>;
+}
+
+/// None for an entry that is not there.
+pub(super) fn found<T>(result: Result<T, Fault>) -> Result<Option<T>, Fault> {
+    match result {
+        Err(Fault::Gone) => Ok(None),
+        other => other.map(Some),
+    }
+}

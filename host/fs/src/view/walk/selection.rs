@@ -1,0 +1,125 @@
+//! Which entries a walk is for.
+//!
+//! A selection is only data, so a query's filters can be applied to a name before the view's hooks are asked
+//! about it, and the query still never sees a hidden one.
+
+use crate::Kind;
+use crate::pattern::{Cursor, Folding, PatternSet};
+use crate::view::content::ContentFilter;
+use crate::view::scope::DirEntry;
+use crate::view::tree::Summary;
+
+/// Its patterns are relative to the view's root.
+pub(crate) struct Selection {
+    /// None takes every name.
+    pub(crate) include: Option<PatternSet>,
+    /// Names only. None takes every type.
+    pub(crate) types: Option<PatternSet>,
+    pub(crate) exclude: PatternSet,
+    pub(crate) dotfiles: bool,
+    /// Entries down to this depth were named, so they count even if they are dotfiles.
+    pub(crate) named_depth: usize,
+    pub(crate) ignore_rules: bool,
+    pub(crate) files: bool,
+    pub(crate) dirs: bool,
+    /// Only paths are wanted, which spares a visit to each file's state.
+    pub(crate) only_paths: bool,
+    /// A file that this rules out is not wanted.
+    pub(crate) contents: Option<ContentFilter>,
+}
+
+impl Default for Selection {
+    fn default() -> Self {
+        let exclude = PatternSet::new(Folding::Composed);
+        Self {
+            include: None,
+            types: None,
+            exclude,
+            dotfiles: true,
+            named_depth: 0,
+            ignore_rules: true,
+            files: true,
+            dirs: false,
+            only_paths: false,
+            contents: None,
+        }
+    }
+}
+
+/// Where a directory stands in a selection's patterns.
+#[derive(Clone, Default)]
+pub(super) struct Cursors {
+    include: Cursor,
+    exclude: Cursor,
+    depth: usize,
+}
+
+/// What a selection makes of an entry that it does not drop.
+pub(super) struct Interest {
+    /// Its name matches, whatever its kind.
+    pub(super) matches: bool,
+    /// It is a directory in which something could match.
+    pub(super) below: Option<Cursors>,
+}
+
+impl Selection {
+    /// Whether the patterns select a file that was named.
+    pub(crate) fn selects_file(&self, path: &str) -> bool {
+        let (dir, name) = crate::path::split(path);
+        self.interest_in(&self.cursors_at(dir), name, Kind::File).is_some()
+    }
+
+    #[inline]
+    pub(super) fn wants(&self, kind: Kind) -> bool {
+        if kind == Kind::Dir { self.dirs } else { self.files }
+    }
+
+    pub(super) fn cursors_at(&self, dir: &str) -> Cursors {
+        let include = self.include.as_ref().map(|include| include.cursor_at(dir)).unwrap_or_default();
+        Cursors { include, exclude: self.exclude.cursor_at(dir), depth: crate::path::names(dir).count() }
+    }
+
+    /// The worst cost of one name, in the units of [`crate::cancel::PacedCancel`].
+    pub(super) fn cost(&self) -> usize {
+        self.include.iter().chain(&self.types).chain([&self.exclude]).map(PatternSet::cost).sum()
+    }
+
+    /// Whether an indexed subtree is sure to hold nothing that is wanted and nothing to report.
+    #[inline]
+    pub(super) fn can_skip(&self, summary: &Summary) -> bool {
+        self.include.iter().chain(&self.types).any(|set| !set.required_pairs().may_be_in(summary.names))
+            || self.contents.as_ref().is_some_and(|filter| filter.rules_out(summary))
+    }
+
+    #[inline]
+    pub(super) fn interest(&self, at: &Cursors, entry: &DirEntry) -> Option<Interest> {
+        let name = entry.name();
+        (self.dotfiles || !name.starts_with('.') || at.depth < self.named_depth)
+            .then(|| self.interest_in(at, name, entry.kind()))?
+    }
+
+    #[inline]
+    fn interest_in(&self, at: &Cursors, name: &str, kind: Kind) -> Option<Interest> {
+        let is_dir = kind == Kind::Dir;
+        let takes = |set: &Option<PatternSet>, at| {
+            set.as_ref().is_none_or(|set| set.last_match(at, name, is_dir).is_some())
+        };
+        let matches = takes(&self.include, &at.include) && takes(&self.types, &Cursor::default());
+        let include = match &self.include {
+            _ if !is_dir => None,
+            None => Some(Cursor::default()),
+            Some(set) => Some(set.enter(&at.include, name)).filter(|below| set.is_live(below)),
+        };
+        let is_excluded =
+            || !self.exclude.is_empty() && self.exclude.last_match(&at.exclude, name, is_dir).is_some();
+        if (!matches && include.is_none()) || is_excluded() {
+            return None;
+        }
+        let below = include.map(|include| Cursors {
+            include,
+            exclude: self.exclude.enter(&at.exclude, name),
+            depth: at.depth + 1,
+        });
+        Some(Interest { matches, below })
+    }
+}

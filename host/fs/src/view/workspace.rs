@@ -1,0 +1,278 @@
+//! Opening a workspace: the operator's settings, and the handle that comes of them.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::handle::WorkspaceState;
+use super::index::{Index, IndexCoverage, IndexMemory};
+use super::root_config::{Mount, RootConfigLoader, SettingNames, Settings};
+use super::verdict_cache::CachedHook;
+use crate::{FsAccess, MemoryBudget, OpenError, View};
+
+/// A directory tree and the policy that decides what is ever opened, indexed or watched in it.
+///
+/// Open it once and share it: clones are cheap. It derefs to its widest [`View`], which has the
+/// queries and can be narrowed for each caller.
+#[derive(Clone)]
+pub struct Workspace(View);
+
+impl Deref for Workspace {
+    type Target = View;
+
+    fn deref(&self) -> &View {
+        &self.0
+    }
+}
+
+/// Where transom keeps compiled guests: `$TRANSOM_CACHE_DIR`, or else `transom` in
+/// `$XDG_CACHE_HOME` or `~/.cache`. Every workspace hides it.
+pub fn default_cache_dir() -> Option<PathBuf> {
+    let named = |variable| std::env::var_os(variable).filter(|dir| !dir.is_empty()).map(PathBuf::from);
+    let caches = || {
+        named("XDG_CACHE_HOME")
+            .filter(|dir| dir.is_absolute())
+            .or_else(|| Some(named("HOME")?.join(".cache")))
+    };
+    named("TRANSOM_CACHE_DIR").or_else(|| Some(caches()?.join("transom")))
+}
+
+/// How far the index has got. Answers are the same in every state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum IndexStatus {
+    /// There is none.
+    Off,
+    /// Queries scan the disk for now.
+    Building,
+    /// Queries use it.
+    Ready,
+}
+
+impl Workspace {
+    /// Opens `root` with the safe defaults and no index.
+    pub fn open(root: impl Into<PathBuf>) -> Result<Self, OpenError> {
+        Self::builder(root).open()
+    }
+
+    /// Starts describing a workspace.
+    pub fn builder(root: impl Into<PathBuf>) -> WorkspaceBuilder {
+        WorkspaceBuilder::default().root(root)
+    }
+
+    /// The view that only the workspace's own policy narrows.
+    pub fn view(&self) -> View {
+        self.0.clone()
+    }
+
+    /// The root's canonical path on the host, when the workspace was opened. It is empty if there are only mounts.
+    pub fn root(&self) -> &Path {
+        self.0.workspace.loader.root()
+    }
+
+    /// Whether a host path lies under the root or in a mount, or would if it were made.
+    pub fn contains(&self, host_path: impl AsRef<Path>) -> bool {
+        self.0.workspace.loader.contains(host_path.as_ref())
+    }
+
+    /// The `[limits]` table of the operator's configuration file, which is empty without one.
+    pub fn configured_limits<T: DeserializeOwned>(&self) -> Result<T, OpenError> {
+        parse_limits(self.0.workspace.loader.limits())
+    }
+
+    /// How far the index has got.
+    pub fn index_status(&self) -> IndexStatus {
+        match &self.0.workspace.index {
+            None => IndexStatus::Off,
+            Some(index) if index.is_ready() => IndexStatus::Ready,
+            Some(_) => IndexStatus::Building,
+        }
+    }
+
+    /// How much of the workspace the index watches and has read. All is 0 without one.
+    pub fn index_coverage(&self) -> IndexCoverage {
+        self.0.workspace.index.as_ref().map(Index::coverage).unwrap_or_default()
+    }
+
+    /// Blocks while the index is first built. No query needs this; a benchmark does.
+    pub fn wait_for_index(&self) {
+        while self.index_status() == IndexStatus::Building {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+fn parse_limits<T: DeserializeOwned>(limits: toml::Table) -> Result<T, OpenError> {
+    limits
+        .try_into()
+        .map_err(|error| OpenError::Policy(format!("[limits] in the configuration file: {error}")))
+}
+
+/// The policy and options of a [`Workspace`].
+///
+/// Patterns are globs relative to the root, in any case. Those of one kind form one list, in which
+/// the last match wins and `!` negates.
+#[must_use]
+pub struct WorkspaceBuilder {
+    settings: Settings,
+    hooks: Vec<Arc<CachedHook>>,
+    index: bool,
+    index_bytes: Option<usize>,
+    max_watches: usize,
+    budget: MemoryBudget,
+}
+
+impl Default for WorkspaceBuilder {
+    /// A workspace with no root of its own, which holds only its [mounts](Self::mount).
+    fn default() -> Self {
+        Self {
+            settings: Settings { own_files: Vec::from_iter(default_cache_dir()), ..Settings::default() },
+            hooks: Vec::new(),
+            index: false,
+            index_bytes: None,
+            max_watches: usize::MAX,
+            budget: MemoryBudget::for_process(),
+        }
+    }
+}
+
+impl WorkspaceBuilder {
+    /// Serves `dir` as the root.
+    pub fn root(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.settings.root = Some(dir.into());
+        self
+    }
+
+    /// Serves `dir` as the root if there turns out to be neither a root nor a mount.
+    pub fn default_root(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.settings.default_root = Some(dir.into());
+        self
+    }
+
+    /// Shows more storage as `/name`, over any entry of that name. It has its own ignore and policy files,
+    /// and rules and hooks see its paths as `name/...`.
+    pub fn mount(mut self, name: impl Into<String>, storage: impl Into<Mount>) -> Self {
+        self.settings.mounts.push((name.into(), storage.into()));
+        self
+    }
+
+    /// Whether the workspace's own `transom.toml` and other assistants' ignore files apply. Turn it off for
+    /// a tree of uploads, where they are ordinary files. Those above the root apply all the same.
+    pub fn policy_files(mut self, apply: bool) -> Self {
+        self.settings.ignores_policy_files = !apply;
+        self
+    }
+
+    /// What messages should call the lists of rules.
+    pub fn setting_names(mut self, names: SettingNames) -> Self {
+        self.settings.names = names;
+        self
+    }
+
+    /// As [`Workspace::configured_limits`], before anything is opened.
+    pub fn configured_limits<T: DeserializeOwned>(&self) -> Result<T, OpenError> {
+        parse_limits(self.settings.operator_file()?.limits)
+    }
+
+    /// Makes entries absent.
+    pub fn hide(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.hide.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Leaves entries' names visible and refuses their content.
+    pub fn deny(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.deny.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Lifts the safe defaults from entries, and nothing else.
+    pub fn allow(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.allow.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Hides what a file lists, one pattern a line. An edit applies to the next query.
+    pub fn hide_from(mut self, file: impl Into<PathBuf>) -> Self {
+        self.settings.hide_from.push(file.into());
+        self
+    }
+
+    /// Applies the operator's configuration file. An edit to its rules applies to the next query.
+    pub fn config(mut self, file: impl Into<PathBuf>) -> Self {
+        self.settings.config = Some(file.into());
+        self
+    }
+
+    /// Hides a file or directory of the host's own, such as a cache, if it lies under the root.
+    pub fn hide_host_path(mut self, path: impl Into<PathBuf>) -> Self {
+        self.settings.own_files.push(path.into());
+        self
+    }
+
+    /// Adds a hook that decides what is ever opened or indexed. An index asks it about every entry;
+    /// a hook given to [`View::narrow`] is asked only about those that queries reach.
+    pub fn fs_access(mut self, hook: impl FsAccess) -> Self {
+        let hook = Arc::new(CachedHook::new(Box::new(hook)));
+        self.settings.hooks.push(hook.clone());
+        self.hooks.push(hook);
+        self
+    }
+
+    /// Whether to build an index in the background. It pays once a host answers many queries.
+    pub fn index(mut self, index: bool) -> Self {
+        self.index = index;
+        self
+    }
+
+    /// The index's memory budget. What does not fit is scanned. The default is a quarter of the
+    /// [whole budget](Self::memory_budget), and it never takes over half.
+    pub fn index_bytes(mut self, bytes: usize) -> Self {
+        self.index_bytes = Some(bytes);
+        self
+    }
+
+    /// The budget that the index and queries are charged to. The default is the process's own.
+    pub fn memory_budget(mut self, budget: MemoryBudget) -> Self {
+        self.budget = budget;
+        self
+    }
+
+    /// The most directories that the index asks the kernel to watch. The rest are checked by `stat`.
+    /// A process never takes over a third of its user's watches.
+    pub fn max_watches(mut self, watches: usize) -> Self {
+        self.max_watches = watches;
+        self
+    }
+
+    /// Keeps to the system calls that every Unix has, as on macOS: no `openat2` and no change events.
+    pub fn portable(mut self, portable: bool) -> Self {
+        self.settings.portable = portable;
+        self
+    }
+
+    /// Opens the workspace. Warnings, such as a rule for a path that does not exist, go to `tracing`.
+    pub fn open(self) -> Result<Workspace, OpenError> {
+        let loader = Arc::new(RootConfigLoader::open(self.settings)?);
+        let index = self.index.then(|| {
+            let index = Index::start(
+                loader.clone(),
+                IndexMemory::new(&self.budget, self.index_bytes),
+                self.max_watches,
+            );
+            index.inspect_err(|error| tracing::warn!("there will be no index: {error}")).ok()
+        });
+        let state = WorkspaceState {
+            loader,
+            index: index.flatten(),
+            hooks: self.hooks,
+            refreshes: AtomicU64::new(0),
+        };
+        Ok(Workspace(View::new(state, self.budget)))
+    }
+}
