@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustix::process::{Pid, test_kill_process};
 use serde_json::json;
 use transom::{Compiler, Limits, Run, Sandbox, SandboxBuilder, SandboxError};
-use transom_tests::{Tree, transom};
+use transom_tests::{Tree, binary, transom};
 
 use crate::{limits, plain};
 
@@ -58,13 +58,34 @@ fn compiling_is_bounded_in_size_time_and_memory() {
     assert_eq!(runs(sized(), &bomb()), over("bytes in a guest", 100));
     runs(sized(), &small(0)).unwrap();
     let hurried = builder(None, |limits| limits.compile_time = Duration::from_millis(300));
-    assert_eq!(runs(hurried, &bomb()), over("ms to compile a guest", 300));
+    assert_eq!(runs(hurried, &bomb()), over("ms of processor time to compile a guest (`compile_time`)", 300));
     // macOS does not enforce a limit on a process's data.
     #[cfg(target_os = "linux")]
     {
         let cramped = || builder(None, |limits| limits.compile_memory = 64 << 20);
         assert_eq!(runs(cramped(), &bomb()), over("bytes of memory to compile a guest", 64 << 20));
         runs(cramped(), &small(0)).unwrap();
+    }
+}
+
+#[test]
+fn time_in_which_the_compiler_does_not_run_is_not_counted() {
+    let late = Compiler::new("sh", ["-c".into(), "sleep 3; exec \"$0\"".into(), binary().into()]);
+    runs(builder(None, |limits| limits.compile_time = Duration::from_secs(2)).compiler(late), &small(0))
+        .unwrap();
+}
+
+#[test]
+fn imports_are_checked_before_the_code_is_compiled() {
+    let module = bomb().replacen("(module", r#"(module (import "env" "absent" (func))"#, 1);
+    let component = format!(r#"(component (core {} (import "absent" (func)))"#, &bomb()[1..]);
+    for wat in [module, component] {
+        // Compiling the code would run out of this memory, as the test above shows.
+        let refusal = runs(builder(None, |limits| limits.compile_memory = 64 << 20), &wat);
+        assert!(
+            matches!(&refusal, Err(SandboxError::InvalidGuest(why)) if why.contains("absent")),
+            "{refusal:?}"
+        );
     }
 }
 

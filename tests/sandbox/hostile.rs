@@ -158,3 +158,20 @@ fn there_is_no_network() {
     assert_eq!(udp.recv(&mut [0; 8]).unwrap_err().kind(), WouldBlock);
     TcpStream::connect(tcp.local_addr().unwrap()).expect("the host can reach the same listener");
 }
+
+#[test]
+fn an_http_request_fails_as_a_value_and_reaches_nothing() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    assert_eq!(said(&run(attempt("http", address.port().into()))), "Err(ErrorCode::HttpRequestDenied)");
+    listener.set_nonblocking(true).unwrap();
+    assert_eq!(listener.accept().unwrap_err().kind(), WouldBlock);
+    TcpStream::connect(address).expect("the host can reach the same listener");
+}
+
+#[test]
+fn what_an_http_request_holds_is_bounded() {
+    assert_eq!(said(&run(attempt("http-parts", 2000))), "[true, true, true]");
+    assert_eq!(said(&run(attempt("http-parts", 3000))), "[false, false, false]");
+    check("http-headers", (8000, 9000), Outcome::Trapped, "limit of 8192 bytes of HTTP headers");
+}

@@ -3,9 +3,11 @@
 mod compiler;
 mod examples;
 mod fairness;
+mod features;
 mod hostile;
 mod modules;
 mod policy;
+mod preview1;
 mod query_limits;
 mod surroundings;
 mod wasi;
@@ -49,10 +51,17 @@ fn attempt(name: &str, amount: usize) -> Run {
     Run::new().args([name.to_string(), amount.to_string()])
 }
 
+/// The guest `files`, built for WASI 0.2 and for preview 1.
+const FILES_GUESTS: [&str; 2] = ["files", "preview1/files"];
+
 /// What the guest `files` answers to each command.
 fn use_files(view: &View, commands: &[&str]) -> Vec<String> {
+    use_files_as("files", view, commands)
+}
+
+fn use_files_as(name: &str, view: &View, commands: &[&str]) -> Vec<String> {
     let report =
-        SANDBOX.block_on(load(&SANDBOX, "files").run(view, Run::new().stdin(commands.join("\n")))).unwrap();
+        SANDBOX.block_on(load(&SANDBOX, name).run(view, Run::new().stdin(commands.join("\n")))).unwrap();
     assert!(report.succeeded(), "{}", report.stderr_text());
     report.stdout_text().lines().map(Into::into).collect()
 }

@@ -7,7 +7,7 @@ use transom::{Outcome, Report, Run, Sandbox, SandboxError};
 use crate::{SANDBOX, assert_stopped, limits, plain};
 
 /// A module that prints `trying` and then runs `body`.
-fn module(declarations: &str, body: &str) -> String {
+pub(crate) fn module(declarations: &str, body: &str) -> String {
     format!(
         r#"(module
           (import "wasi_snapshot_preview1" "fd_write" (func $write (param i32 i32 i32 i32) (result i32)))
@@ -25,16 +25,16 @@ fn module(declarations: &str, body: &str) -> String {
     )
 }
 
-fn run_in(sandbox: &Sandbox, wat: impl Into<Vec<u8>>, run: Run) -> Result<Report, SandboxError> {
+pub(crate) fn run_in(sandbox: &Sandbox, wat: impl Into<Vec<u8>>, run: Run) -> Result<Report, SandboxError> {
     let (_tree, workspace) = plain();
     sandbox.block_on(async { sandbox.load(wat).await?.run(&workspace, run).await })
 }
 
-fn run(wat: impl Into<Vec<u8>>) -> Report {
+pub(crate) fn run(wat: impl Into<Vec<u8>>) -> Report {
     run_in(&SANDBOX, wat, Run::new()).unwrap()
 }
 
-fn refusal(wat: &str) -> String {
+pub(crate) fn refusal(wat: &str) -> String {
     match run_in(&SANDBOX, wat, Run::new()) {
         Err(SandboxError::InvalidGuest(why)) => why,
         other => panic!("{other:?}"),
@@ -156,5 +156,33 @@ fn what_is_no_command_is_refused_with_the_reason() {
     for (wat, reason) in cases {
         let why = refusal(wat);
         assert!(why.contains(reason) && !why.contains('\x1b'), "{wat}: {why}");
+    }
+}
+
+#[test]
+fn a_refusal_names_the_version_or_the_feature() {
+    let start = r#"(func (export "_start"))"#;
+    let cases = [
+        (
+            r#"(component (import "wasi:cli/stdout@0.3.0" (instance)))"#.into(),
+            "WASI 0.3 (`wasi:cli/stdout@0.3.0`)",
+        ),
+        (
+            r#"(component (import "a:b/c" (instance (export "d" (func)))))"#.into(),
+            "`d` from `a:b/c`, which is not provided",
+        ),
+        (format!(r#"(module (import "wasi_unstable" "fd_close" (func)) {start})"#), "wasi_unstable"),
+        (
+            format!(r#"(module (import "wasi_snapshot_preview1" "fd_close" (func)) {start})"#),
+            "incompatible import type",
+        ),
+        (format!(r#"(module (import "transom:fs/search@0.1.0" "write" (func)) {start})"#), "`write`"),
+        (format!("(module (memory i64 1) {start})"), "feature `memory64`"),
+        (format!("(module (func try catch_all end) {start})"), "feature `legacy-exceptions`"),
+        (r#"(module (func (export "_start") (param i32)))"#.into(), "no parameters"),
+    ];
+    for (wat, reason) in cases {
+        let why = refusal(&wat);
+        assert!(why.contains(reason), "{wat}: {why}");
     }
 }

@@ -97,9 +97,10 @@ fn a_guest_is_compiled_with_no_proc() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_low_limit_on_address_space_is_named() {
-    let large_memory = r#"(module (memory 4000) (func (export "_start")))"#;
+    // Each memory reserves room to grow.
+    let memories = r#"(module (memory 1) (memory 1) (memory 1) (memory 1) (func (export "_start")))"#;
     for (wat, failed) in
-        [(large_memory, "no memory for the guest"), (&crate::compiler::bomb(), "ran out of memory")]
+        [(memories, "no memory for the guest"), (&crate::compiler::bomb(), "ran out of memory")]
     {
         let said = stderr(&shell(&Tree::new(json!({ "guest.wat": wat })), &[], "ulimit -v 250000; run"));
         assert!(said.contains(failed) && said.contains("250000 KiB") && said.contains("ulimit -v"), "{said}");

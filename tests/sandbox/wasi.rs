@@ -1,4 +1,4 @@
-//! `wasi:filesystem` is the view, read-only.
+//! `wasi:filesystem` is the view, read-only, and so is preview 1's file system.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use transom::{Kind, List, Run, Verdict, View, Workspace};
 use transom_tests::Tree;
 
-use crate::{SANDBOX, load, use_files};
+use crate::{FILES_GUESTS, SANDBOX, load, use_files, use_files_as};
 
 fn sample() -> (Tree, Workspace) {
     let tree = Tree::new(json!({
@@ -32,7 +32,10 @@ fn it_is_the_tree_that_the_imports_list() {
     let mut expected: Vec<_> = listed.listings[0].entries.iter().map(|entry| row(&json!(entry))).collect();
     expected.sort_by_key(|row| row["path"].as_str().unwrap().replace('/', "\0"));
     assert_eq!(expected.len(), 16);
-    assert_eq!(serde_json::from_str::<Vec<Value>>(&use_files(&workspace, &["tree"])[0]).unwrap(), expected);
+    for name in FILES_GUESTS {
+        let walked = &use_files_as(name, &workspace, &["tree"])[0];
+        assert_eq!(serde_json::from_str::<Vec<Value>>(walked).unwrap(), expected, "{name}");
+    }
 }
 
 #[test]
@@ -65,8 +68,13 @@ fn each_refusal_has_its_ordinary_error() {
     let commands = cases.map(|(command, _)| command);
     // A view with a hook is served from another thread.
     for view in [workspace.view(), workspace.narrow(|_: &str, _: Kind| Verdict::Allow)] {
-        let answers = use_files(&view, &commands);
-        assert_eq!(commands.into_iter().zip(answers.iter().map(String::as_str)).collect::<Vec<_>>(), cases);
+        for name in FILES_GUESTS {
+            let answers = use_files_as(name, &view, &commands);
+            assert_eq!(
+                commands.into_iter().zip(answers.iter().map(String::as_str)).collect::<Vec<_>>(),
+                cases
+            );
+        }
     }
 }
 
@@ -76,9 +84,15 @@ fn every_write_fails_alike() {
     let before = use_files(&workspace, &["tree"]);
     for target in ["plain.txt", "src", "missing", "missing/below", "vault", "vault/gold", ".env", "to-vault"]
     {
-        let answers = use_files(&workspace, &[&format!("writes {target}"), &format!("raw-writes {target}")]);
-        assert_eq!(answers[0], format!("[{}]", ["Err(ReadOnlyFilesystem)"; 10].join(", ")), "{target}");
-        assert_eq!(answers[1], ["read-only"; 7].join(" "), "{target}");
+        for name in FILES_GUESTS {
+            let answers = use_files_as(
+                name,
+                &workspace,
+                &[&format!("writes {target}"), &format!("raw-writes {target}")],
+            );
+            assert_eq!(answers[0], format!("[{}]", ["Err(ReadOnlyFilesystem)"; 10].join(", ")), "{target}");
+            assert_eq!(answers[1], ["read-only"; 7].join(" "), "{target}");
+        }
     }
     assert_eq!(use_files(&workspace, &["tree"]), before);
 }
@@ -87,18 +101,28 @@ fn every_write_fails_alike() {
 fn metadata_does_not_move_with_hidden_entries() {
     let (tree, workspace) = sample();
     let commands = ["raw-stat .", "raw-stat src", "raw-stat plain.txt", "raw-lstat to-src", "raw-stat .env"];
-    let before = use_files(&workspace, &commands);
+    let stat_all = || FILES_GUESTS.map(|name| use_files_as(name, &workspace, &commands)).concat();
+    let before = stat_all();
     assert!(
         before.iter().all(|answer| answer.contains("link-count: 1") && !answer.contains("Err")),
         "{before:?}"
     );
     tree.write(&json!({ "src/vault/more": "", ".env": "TOKEN=longer" }));
     std::fs::hard_link(tree.join("plain.txt"), tree.join("vault/copy")).unwrap();
-    assert_eq!(use_files(&workspace, &commands), before);
+    assert_eq!(stat_all(), before);
 }
 
 /// Makes a change while the guest waits at `pause`, and gives the answers to the other commands.
-fn around(view: &View, commands: &str, mut change: impl FnMut() + Send + 'static) -> Vec<String> {
+fn around(view: &View, commands: &str, change: impl FnMut() + Send + 'static) -> Vec<String> {
+    around_as("files", view, commands, change)
+}
+
+fn around_as(
+    name: &str,
+    view: &View,
+    commands: &str,
+    mut change: impl FnMut() + Send + 'static,
+) -> Vec<String> {
     let (sender, printed) = std::sync::mpsc::channel();
     let sink = move |_, bytes: &[u8]| {
         if bytes.starts_with(b"paused") {
@@ -107,7 +131,7 @@ fn around(view: &View, commands: &str, mut change: impl FnMut() + Send + 'static
         sender.send(bytes.to_vec()).map_err(std::io::Error::other)
     };
     let run = Run::new().stdin(commands.replace(", ", "\n")).stream(sink);
-    assert!(SANDBOX.block_on(load(&SANDBOX, "files").run(view, run)).unwrap().succeeded());
+    assert!(SANDBOX.block_on(load(&SANDBOX, name).run(view, run)).unwrap().succeeded());
     let printed = String::from_utf8(printed.iter().flatten().collect()).unwrap();
     printed.lines().filter(|line| !["held", "paused", "resumed"].contains(line)).map(Into::into).collect()
 }
@@ -121,6 +145,8 @@ fn open_handles_obey_a_changed_policy() {
         ("deny", file, &["1", "Uncategorized", "0"]),
         ("ignore", file, &["1", "2", "3"]),
         ("hide", "hold d, next-name, pause, other-names", &["a", "c"]),
+        // However soon after the change the guest reads on.
+        ("hide", "hold d, next-name, name-after-signal", &["a", "c"]),
     ];
     for ((key, commands, expected), index) in cases.into_iter().flat_map(|case| [(case, false), (case, true)])
     {
@@ -146,4 +172,26 @@ fn open_handles_obey_a_changed_policy() {
         let edit = move || std::fs::write(&policy, format!("{key} = ['b']")).unwrap();
         assert_eq!(around(&workspace, commands, edit), expected, "a file: {key}");
     }
+}
+
+#[test]
+fn a_long_listing_loses_what_is_hidden_midway_and_nothing_else() {
+    let names: Vec<_> = (0..2000).map(|number| format!("{number:04}")).collect();
+    for guest in FILES_GUESTS {
+        let tree = Tree::new(names.iter().map(|name| (format!("d/{name}"), json!(""))).collect());
+        let (workspace, policy) = (Workspace::open(tree.path()).unwrap(), tree.join("transom.toml"));
+        let edit = move || std::fs::write(&policy, "hide = ['1*5']").unwrap();
+        let listed = around_as(guest, &workspace, "hold d, next-name, pause, other-names", edit).join(" ");
+        let visible = names.iter().filter(|name| !(name.starts_with('1') && name.ends_with('5')));
+        assert!(listed.split(' ').eq(visible), "{guest}: {listed}");
+    }
+}
+
+#[test]
+fn a_preview_1_descriptor_obeys_a_changed_policy() {
+    let tree = Tree::new(json!({ "b": "123" }));
+    let (workspace, policy) = (Workspace::open(tree.path()).unwrap(), tree.join("transom.toml"));
+    let edit = move || std::fs::write(&policy, "hide = ['b']").unwrap();
+    let answers = around_as("preview1/files", &workspace, "hold b, next-byte, pause, next-byte, size", edit);
+    assert_eq!(answers, ["1", "NotFound", "NotFound"]);
 }

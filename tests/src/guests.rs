@@ -6,21 +6,29 @@ use std::sync::LazyLock;
 
 use crate::{project_dir, target_dir};
 
-static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
+fn build(target: &str, selection: &[&str]) -> PathBuf {
     let dir = target_dir().join("guests");
     let status = Command::new(env!("CARGO"))
-        .args(["build", "--quiet", "--release", "--target", "wasm32-wasip2", "--bins", "--examples"])
-        .args(["-p", "transom-test-guests", "-p", "transom-guest", "--target-dir"])
+        .args(["build", "--quiet", "--release", "--target", target, "-p", "transom-test-guests"])
+        .args(selection)
+        .arg("--target-dir")
         .arg(&dir)
         .current_dir(project_dir())
         .status();
-    assert!(status.unwrap().success(), "the guests need `rustup target add wasm32-wasip2`");
-    dir.join("wasm32-wasip2/release")
-});
+    assert!(status.unwrap().success(), "the guests need `rustup target add {target}`");
+    dir.join(target).join("release")
+}
 
-/// A program in `tests/guests`.
+static BUILT: LazyLock<PathBuf> =
+    LazyLock::new(|| build("wasm32-wasip2", &["-p", "transom-guest", "--bins", "--examples"]));
+static BUILT_FOR_PREVIEW1: LazyLock<PathBuf> =
+    LazyLock::new(|| build("wasm32-wasip1", &["--bin", "files", "--bin", "sdk"]));
+
+/// A program in `tests/guests`. With `preview1/` before its name, it is a module for WASI preview 1.
 pub fn guest(name: &str) -> PathBuf {
-    BUILT.join(name).with_extension("wasm")
+    let built =
+        name.strip_prefix("preview1/").map_or_else(|| BUILT.join(name), |name| BUILT_FOR_PREVIEW1.join(name));
+    built.with_extension("wasm")
 }
 
 /// An example of the Rust SDK.

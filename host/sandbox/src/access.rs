@@ -7,7 +7,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use transom_fs::{Cancel, Error, View};
+use transom_fs::{Cancel, Error, MemoryBudget, View};
 use wasmtime::component::ResourceTable;
 
 use crate::Limits;
@@ -15,6 +15,7 @@ use crate::allowance::Allowance;
 use crate::run::GuestCharge;
 use crate::stop::StopOnDrop;
 use crate::threads::{on_worker_thread, owns_thread, panic_error};
+use crate::wasi::Freshness;
 
 /// How long an operation can take.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +39,7 @@ pub struct Access {
     /// Open streams share it, so that they follow when an interpreter is given its next run.
     grant: Arc<Mutex<Option<(View, Cancel)>>>,
     pub(crate) allowance: Arc<Allowance>,
+    pub(crate) freshness: Arc<Freshness>,
 }
 
 impl Access {
@@ -50,11 +52,26 @@ impl Access {
     }
 
     pub(crate) fn none(open_files: usize) -> Self {
-        Self { charge: None, grant: Arc::default(), allowance: Allowance::new(open_files) }
+        let allowance = Allowance::new(open_files);
+        Self { charge: None, grant: Arc::default(), allowance, freshness: Arc::default() }
     }
 
     pub(crate) fn grant(&self, grant: Option<(View, Cancel)>) {
+        self.freshness.note_event();
         *self.grant.lock().unwrap_or_else(PoisonError::into_inner) = grant;
+    }
+
+    fn of_view<T>(&self, get: impl FnOnce(&View) -> T) -> Option<T> {
+        self.grant.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(|(view, _)| get(view))
+    }
+
+    /// How often the view's hooks have been refreshed.
+    pub(crate) fn refreshes(&self) -> u64 {
+        self.of_view(View::refreshes).unwrap_or(0)
+    }
+
+    pub(crate) fn memory_budget(&self) -> Option<MemoryBudget> {
+        self.of_view(|view| view.memory_budget().clone())
     }
 
     fn granted(&self) -> Result<(View, Cancel), Error> {
@@ -68,6 +85,7 @@ impl Access {
     where
         F: FnOnce(&View) -> Result<T, Error>,
     {
+        self.freshness.note_event();
         match self.granted() {
             Ok((view, _)) if view.has_hooks() || (effort == Effort::Unbounded && !owns_thread()) => {
                 Err(operate)

@@ -1,5 +1,5 @@
-//! For a host that runs wasmtime itself: adds the imports, and if it likes the filtered
-//! `wasi:filesystem`, to its own linker.
+//! A host that runs wasmtime itself can add the `transom:fs` imports to its own linker, and the
+//! filtered `wasi:filesystem` too if it likes.
 //!
 //! The functions are async, and need a tokio runtime. Limits on time and memory are then the
 //! host's own to set. `examples/custom_world.rs` shows a world that mixes these imports with others.

@@ -41,7 +41,10 @@ pub(crate) fn config() -> Config {
     let mut config = Config::new();
     config
         .epoch_interruption(true)
+        // WASI has no interface for a 64-bit guest.
         .wasm_memory64(false)
+        // Atomic instructions run, but on ordinary memories only: see `compile::atomics`.
+        .shared_memory(false)
         .wasm_backtrace_max_frames(None)
         .generate_address_map(false)
         .native_unwind_info(false)
@@ -83,7 +86,9 @@ fn pool(instances: usize, resident: usize) -> PoolingAllocationConfig {
     pool.total_component_instances(each(1))
         .total_stacks(each(1))
         .total_core_instances(each(CORE_INSTANCES))
-        .total_memories(each(MEMORIES))
+        // A heap of garbage-collected objects and exceptions takes a memory's slot too.
+        .total_memories(each(MEMORIES + 1))
+        .total_gc_heaps(each(1))
         .total_tables(each(TABLES))
         .max_core_instances_per_component(CORE_INSTANCES as u32)
         .max_memories_per_component(MEMORIES as u32)

@@ -1,4 +1,7 @@
 //! Why a guest did not start.
+//!
+//! These errors go to the embedder, and never to a guest. A refusal may quote names from the guest's
+//! own bytes, so its text is cut and escaped before anyone prints it.
 
 /// Why a guest could not be loaded or started. Once it has started, its fate is a [`Report`](crate::Report).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,27 +1,62 @@
-//! A compiled command.
+//! A compiled command, which is either a `wasi:cli` component or a WASI preview 1 module.
+//!
+//! The two differ only in how they are started. Both get the same store, and so the same view,
+//! limits and report.
 
 use std::sync::Arc;
 
 use transom_fs::View;
-use wasmtime::component::Component;
+use wasmtime::{Engine, InstancePre, Store};
 use wasmtime_wasi::p2::bindings::CommandPre;
 
+use crate::compile::Compiled;
 use crate::run::State;
 use crate::shared::Shared;
+use crate::wasi::preview1;
 use crate::{Report, Run, SandboxError};
 
-/// A `wasi:cli` command, compiled and linked. Load it once and run it many times; clones are cheap.
+/// A command, compiled and linked. Load it once and run it many times; clones are cheap.
 #[derive(Clone)]
 pub struct Guest {
     sandbox: Arc<Shared>,
-    command: Arc<CommandPre<State>>,
+    command: Arc<Command>,
+}
+
+enum Command {
+    Component(CommandPre<State>),
+    Module(InstancePre<State>),
+}
+
+impl Command {
+    fn engine(&self) -> &Engine {
+        match self {
+            Self::Component(command) => command.engine(),
+            Self::Module(command) => command.module().engine(),
+        }
+    }
+
+    /// Runs a new instance, and gives its exit code if it returns.
+    async fn call(&self, store: &mut Store<State>) -> wasmtime::Result<i32> {
+        match self {
+            Self::Component(command) => {
+                let command = command.instantiate_async(&mut *store).await?;
+                Ok(i32::from(command.wasi_cli_run().call_run(store).await?.is_err()))
+            }
+            Self::Module(command) => preview1::run(command, store).await.map(|()| 0),
+        }
+    }
 }
 
 impl Guest {
-    pub(crate) fn new(sandbox: &Arc<Shared>, component: &Component) -> Result<Self, SandboxError> {
-        let command = CommandPre::new(sandbox.loader.link(component)?);
-        let command = command
-            .map_err(|cause| SandboxError::invalid(format!("it is not a `wasi:cli` command: {cause:#}")))?;
+    pub(crate) fn new(sandbox: &Arc<Shared>, compiled: &Compiled) -> Result<Self, SandboxError> {
+        let command = match compiled {
+            Compiled::Module(module) => Command::Module(sandbox.loader.link_module(module)?),
+            Compiled::Component(_) => {
+                CommandPre::new(sandbox.loader.link(compiled)?).map(Command::Component).map_err(|cause| {
+                    SandboxError::invalid(format!("it is not a `wasi:cli` command: {cause:#}"))
+                })?
+            }
+        };
         Ok(Self { sandbox: sandbox.clone(), command: Arc::new(command) })
     }
 
@@ -37,12 +72,9 @@ impl Guest {
         let arguments = run.arguments("guest");
         let mut session = scheduler.admit(run, view).await?;
         let mut store = State::store(self.command.engine(), &scheduler.limits, &arguments);
-        let call = async |store: &mut _| {
-            let command = self.command.instantiate_async(&mut *store).await?;
-            Ok(i32::from(command.wasi_cli_run().call_run(store).await?.is_err()))
-        };
+        let call = async |store: &mut _| self.command.call(store).await;
         let (report, _) = session.run(&mut store, view, call).await;
-        // Its place in the pool must be free before the next run is admitted.
+        // Its slot in the pool must be free before the next run is admitted.
         drop(store);
         Ok(report)
     }

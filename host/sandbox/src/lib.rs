@@ -32,6 +32,7 @@ mod error;
 mod guest;
 mod imports;
 mod limits;
+mod linkers;
 mod loader;
 mod policy;
 mod run;

@@ -30,7 +30,7 @@ pub struct Limits {
     pub queue: usize,
     /// The size of a guest's bytes or a script's source. 128 MiB.
     pub guest_size: usize,
-    /// The time to compile one guest. 30 s.
+    /// The processor time to compile one guest, over all cores. 5 minutes.
     pub compile_time: Duration,
     /// The memory to compile one guest, in bytes. 2 GiB.
     pub compile_memory: usize,
@@ -55,7 +55,7 @@ impl Default for Limits {
             concurrency: 64,
             queue: 1024,
             guest_size: 128 * MIB,
-            compile_time: Duration::from_secs(30),
+            compile_time: Duration::from_secs(5 * 60),
             compile_memory: 2048 * MIB,
             cache_size: 1024 * MIB,
             repls: 16,

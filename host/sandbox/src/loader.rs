@@ -1,19 +1,23 @@
-//! From bytes to a linked component, by way of the cache and a queue for the compiler.
+//! Turns bytes into a linked guest.
+//!
+//! A load looks in the cache, and otherwise waits in a bounded queue for one of a few compilers. Who
+//! vouches for the bytes decides where they are compiled, under which limits, and for which engine.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use tokio::sync::Semaphore;
 use transom_fs::Cancel;
-use wasmtime::Engine;
-use wasmtime::component::{Component, InstancePre, Linker};
+use wasmtime::component::InstancePre;
+use wasmtime::{Engine, Module};
 
-use crate::compile::{self, Cache, Origin, Venue};
+use crate::compile::{self, Cache, Compiled, Origin, Process};
 use crate::engine::{GUEST_RESIDENT, INTERPRETER_RESIDENT};
+use crate::linkers::Linkers;
 use crate::run::State;
 use crate::stop::StopOnDrop;
 use crate::threads::off_runtime;
-use crate::{Compiler, Limits, SandboxError, embed, engine};
+use crate::{Compiler, Limits, SandboxError, engine, on_worker_thread};
 
 /// Each compiler uses every core, and may take its whole memory limit.
 const COMPILERS: usize = 2;
@@ -37,21 +41,13 @@ pub(crate) struct Pools {
 pub(crate) struct Loader {
     limits: Limits,
     /// Each has its own engine and pool, unless there are no pools.
-    for_guests: Arc<Linker<State>>,
-    for_interpreters: Arc<Linker<State>>,
+    for_guests: Arc<Linkers>,
+    for_interpreters: Arc<Linkers>,
     cache: Option<Cache>,
     compiler: Option<Compiler>,
     compilers: Semaphore,
     /// For untrusted bytes that are being compiled or wait to be.
     compile_queue: Semaphore,
-}
-
-fn linker(engine: &Engine) -> wasmtime::Result<Arc<Linker<State>>> {
-    let mut linker = Linker::new(engine);
-    embed::add_wasi_to_linker(&mut linker)?;
-    embed::add_to_linker(&mut linker)?;
-    compile::add_exit_to_linker(&mut linker)?;
-    Ok(Arc::new(linker))
 }
 
 impl Loader {
@@ -61,6 +57,7 @@ impl Loader {
         cache_dir: Option<PathBuf>,
         compiler: Option<Compiler>,
     ) -> wasmtime::Result<Self> {
+        let linker = |engine: &Engine| Linkers::new(engine).map(Arc::new);
         let for_guests = linker(&engine::engine(pools.map(|pools| pools.guests), GUEST_RESIDENT)?)?;
         let for_interpreters = match pools {
             None => for_guests.clone(),
@@ -81,24 +78,28 @@ impl Loader {
         [&self.for_guests, &self.for_interpreters].map(|linker| linker.engine().clone())
     }
 
-    fn engine(&self, trust: Trust) -> &Engine {
-        if trust == Trust::Ours { &self.for_interpreters } else { &self.for_guests }.engine()
+    fn linkers(&self, trust: Trust) -> &Linkers {
+        if trust == Trust::Ours { &self.for_interpreters } else { &self.for_guests }
     }
 
-    pub(crate) fn link(&self, component: &Component) -> Result<InstancePre<State>, SandboxError> {
+    /// Links what must be a component.
+    pub(crate) fn link(&self, compiled: &Compiled) -> Result<InstancePre<State>, SandboxError> {
+        let Compiled::Component(component) = compiled else {
+            return Err(SandboxError::invalid("it is a core module, and a component is needed"));
+        };
         let is_guest = Engine::same(component.engine(), self.for_guests.engine());
-        if is_guest { &self.for_guests } else { &self.for_interpreters }.instantiate_pre(component).map_err(
-            |cause| {
-                SandboxError::invalid(format!("{cause:#}; a guest may import only WASI 0.2 and `transom:fs`"))
-            },
-        )
+        Ok(if is_guest { &self.for_guests } else { &self.for_interpreters }.link_component(component)?)
     }
 
-    pub(crate) async fn component(
+    pub(crate) fn link_module(&self, module: &Module) -> Result<wasmtime::InstancePre<State>, SandboxError> {
+        Ok(self.for_guests.link_module(module)?)
+    }
+
+    pub(crate) async fn load(
         self: &Arc<Self>,
         wasm: Vec<u8>,
         trust: Trust,
-    ) -> Result<Component, SandboxError> {
+    ) -> Result<Compiled, SandboxError> {
         SandboxError::check(wasm.len(), self.limits.guest_size, "bytes in a guest")?;
         let (key, wasm) = off_runtime(move || (compile::key(&wasm), wasm)).await.ok_or_else(failed)?;
         self.cached_or_compiled(key, trust, move || Ok(wasm)).await
@@ -110,25 +111,27 @@ impl Loader {
         key: blake3::Hash,
         trust: Trust,
         wasm: impl FnOnce() -> Result<Vec<u8>, SandboxError> + Send + 'static,
-    ) -> Result<Component, SandboxError> {
+    ) -> Result<Compiled, SandboxError> {
         let cached = || {
             let this = self.clone();
-            off_runtime(move || this.cache.as_ref().and_then(|cache| cache.get(this.engine(trust), key)))
+            off_runtime(move || {
+                this.cache.as_ref().and_then(|cache| cache.get(this.linkers(trust).engine(), key))
+            })
         };
-        if let Some(component) = cached().await.ok_or_else(failed)? {
-            return Ok(component);
+        if let Some(compiled) = cached().await.ok_or_else(failed)? {
+            return Ok(compiled);
         }
-        let place = (trust == Trust::None).then(|| self.compile_queue.try_acquire()).transpose();
-        let _place = place.map_err(|_| SandboxError::Busy(self.limits.queue))?;
+        let queued = (trust == Trust::None).then(|| self.compile_queue.try_acquire()).transpose();
+        let _queued = queued.map_err(|_| SandboxError::Busy(self.limits.queue))?;
         let _turn = self.compilers.acquire().await;
         // Another load of the same bytes may have had the turn before.
-        if let Some(component) = cached().await.ok_or_else(failed)? {
-            return Ok(component);
+        if let Some(compiled) = cached().await.ok_or_else(failed)? {
+            return Ok(compiled);
         }
         let (this, stop) = (self.clone(), StopOnDrop(Cancel::new()));
         let cancel = stop.0.clone();
         let compile = move || this.compile(key, &wasm()?, trust, &cancel);
-        tokio::task::spawn_blocking(compile).await.map_err(|_| failed())?
+        on_worker_thread(compile).await.map_err(|error| SandboxError::Unavailable(error.to_string()))?
     }
 
     fn compile(
@@ -137,14 +140,14 @@ impl Loader {
         wasm: &[u8],
         trust: Trust,
         cancel: &Cancel,
-    ) -> Result<Component, SandboxError> {
+    ) -> Result<Compiled, SandboxError> {
         let generous = Limits {
             compile_time: std::time::Duration::from_secs(3600),
             compile_memory: 1 << 36,
             ..Limits::default()
         };
-        let venue = match (trust, &self.compiler) {
-            (Trust::None, Some(compiler)) => Venue::Child(compiler, &self.limits),
+        let process = match (trust, &self.compiler) {
+            (Trust::None, Some(compiler)) => Process::Child(compiler, &self.limits),
             (Trust::None, None) => {
                 let advice = "call `transom::compile_if_asked()` first in `main`, or name the `transom` command as the sandbox's compiler";
                 return Err(SandboxError::Unavailable(format!(
@@ -152,16 +155,16 @@ impl Loader {
                 )));
             }
             // A child gives the compiler's memory back when it is done.
-            (Trust::Ours, Some(compiler)) => Venue::Child(compiler, &generous),
-            (Trust::Ours | Trust::Caller, _) => Venue::ThisProcess,
+            (Trust::Ours, Some(compiler)) => Process::Child(compiler, &generous),
+            (Trust::Ours | Trust::Caller, _) => Process::Current,
         };
         let origin = if trust == Trust::Ours { Origin::Interpreter } else { Origin::Guest };
         compile::compile(
-            self.engine(trust),
+            self.linkers(trust),
             self.cache.as_ref().map(|cache| (cache, key)),
             wasm,
             origin,
-            venue,
+            process,
             cancel,
         )
     }

@@ -118,12 +118,12 @@ impl Sandbox {
     /// Loads a component, a WASI preview 1 module, or the text of either. Unless it is cached, it is
     /// compiled in a child process under limits; dropping the future kills that.
     pub async fn load(&self, wasm: impl Into<Vec<u8>>) -> Result<Guest, SandboxError> {
-        Guest::new(&self.shared, &self.shared.loader.component(wasm.into(), Trust::None).await?)
+        Guest::new(&self.shared, &self.shared.loader.load(wasm.into(), Trust::None).await?)
     }
 
     /// As [`Self::load`], but compiles in this process, where hostile bytes could take all its time and memory.
     pub async fn load_trusted(&self, wasm: impl Into<Vec<u8>>) -> Result<Guest, SandboxError> {
-        Guest::new(&self.shared, &self.shared.loader.component(wasm.into(), Trust::Caller).await?)
+        Guest::new(&self.shared, &self.shared.loader.load(wasm.into(), Trust::Caller).await?)
     }
 
     /// Loads a component that exports `fs-access`, to narrow a view with. It is compiled as by [`Self::load`].
@@ -131,7 +131,7 @@ impl Sandbox {
         WasmPolicy::new(
             &self.shared,
             &self.policies,
-            &self.shared.loader.component(wasm.into(), Trust::None).await?,
+            &self.shared.loader.load(wasm.into(), Trust::None).await?,
         )
     }
 

@@ -17,10 +17,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use wasmtime::Engine;
-use wasmtime::component::Component;
+
+use super::Compiled;
 
 /// Changes with the layout of an entry, or with how a guest is prepared.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 const EXTENSION: &str = "cwasm";
 const RECEIPT_EXTENSION: &str = "verified";
 /// A smaller entry is verified at each use, which takes under a millisecond.
@@ -58,7 +59,7 @@ impl Cache {
             .ok_or_else(|| io::Error::other("other users can write to it"))
     }
 
-    pub(crate) fn get(&self, engine: &Engine, key: blake3::Hash) -> Option<Component> {
+    pub(crate) fn get(&self, engine: &Engine, key: blake3::Hash) -> Option<Compiled> {
         self.check_dir().ok()?;
         let path = self.path(key);
         let file = File::open(&path).ok()?;
@@ -77,11 +78,11 @@ impl Cache {
             }
         }
         // SAFETY: only this user can have written the file, `put` writes only compiler output, and
-        // the checksum shows that it is still what `put` wrote. Wasmtime ignores the bytes after it.
-        let mapped = unsafe { Component::deserialize_file(engine, &path) };
+        // the checksum shows that it is still what `put` wrote.
+        let mapped = unsafe { Compiled::from_file(engine, &path) };
         // A `noexec` mount lets no code be mapped from it, but a copy in memory can run.
         // SAFETY: as above.
-        mapped.ok().or_else(|| unsafe { Component::deserialize(engine, fs::read(&path).ok()?) }.ok())
+        mapped.ok().or_else(|| unsafe { Compiled::from_bytes(engine, &fs::read(&path).ok()?) }.ok())
     }
 
     pub(crate) fn put(&self, key: blake3::Hash, compiled: &[u8]) -> Option<()> {

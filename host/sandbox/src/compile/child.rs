@@ -1,21 +1,32 @@
-//! The compiler's process. It reads an origin and a guest on standard input, and writes the compiled
-//! form to standard output or why not to standard error.
+//! The compiler's process.
+//!
+//! It first limits itself, as its environment tells it to. Then it reads an origin and a guest on
+//! standard input, and writes the compiled form to standard output, or why not to standard error.
+//! Its time is counted as processor time over all threads, so a busy host makes it slow but cannot
+//! make it fail.
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::time::{ClockId, clock_gettime};
 
 use super::Origin;
 use crate::limits::{MEMORIES, compiled_bytes};
+use crate::linkers::Linkers;
 
-/// Makes a program the compiler. Its values are the memory limit and the seconds of processor time.
+/// Makes a program the compiler. Its values are the bytes of memory and the milliseconds of
+/// processor time that it may use.
 pub(super) const VARIABLE: &str = "TRANSOM_COMPILER";
 /// Starts the output, so that nothing else that a program prints is ever loaded as code.
 pub(super) const GREETING: &[u8] = concat!("transom compiler ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 /// The exit status for bytes that are not a valid guest.
 pub(super) const INVALID: i32 = 65;
+/// The exit status once the processor time is used up.
+pub(super) const OUT_OF_TIME: i32 = 66;
+const CLOCK_CHECK: Duration = Duration::from_millis(5);
 
 static THIS_PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
@@ -65,22 +76,44 @@ pub fn serve_as_compiler() {
     std::process::exit(status);
 }
 
-fn limit_self(limits: &str) -> std::io::Result<()> {
-    for (resource, most) in [Resource::Data, Resource::Cpu].into_iter().zip(limits.split(',')) {
-        let most: u64 = most.parse().map_err(std::io::Error::other)?;
-        let most = Some(getrlimit(resource).current.map_or(most, |inherited| inherited.min(most)));
-        let limited = setrlimit(resource, Rlimit { current: most, maximum: most });
-        // macOS refuses a limit below what the process has already reserved.
-        if cfg!(target_os = "linux") {
-            limited?;
+fn processor_time() -> Duration {
+    Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default()
+}
+
+/// Lowers a limit, unless the process has inherited a lower one.
+fn lower(resource: Resource, soft: u64, hard: u64) -> rustix::io::Result<()> {
+    let inherited = getrlimit(resource).current.unwrap_or(u64::MAX);
+    setrlimit(resource, Rlimit { current: Some(soft.min(inherited)), maximum: Some(hard.min(inherited)) })
+}
+
+fn limit_time(most: Duration) -> std::io::Result<()> {
+    // What the program did before it became the compiler is no fault of the guest's.
+    let end = processor_time().saturating_add(most);
+    let watch = move || {
+        while processor_time() < end {
+            std::thread::sleep(CLOCK_CHECK);
         }
+        std::process::exit(OUT_OF_TIME);
+    };
+    _ = std::thread::Builder::new().stack_size(64 << 10).spawn(watch);
+    // The kernel's own limit counts whole seconds, but holds even where no thread could be started.
+    Ok(lower(Resource::Cpu, end.as_secs().saturating_add(1), end.as_secs().saturating_add(2))?)
+}
+
+fn limit_self(limits: &str) -> std::io::Result<()> {
+    let parse = |number: &str| number.parse::<u64>().map_err(std::io::Error::other);
+    let (bytes, milliseconds) = limits.split_once(',').unwrap_or_default();
+    let limited = lower(Resource::Data, parse(bytes)?, parse(bytes)?);
+    // macOS refuses a limit below what the process has already reserved.
+    if cfg!(target_os = "linux") {
+        limited?;
     }
     setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
     // It gives way to the host's queries, and dies with the host.
     _ = rustix::process::nice(5);
     #[cfg(target_os = "linux")]
     rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
-    Ok(())
+    limit_time(Duration::from_millis(parse(milliseconds)?))
 }
 
 fn serve() -> std::io::Result<i32> {
@@ -91,14 +124,16 @@ fn serve() -> std::io::Result<i32> {
     let mut config = crate::engine::config();
     // A memory too sparse for this is filled as each instance starts.
     config.memory_guaranteed_dense_image_size(compiled_bytes(bytes.len()) / (2 * MEMORIES as u64));
-    let engine = wasmtime::Engine::new(&config).map_err(std::io::Error::other)?;
-    match super::precompile(&engine, &bytes, origin) {
+    let linkers = wasmtime::Engine::new(&config).and_then(|engine| Linkers::new(&engine));
+    match super::prepare::precompile(&linkers.map_err(std::io::Error::other)?, &bytes, origin) {
         Ok(compiled) => {
             let mut stdout = std::io::stdout();
             stdout.write_all(GREETING)?;
             stdout.write_all(&compiled)?;
             stdout.flush().map(|()| 0)
         }
-        Err(why) => std::io::stderr().write_all(format!("{why:.4000}").as_bytes()).map(|()| INVALID),
+        Err(why) => {
+            std::io::stderr().write_all(format!("{:.4000}", why.to_string()).as_bytes()).map(|()| INVALID)
+        }
     }
 }

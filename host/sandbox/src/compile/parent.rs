@@ -1,17 +1,22 @@
-//! Starts the compiler's process, and kills it at a limit.
+//! The host's end of the compiler's process.
+//!
+//! It starts the child, feeds it the guest, and turns the way that it ended into an error that names
+//! the limit, if one was reached. The child holds itself to its time and memory. This end bounds its
+//! output, and kills it when the load is dropped.
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use rustix::process::{Resource, getrlimit};
+use rustix::process::{Resource, Signal, getrlimit};
 use transom_fs::Cancel;
 
 use super::Origin;
-use super::child::{self, GREETING, INVALID};
+use super::child::{self, GREETING, INVALID, OUT_OF_TIME};
 use crate::engine::{is_capped, memory_cap_advice};
 use crate::limits::compiled_bytes;
 use crate::{Limits, SandboxError};
@@ -44,13 +49,17 @@ impl Compiler {
         limits: &Limits,
         cancel: &Cancel,
     ) -> Result<Vec<u8>, SandboxError> {
-        // Only a backstop for a host that was killed: the host's own clock comes first.
-        let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
-        let processor_seconds = limits.compile_time.as_secs().saturating_add(2).saturating_mul(cores);
-        let unavailable = |cause: io::Error| failure(&cause.to_string());
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let milliseconds = u64::try_from(limits.compile_time.as_millis()).unwrap_or(u64::MAX);
+        let unavailable = |cause: io::Error| match cause.kind() {
+            io::ErrorKind::WouldBlock => {
+                failure(&format!("{cause}; raise the limit on processes (`ulimit -u`)"))
+            }
+            _ => failure(&cause.to_string()),
+        };
         let mut child = Command::new(&self.program)
             .args(&self.args)
-            .env(child::VARIABLE, format!("{},{processor_seconds}", limits.compile_memory))
+            .env(child::VARIABLE, format!("{},{milliseconds}", limits.compile_memory))
             .env("RAYON_NUM_THREADS", cores.min(8).to_string())
             // glibc would reserve 64 MiB for each thread's heap, which counts toward `ulimit -v`.
             .envs(is_capped(Resource::As).then_some(("MALLOC_ARENA_MAX", "1")))
@@ -60,10 +69,9 @@ impl Compiler {
             .stderr(Stdio::piped())
             .spawn()
             .map_err(unavailable)?;
-        let cancel = cancel.clone().with_timeout(limits.compile_time);
         let most = compiled_bytes(bytes.len());
         let (status, mut compiled, complaint) =
-            converse(&mut child, [&[origin as u8], bytes], most + 1, &cancel).map_err(unavailable)?;
+            converse(&mut child, [&[origin as u8], bytes], most + 1, cancel).map_err(unavailable)?;
         let complaint = String::from_utf8_lossy(&complaint);
         let is_out_of_memory =
             ["memory allocation", "out of memory"].iter().any(|sign| complaint.contains(sign));
@@ -77,10 +85,13 @@ impl Compiler {
                 Ok(compiled)
             }
             Some(INVALID) => Err(SandboxError::invalid(complaint)),
-            _ if cancel.check().is_err() => Err(SandboxError::LimitExceeded {
-                limit: "ms to compile a guest",
-                value: limits.compile_time.as_millis() as u64,
-            }),
+            code if code == Some(OUT_OF_TIME) || status.signal() == Some(Signal::XCPU.as_raw()) => {
+                Err(SandboxError::LimitExceeded {
+                    limit: "ms of processor time to compile a guest (`compile_time`)",
+                    value: milliseconds,
+                })
+            }
+            _ if cancel.check().is_err() => Err(failure("it was cancelled")),
             _ if is_out_of_memory && is_memory_capped_below(limits.compile_memory) => {
                 Err(failure("it ran out of memory"))
             }

@@ -1,5 +1,7 @@
-//! The instances of all of a sandbox's policy components. There may be a policy for each tenant, so
-//! only the most recently used keep theirs, and none can take a guest's place in the pool.
+//! The instances of all of a sandbox's policy components.
+//!
+//! There may be a policy for each tenant, so their number is bounded. Only the most recently used
+//! policies keep an instance, and none can take a guest's slot in the pool.
 
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -26,7 +28,7 @@ struct Table {
 }
 
 /// The right to one instance, which is kept for the next verdict if it is here at the end.
-pub(super) struct Place<'a> {
+pub(super) struct Lease<'a> {
     of: &'a Instances,
     policy: u64,
     pub(super) instance: Option<Instance>,
@@ -38,7 +40,7 @@ impl Instances {
     }
 
     /// Waits if all are busy, which each can be only for the time of one verdict.
-    pub(super) fn place(&self, policy: u64) -> Place<'_> {
+    pub(super) fn lease(&self, policy: u64) -> Lease<'_> {
         let table = self.freed.wait_while(self.table(), |table| table.busy == POLICY_INSTANCES);
         let mut table = table.unwrap_or_else(PoisonError::into_inner);
         let own = table.idle.iter().rposition(|(id, _)| *id == policy);
@@ -47,7 +49,7 @@ impl Instances {
         if table.busy + table.idle.len() > POLICY_INSTANCES {
             table.idle.pop_front();
         }
-        Place { of: self, policy, instance }
+        Lease { of: self, policy, instance }
     }
 
     pub(super) fn forget(&self, policy: u64) {
@@ -55,7 +57,7 @@ impl Instances {
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for Lease<'_> {
     fn drop(&mut self) {
         let mut table = self.of.table();
         table.idle.extend(self.instance.take().map(|instance| (self.policy, instance)));

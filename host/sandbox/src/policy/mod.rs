@@ -1,7 +1,12 @@
 //! A policy written as a WebAssembly component.
+//!
+//! A view asks its hooks from plain threads, with no async runtime. So each verdict is polled to its
+//! end on the thread that asked, under a time limit of its own. Instances are kept between verdicts,
+//! and one that traps or overruns is thrown away.
 
 mod instances;
 
+use std::fmt::Display;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -10,9 +15,9 @@ use std::time::{Duration, Instant};
 
 pub(crate) use instances::Instances;
 use transom_fs::{FsAccess, HookError, Kind, Verdict};
-use wasmtime::component::Component;
 
 use crate::SandboxError;
+use crate::compile::Compiled;
 use crate::run::State;
 use crate::shared::Shared;
 
@@ -61,12 +66,17 @@ impl WasmPolicy {
     pub(crate) fn new(
         sandbox: &Arc<Shared>,
         instances: &Arc<Instances>,
-        component: &Component,
+        compiled: &Compiled,
     ) -> Result<Self, SandboxError> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let policy = bindings::PolicyPre::new(sandbox.loader.link(component)?);
-        let policy = policy
-            .map_err(|cause| SandboxError::invalid(format!("it is not a `transom:fs/policy`: {cause:#}")))?;
+        let refusal = |cause: &dyn Display| {
+            SandboxError::invalid(format!("it is not a `transom:fs/policy`: {cause:#}"))
+        };
+        if let Compiled::Module(_) = compiled {
+            return Err(refusal(&"it is a core module, and not a component"));
+        }
+        let policy =
+            bindings::PolicyPre::new(sandbox.loader.link(compiled)?).map_err(|cause| refusal(&cause))?;
         let id = NEXT_ID.fetch_add(1, Relaxed);
         Ok(Self(Arc::new(Inner { sandbox: sandbox.clone(), instances: instances.clone(), policy, id })))
     }
@@ -76,18 +86,19 @@ impl FsAccess for WasmPolicy {
     fn check(&self, path: &str, kind: Kind) -> Result<Verdict, HookError> {
         let Inner { sandbox, instances, policy, id } = &*self.0;
         let limits = &sandbox.scheduler.limits;
-        let mut place = instances.place(*id);
+        let mut lease = instances.lease(*id);
         let ask = async {
-            let (mut store, instance) = match place.instance.take() {
+            let (mut store, instance) = match lease.instance.take() {
                 Some(kept) => kept,
                 None => {
                     let mut store = State::store(policy.engine(), limits, &[]);
+                    store.data_mut().count_as_kept(&sandbox.scheduler.budget);
                     let instance = policy.instantiate_async(&mut store).await?;
                     (store, instance)
                 }
             };
             let verdict = instance.call_fs_access(&mut store, path, kind.into()).await?;
-            place.instance = Some((store, instance));
+            lease.instance = Some((store, instance));
             wasmtime::Result::<_>::Ok(verdict)
         };
         // The call is async only to have a stack of its own and to yield at each tick. A policy

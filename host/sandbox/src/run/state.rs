@@ -12,10 +12,14 @@ use super::stdio::{Input, Output, Stdio, Stream};
 use crate::Limits;
 use crate::access::{Access, HasAccess};
 use crate::limits::{CALL_BYTES, OTHER_HANDLES, RANDOM_BYTES};
+use crate::wasi::http::Http;
+use crate::wasi::preview1::Preview1;
 
 pub(crate) struct State {
     wasi: WasiCtx,
-    table: ResourceTable,
+    pub(crate) table: ResourceTable,
+    pub(crate) http: Http,
+    pub(crate) preview1: Preview1,
     pub(super) access: Access,
     pub(super) memory: MemoryLimit,
     pub(super) stdio: Stdio,
@@ -40,18 +44,30 @@ impl State {
         let mut table = ResourceTable::new();
         table.set_max_capacity(handles);
         let memory = MemoryLimit::new(limits.memory);
-        let mut store =
-            Store::new(engine, Self { wasi, table, access: Access::none(limits.open_files), memory, stdio });
+        let mut store = Store::new(
+            engine,
+            Self {
+                wasi,
+                table,
+                http: Http::default(),
+                preview1: Preview1::default(),
+                access: Access::none(limits.open_files),
+                memory,
+                stdio,
+            },
+        );
         store.limiter_async(|state| &mut state.memory);
         store.set_hostcall_fuel(CALL_BYTES);
         store.set_max_component_handles(handles);
-        store.epoch_deadline_callback(|_| Ok(UpdateDeadline::Yield(1)));
+        store.epoch_deadline_callback(|store| {
+            store.data().access.freshness.note_event();
+            Ok(UpdateDeadline::Yield(1))
+        });
         store.set_epoch_deadline(1);
         store
     }
 
     /// Counts a new instance's memory against `budget` from now on, as kept state.
-    #[expect(dead_code, reason = "policy components are not counted yet")]
     pub(crate) fn count_as_kept(&mut self, budget: &MemoryBudget) {
         self.charge(budget);
     }

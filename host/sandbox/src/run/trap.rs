@@ -1,9 +1,14 @@
 //! Says what a trap was, and which limit if it was one.
+//!
+//! Wasmtime's own messages name neither our limits nor their values, so the ones that stand for a
+//! limit are reworded. Any other is passed on, cut and escaped, since it may quote the guest.
 
-use wasmtime::Trap;
 use wasmtime::component::ResourceTableError;
+use wasmtime::{ThrownException, Trap};
+use wasmtime_wasi_http::FieldMapError;
 
 use crate::limits::{CALL_BYTES, CORE_INSTANCES, MEMORIES, OTHER_HANDLES, RANDOM_BYTES, TABLES, WASM_STACK};
+use crate::wasi::http::HEADER_BYTES;
 
 pub(super) fn describe(trap: &wasmtime::Error) -> String {
     let cause = trap.root_cause().to_string();
@@ -11,6 +16,11 @@ pub(super) fn describe(trap: &wasmtime::Error) -> String {
         (Some(Trap::StackOverflow), _) => {
             format!("stack overflow: over the stack limit of {WASM_STACK} bytes")
         }
+        (Some(Trap::AtomicWaitNonSharedMemory), _) => {
+            "an atomic wait cannot block here: only a core module's wait on a shared memory can".into()
+        }
+        _ if trap.is::<FieldMapError>() => format!("over the limit of {HEADER_BYTES} bytes of HTTP headers"),
+        _ if trap.is::<ThrownException>() => "it threw an exception that nothing caught".into(),
         (_, Some(ResourceTableError::Full)) => format!("over the limit of {OTHER_HANDLES} handles"),
         _ if let Some(refusal) = crate::engine::memory_refusal(trap) => refusal,
         // Wasmtime gives these no type.

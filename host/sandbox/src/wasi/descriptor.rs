@@ -1,36 +1,33 @@
-//! `wasi:filesystem/types` over a view. Link counts, directory sizes and times, inode numbers and
-//! listing order all come from what is visible alone.
-
-use std::sync::PoisonError;
-use std::time::{Duration, Instant};
+//! `wasi:filesystem/types` over a view.
+//!
+//! Each call that reads anything of the tree resolves its path through the view, from the root. Link
+//! counts, directory sizes and times, inode numbers and listing order all come from what is visible
+//! alone, so none of them moves with a hidden entry.
 
 use transom_fs::{Error, Files, Kind, Metadata};
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::clocks::wall_clock::Datetime;
 use wasmtime_wasi::p2::bindings::filesystem::preopens;
 use wasmtime_wasi::p2::bindings::filesystem::types::{
-    self, Advice, Descriptor, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry,
-    DirectoryEntryStream, ErrorCode, MetadataHashValue, NewTimestamp, OpenFlags, PathFlags,
+    self, Advice, Descriptor, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntryStream,
+    ErrorCode, MetadataHashValue, NewTimestamp, OpenFlags, PathFlags,
 };
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult, IoError};
 
 use super::FileSystem;
 use super::file_stream::{Failure, FileStream, READ_AHEAD, read_at};
-use super::handles::{LastStat, Listing, Opened, error_code};
+use super::freshness::{RecentStat, Stamp};
+use super::handles::{Opened, error_code};
 use crate::access::Effort;
 
 type Handle = Resource<Descriptor>;
 
-/// A listing that is read straight through is one answer, as a query's page is, and so are the two
-/// halves of a `stat`. After a pause this long the policy may have changed, so it is asked again.
-const PAUSE: Duration = Duration::from_micros(100);
-
 /// The bindings name the stock types, and the table holds ours. It checks the type at each use.
-fn retype<A: 'static, B: 'static>(handle: &Resource<A>) -> Resource<B> {
+pub(super) fn retype<A: 'static, B: 'static>(handle: &Resource<A>) -> Resource<B> {
     Resource::new_own(handle.rep())
 }
 
-fn descriptor_type(kind: Kind) -> DescriptorType {
+pub(super) fn descriptor_type(kind: Kind) -> DescriptorType {
     match kind {
         Kind::File => DescriptorType::RegularFile,
         Kind::Dir => DescriptorType::Directory,
@@ -39,7 +36,7 @@ fn descriptor_type(kind: Kind) -> DescriptorType {
     }
 }
 
-fn stat(metadata: Metadata) -> DescriptorStat {
+fn stat(metadata: &Metadata) -> DescriptorStat {
     let since_1970 = metadata.modified.and_then(|nanos| u128::try_from(nanos).ok());
     let modified = since_1970.map(|nanos| Datetime {
         seconds: (nanos / 1_000_000_000) as u64,
@@ -57,19 +54,25 @@ fn stat(metadata: Metadata) -> DescriptorStat {
 }
 
 /// The inode number that a guest sees: a hash of the real path.
-fn identity(path: &str) -> MetadataHashValue {
+pub(super) fn identity(path: &str) -> MetadataHashValue {
     let hash = blake3::hash(path.as_bytes());
     let words = hash.as_bytes().as_chunks().0;
     MetadataHashValue { lower: u64::from_le_bytes(words[0]), upper: u64::from_le_bytes(words[1]) }
 }
 
-impl FileSystem<'_> {
-    fn opened(&self, handle: &Handle) -> FsResult<&Opened> {
-        Ok(self.table.get(&retype(handle))?)
-    }
+/// The path of `name` in `dir`, where the root is `.`.
+pub(super) fn join(dir: &str, name: &str) -> String {
+    if dir == "." { name.into() } else { [dir, "/", name].concat() }
+}
 
-    fn last_stat(&mut self, dir: &Handle) -> FsResult<&mut Option<LastStat>> {
-        Ok(&mut self.table.get_mut::<Opened>(&retype(dir))?.last_stat)
+/// The root is its own parent.
+pub(super) fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or(".", |(parent, _)| parent)
+}
+
+impl FileSystem<'_> {
+    pub(super) fn opened(&self, handle: &Handle) -> FsResult<&Opened> {
+        Ok(self.table.get(&retype(handle))?)
     }
 
     /// The path from the root of `path` under a directory.
@@ -78,8 +81,7 @@ impl FileSystem<'_> {
             Opened { file: Some(_), .. } => Err(ErrorCode::NotDirectory.into()),
             _ if path.is_empty() => Err(ErrorCode::NoEntry.into()),
             _ if path.starts_with('/') => Err(ErrorCode::NotPermitted.into()),
-            dir if &*dir.path == "." => Ok(path.into()),
-            dir => Ok(format!("{}/{path}", dir.path)),
+            dir => Ok(join(&dir.path, path)),
         }
     }
 
@@ -91,39 +93,67 @@ impl FileSystem<'_> {
         Ok(self.access.ask(effort, |view| view.with_files(operate)).await.map_err(error_code)?)
     }
 
-    async fn metadata(&mut self, path: String, flags: PathFlags) -> FsResult<Metadata> {
-        self.files(effort(&path), move |files| {
-            files.metadata(&path, flags.contains(PathFlags::SYMLINK_FOLLOW))
-        })
-        .await
+    pub(super) fn stamp(&self) -> Stamp {
+        Stamp { events: self.access.freshness.events(), refreshes: self.access.refreshes() }
     }
 
-    async fn next_visible(&mut self, handle: &Resource<Listing>) -> FsResult<Option<(String, Kind)>> {
-        loop {
-            let (listing, now) = (self.table.get_mut(handle)?, Instant::now());
-            listing.last_read = listing.last_read.filter(|&last| now - last < PAUSE).map(|_| now);
-            let (name, _) = match listing.names.next() {
-                Some(entry) if listing.last_read.is_none() => entry,
-                current => return Ok(current),
-            };
-            let path = format!("{}/{name}", listing.dir);
-            match self.metadata(path, PathFlags::empty()).await {
-                Ok(metadata) => return Ok(Some((name, metadata.kind))),
-                Err(error) if error.downcast_ref() == Some(&ErrorCode::NoEntry) => {}
-                Err(error) => return Err(error),
-            }
-        }
+    /// As [`Self::files`], with the stamp under which the answer holds.
+    pub(super) async fn ask_stamped<T: Send + 'static>(
+        &mut self,
+        effort: Effort,
+        operate: impl FnOnce(&mut Files) -> Result<T, Error> + Send + 'static,
+    ) -> FsResult<(T, Stamp)> {
+        // A refresh during the asking may have come too late for it. The asking is itself an event.
+        let refreshes = self.access.refreshes();
+        let answer = self.files(effort, operate).await?;
+        Ok((answer, Stamp { events: self.access.freshness.events(), refreshes }))
+    }
+
+    /// An entry's inode number and the rest of its `stat`, which is kept as the most recent.
+    async fn metadata(
+        &mut self,
+        path: String,
+        flags: PathFlags,
+    ) -> FsResult<(MetadataHashValue, DescriptorStat)> {
+        let follow = flags.contains(PathFlags::SYMLINK_FOLLOW);
+        let effort = effort(&path);
+        let ask =
+            move |files: &mut Files| Ok((files.metadata(&path, follow)?, files.last_policy_digest(), path));
+        let ((metadata, parent_policy, path), stamp) = self.ask_stamped(effort, ask).await?;
+        let answer = (identity(&metadata.path), stat(&metadata));
+        self.access.freshness.recent().stat =
+            Some(RecentStat { stamp, asked: Some(path), followed_links: follow, metadata, parent_policy });
+        Ok(answer)
+    }
+
+    pub(super) async fn describe(
+        &mut self,
+        dir: &Handle,
+        path: &str,
+        flags: PathFlags,
+    ) -> FsResult<(MetadataHashValue, DescriptorStat)> {
+        self.metadata(self.under(dir, path)?, flags).await
+    }
+
+    /// libc's `stat` is two calls: for the inode number, with no link followed, and then for the rest.
+    /// Unless the entry is a link, the first has found all that the second needs.
+    fn second_half_of_stat(&self, path: &str, flags: PathFlags) -> Option<DescriptorStat> {
+        let (now, mut recent) = (self.stamp(), self.access.freshness.recent());
+        let first = recent.stat.as_mut().filter(|first| first.stamp == now)?;
+        let is_same_entry = first.followed_links == flags.contains(PathFlags::SYMLINK_FOLLOW)
+            || (!first.followed_links && first.metadata.kind != Kind::Symlink);
+        (first.asked.take()? == path && is_same_entry).then(|| stat(&first.metadata))
     }
 }
 
 /// A long path takes many steps, and a name that is not ASCII may take a listing.
-fn effort(path: &str) -> Effort {
+pub(super) fn effort(path: &str) -> Effort {
     if path.len() < 512 && path.is_ascii() { Effort::Slight } else { Effort::Unbounded }
 }
 
 impl preopens::Host for FileSystem<'_> {
     fn get_directories(&mut self) -> wasmtime::Result<Vec<(Handle, String)>> {
-        let root = self.table.push(Opened::new(".", None, None))?;
+        let root = self.table.push(Opened { path: ".".into(), file: None, _share: None })?;
         Ok(vec![(retype(&root), "/".into())])
     }
 }
@@ -208,8 +238,8 @@ impl types::HostDescriptor for FileSystem<'_> {
             files.open(&path, lookup.contains(PathFlags::SYMLINK_FOLLOW), how.contains(OpenFlags::DIRECTORY))
         };
         let (path, file) = self.files(effort, open).await?;
-        let share = self.access.allowance.take(path.len())?;
-        Ok(retype(&self.table.push(Opened::new(&path, file, Some(share)))?))
+        let share = self.access.allowance.take(path.len(), || self.access.memory_budget())?;
+        Ok(retype(&self.table.push(Opened { path: path.into(), file, _share: Some(share) })?))
     }
 
     async fn read(&mut self, handle: Handle, most: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
@@ -228,25 +258,18 @@ impl types::HostDescriptor for FileSystem<'_> {
     fn read_via_stream(&mut self, handle: Handle, offset: u64) -> FsResult<Resource<DynInputStream>> {
         let Opened { path, file, .. } = self.opened(&handle)?;
         let (path, file) = (path.clone(), file.ok_or(ErrorCode::IsDirectory)?);
-        let _share = self.access.allowance.take(path.len() + READ_AHEAD)?;
+        let _share = self.access.allowance.take(path.len() + READ_AHEAD, || self.access.memory_budget())?;
         let stream: DynInputStream =
             Box::new(FileStream { access: self.access.clone(), path, file, offset, fetched: None, _share });
         Ok(self.table.push(stream)?)
     }
 
     async fn read_directory(&mut self, handle: Handle) -> FsResult<Resource<DirectoryEntryStream>> {
-        let (path, last_listed) = (self.under(&handle, ".")?, self.opened(&handle)?.last_listed.clone());
-        let names = self.files(Effort::Unbounded, move |files| files.read_dir(&path)).await?;
-        let dir = self.opened(&handle)?.path.clone();
-        let bytes: usize = names.iter().map(|(name, _)| name.len() + 32).sum();
-        let _share = self.access.allowance.take(dir.len() + bytes)?;
-        Ok(retype(&self.table.push(Listing {
-            dir,
-            names: names.into_iter(),
-            last_read: Some(Instant::now()),
-            last_listed,
-            _share,
-        })?))
+        let Opened { path, file: None, .. } = self.opened(&handle)? else {
+            return Err(ErrorCode::NotDirectory.into());
+        };
+        let listing = self.open_listing(path.clone()).await?;
+        Ok(retype(&self.table.push(listing)?))
     }
 
     async fn readlink_at(&mut self, dir: Handle, path: String) -> FsResult<String> {
@@ -256,16 +279,18 @@ impl types::HostDescriptor for FileSystem<'_> {
 
     async fn stat(&mut self, handle: Handle) -> FsResult<DescriptorStat> {
         let path = self.opened(&handle)?.path.to_string();
-        self.metadata(path, PathFlags::empty()).await.map(stat)
+        Ok(self.metadata(path, PathFlags::empty()).await?.1)
     }
 
     async fn stat_at(&mut self, dir: Handle, flags: PathFlags, path: String) -> FsResult<DescriptorStat> {
-        match self.last_stat(&dir)?.take() {
-            Some(last) if last.at.elapsed() < PAUSE && last.path == blake3::hash(path.as_bytes()) => {
-                Ok(last.stat)
-            }
-            _ => self.metadata(self.under(&dir, &path)?, flags).await.map(stat),
+        let path = self.under(&dir, &path)?;
+        if let Some(stat) = self.second_half_of_stat(&path, flags) {
+            return Ok(stat);
         }
+        let (_, stat) = self.metadata(path, flags).await?;
+        // This was no first half, so the next `stat` must ask again.
+        self.access.freshness.recent().stat.iter_mut().for_each(|recent| recent.asked = None);
+        Ok(stat)
     }
 
     async fn metadata_hash(&mut self, handle: Handle) -> FsResult<MetadataHashValue> {
@@ -278,20 +303,15 @@ impl types::HostDescriptor for FileSystem<'_> {
         flags: PathFlags,
         path: String,
     ) -> FsResult<MetadataHashValue> {
-        let whole = self.under(&dir, &path)?;
-        // libc asks about each name as it lists it, and gives up the listing at one error.
+        let path = self.under(&dir, &path)?;
+        // libc asks about each name as it lists it, and gives up the listing at one error. The answer
+        // is a hash of the name that it was just given, so it tells nothing more of the tree.
         let was_just_listed =
-            *self.opened(&dir)?.last_listed.lock().unwrap_or_else(PoisonError::into_inner) == path;
+            self.access.freshness.recent().listed.take().is_some_and(|listed| listed == path);
         if was_just_listed && !flags.contains(PathFlags::SYMLINK_FOLLOW) {
-            return Ok(identity(&whole));
+            return Ok(identity(&path));
         }
-        let metadata = self.metadata(whole, flags).await?;
-        let inode = identity(&metadata.path);
-        if !flags.contains(PathFlags::SYMLINK_FOLLOW) && metadata.kind != Kind::Symlink {
-            let (path, at) = (blake3::hash(path.as_bytes()), Instant::now());
-            *self.last_stat(&dir)? = Some(LastStat { path, stat: stat(metadata), at });
-        }
-        Ok(inode)
+        Ok(self.metadata(path, flags).await?.0)
     }
 
     async fn is_same_object(&mut self, a: Handle, b: Handle) -> wasmtime::Result<bool> {
@@ -300,24 +320,5 @@ impl types::HostDescriptor for FileSystem<'_> {
 
     fn drop(&mut self, handle: Handle) -> wasmtime::Result<()> {
         Ok(self.table.delete::<Opened>(retype(&handle)).map(drop)?)
-    }
-}
-
-impl types::HostDirectoryEntryStream for FileSystem<'_> {
-    async fn read_directory_entry(
-        &mut self,
-        handle: Resource<DirectoryEntryStream>,
-    ) -> FsResult<Option<DirectoryEntry>> {
-        let entry = self.next_visible(&retype(&handle)).await?;
-        let entry = entry.map(|(name, kind)| DirectoryEntry { type_: descriptor_type(kind), name });
-        let listing = self.table.get::<Listing>(&retype(&handle))?;
-        let mut last_listed = listing.last_listed.lock().unwrap_or_else(PoisonError::into_inner);
-        last_listed.clear();
-        last_listed.extend(entry.as_ref().map(|entry| &*entry.name));
-        Ok(entry)
-    }
-
-    fn drop(&mut self, handle: Resource<DirectoryEntryStream>) -> wasmtime::Result<()> {
-        Ok(self.table.delete::<Listing>(retype(&handle)).map(drop)?)
     }
 }

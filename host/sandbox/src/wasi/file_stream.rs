@@ -1,4 +1,8 @@
 //! Reading a file as a stream.
+//!
+//! Each read goes through the view by path. A view with hooks cannot be asked on the guest's own
+//! stack. There a non-blocking read gives nothing until the guest has waited on the stream, and the
+//! wait fetches the bytes on another thread.
 
 use std::sync::Arc;
 
@@ -29,8 +33,8 @@ pub(super) struct FileStream {
     pub(super) path: Arc<str>,
     pub(super) file: FileId,
     pub(super) offset: u64,
-    /// Read on another thread while the guest waited.
-    pub(super) fetched: Option<Result<Vec<u8>, Error>>,
+    /// What was read while the guest waited, and the view's count of refreshes before that.
+    pub(super) fetched: Option<(Result<Vec<u8>, Error>, u64)>,
     pub(super) _share: Share,
 }
 
@@ -58,7 +62,8 @@ impl InputStream for FileStream {
         let now = || {
             self.access.inline(Effort::Slight, read_at(self.path.clone(), self.file, self.offset, most)).ok()
         };
-        match self.fetched.take().or_else(now) {
+        let fetched = self.fetched.take().filter(|(_, refreshes)| *refreshes == self.access.refreshes());
+        match fetched.map(|(read, _)| read).or_else(now) {
             Some(read) => self.deliver(read, most),
             None => Ok(Bytes::new()),
         }
@@ -78,7 +83,8 @@ impl Pollable for FileStream {
         let is_always_ready = self.access.inline(Effort::Slight, |_: &View| Ok(())).is_ok();
         if !is_always_ready && self.fetched.is_none() {
             let read = read_at(self.path.clone(), self.file, self.offset, READ_AHEAD);
-            self.fetched = Some(self.access.ask(Effort::Slight, read).await);
+            let refreshes = self.access.refreshes();
+            self.fetched = Some((self.access.ask(Effort::Slight, read).await, refreshes));
         }
     }
 }

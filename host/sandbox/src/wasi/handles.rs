@@ -1,11 +1,12 @@
-//! What a guest's file handles hold. None holds a descriptor of the host's: each use goes through
-//! the view again by path, so it obeys the policy as it then stands.
+//! What a guest's open file or directory holds, and the error codes that it gets.
+//!
+//! No handle holds a descriptor of the host's. It holds a path, which each use takes through the view
+//! again, so it obeys the policy as it then stands and no guest can use up the host's descriptors.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use transom_fs::{Error, FileId, Kind};
-use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorStat, ErrorCode};
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use crate::allowance::Share;
 
@@ -16,33 +17,6 @@ pub(super) struct Opened {
     pub(super) file: Option<FileId>,
     /// None for the root that every guest is given.
     pub(super) _share: Option<Share>,
-    /// The name that the guest last read from its listing.
-    pub(super) last_listed: Arc<std::sync::Mutex<String>>,
-    pub(super) last_stat: Option<LastStat>,
-}
-
-impl Opened {
-    pub(super) fn new(path: &str, file: Option<FileId>, share: Option<Share>) -> Self {
-        Self { path: path.into(), file, _share: share, last_listed: Arc::default(), last_stat: None }
-    }
-}
-
-/// libc's `stat` is two calls: for the inode number, with no link followed, and then for the rest.
-/// Unless the entry is a link, the first has found all that the second needs.
-pub(super) struct LastStat {
-    /// Hashed, so that no handle holds a long one.
-    pub(super) path: blake3::Hash,
-    pub(super) stat: DescriptorStat,
-    pub(super) at: Instant,
-}
-
-pub(super) struct Listing {
-    pub(super) dir: Arc<str>,
-    pub(super) names: std::vec::IntoIter<(String, Kind)>,
-    /// When the guest last read it. None once it has been set aside, so that its names may be stale.
-    pub(super) last_read: Option<Instant>,
-    pub(super) last_listed: Arc<std::sync::Mutex<String>>,
-    pub(super) _share: Share,
 }
 
 pub(super) fn error_code(error: Error) -> ErrorCode {

@@ -1,11 +1,16 @@
-//! WASI 0.2 with our own read-only `wasi:filesystem`.
+//! WASI, with our own read-only `wasi:filesystem` over a view.
 //!
-//! The other interfaces are added one by one, so the stock file system is never in the linker and
-//! no mismatch of versions can route a guest to it.
+//! The file logic is written once, for WASI 0.2, in `descriptor` and `listing`. `preview1` translates
+//! a core module's calls to it. The other interfaces of 0.2 are wasmtime's, and are added one by one,
+//! so the stock file system is never in the linker and no mismatch of versions can route a guest to it.
 
 mod descriptor;
 mod file_stream;
+mod freshness;
 mod handles;
+pub(crate) mod http;
+mod listing;
+pub(crate) mod preview1;
 
 use wasmtime::component::{HasData, Linker, ResourceTable};
 use wasmtime_wasi::WasiView;
@@ -15,6 +20,7 @@ use wasmtime_wasi::p2::bindings::{cli, clocks, filesystem, io, random, sockets};
 use wasmtime_wasi::random::{WasiRandom, WasiRandomView};
 use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsView};
 
+pub(crate) use self::freshness::Freshness;
 use crate::access::{Access, HasAccess};
 
 struct HasTable;
@@ -39,6 +45,12 @@ fn file_system<T: HasAccess>(data: &mut T) -> FileSystem<'_> {
     FileSystem { access, table }
 }
 
+/// Marks a call by which the guest could learn of the world outside.
+fn as_event<T: HasAccess>(data: &mut T) -> &mut T {
+    data.access().0.freshness.note_event();
+    data
+}
+
 pub(crate) fn add_to_linker<T: HasAccess + WasiView>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     macro_rules! add {
         ($data:ty, $get:expr => $($($interface:ident)::+),+) => {
@@ -46,8 +58,8 @@ pub(crate) fn add_to_linker<T: HasAccess + WasiView>(linker: &mut Linker<T>) -> 
         };
     }
     add!(HasFileSystem, file_system => filesystem::types, filesystem::preopens);
-    add!(HasTable, |data| data.ctx().table => io::error, io::poll, io::streams);
-    add!(WasiClocks, T::clocks => clocks::wall_clock, clocks::monotonic_clock);
+    add!(HasTable, |data| as_event(data).ctx().table => io::error, io::poll, io::streams);
+    add!(WasiClocks, |data| as_event(data).clocks() => clocks::wall_clock, clocks::monotonic_clock);
     add!(WasiRandom, T::random => random::random, random::insecure, random::insecure_seed);
     add!(WasiCli, T::cli => cli::exit, cli::environment, cli::stdin, cli::stdout, cli::stderr);
     add!(WasiCli, T::cli => cli::terminal_input, cli::terminal_output);

@@ -9,6 +9,8 @@ use std::time::Duration;
 use wasip2::clocks::monotonic_clock;
 use wasip2::filesystem::preopens;
 use wasip2::filesystem::types::{DescriptorFlags, OpenFlags, PathFlags};
+use wasip2::http::outgoing_handler;
+use wasip2::http::types::{ErrorCode, Fields, Method, OutgoingBody, OutgoingRequest, Scheme};
 use wasip2::sockets::{instance_network, ip_name_lookup};
 
 /// It keeps nothing in linear memory, so it is the host's stack that grows.
@@ -24,6 +26,19 @@ fn hoard<T, E: std::fmt::Debug>(amount: usize, mut take: impl FnMut() -> Result<
     println!("{} {refusal:?}", kept.len());
     kept.pop();
     println!("after giving one back: {}", take().is_ok());
+}
+
+/// Sends a request with a body, and gives the response's status.
+fn post(authority: String) -> Result<u16, ErrorCode> {
+    let request = OutgoingRequest::new(Fields::new());
+    request.set_method(&Method::Post).and(request.set_scheme(Some(&Scheme::Http))).unwrap();
+    request.set_authority(Some(&authority)).and(request.set_path_with_query(Some("/"))).unwrap();
+    let body = request.body().unwrap();
+    body.write().unwrap().write_all(&[b'x'; 100_000]).unwrap();
+    OutgoingBody::finish(body, None)?;
+    let response = outgoing_handler::handle(request, None)?;
+    response.subscribe().block();
+    Ok(response.get().unwrap().unwrap()?.status())
 }
 
 fn main() {
@@ -75,6 +90,14 @@ fn main() {
             let found = ip_name_lookup::resolve_addresses(&instance_network::instance_network(), "127.0.0.1");
             println!("{:?}", found.map(drop).map_err(|code| code.name()));
         }
+        "http" => println!("{:?}", post(format!("127.0.0.1:{amount}"))),
+        "http-parts" => {
+            let (request, long) = (OutgoingRequest::new(Fields::new()), "x".repeat(amount));
+            let method = request.set_method(&Method::Other(long.clone()));
+            let path = request.set_path_with_query(Some(&format!("/{long}")));
+            println!("{:?}", [method, path, request.set_authority(Some(&long))].map(|set| set.is_ok()));
+        }
+        "http-headers" => Fields::new().append("name", &vec![b'x'; amount]).unwrap(),
         other => unreachable!("{other}"),
     }
     println!("done");

@@ -1,10 +1,11 @@
-//! Uses `wasi:filesystem` as each line of its input says, `COMMAND PATH`, and answers in one line.
+//! Uses the file system as each line of its input says, `COMMAND PATH`, and answers in one line.
+//! It is built both for WASI 0.2 and for preview 1.
+
+#[cfg_attr(target_env = "p1", path = "raw_preview1.rs")]
+mod raw;
 
 use std::fs::{self, File, OpenOptions, ReadDir};
 use std::io::{self, Read, Write};
-
-use wasip2::filesystem::preopens;
-use wasip2::filesystem::types::{Descriptor, DescriptorFlags, ErrorCode, NewTimestamp, OpenFlags, PathFlags};
 
 /// What stays open from one line to the next.
 #[derive(Default)]
@@ -14,15 +15,13 @@ struct Held {
 }
 
 fn main() {
-    let (root, mut held) = (preopens::get_directories().remove(0).0, Held::default());
+    let mut held = Held::default();
     for line in io::stdin().lines().map(Result::unwrap) {
         let (command, path) = line.split_once(' ').unwrap_or((&line, ""));
         let answer = match command {
-            "raw-stat" => format!("{:?}", describe(&root, PathFlags::SYMLINK_FOLLOW, path)),
-            "raw-lstat" => format!("{:?}", describe(&root, PathFlags::empty(), path)),
-            "raw-writes" => {
-                raw_writes(&root, path).map(|done| done.err().map_or("ok", |e| e.name())).join(" ")
-            }
+            "raw-stat" => raw::stat(path, true),
+            "raw-lstat" => raw::stat(path, false),
+            "raw-writes" => raw::writes(path).join(" "),
             _ => answer(command, path, &mut held).unwrap_or_else(|error| format!("{:?}", error.kind())),
         };
         println!("{}", answer.replace('\n', "\\n"));
@@ -49,6 +48,10 @@ fn answer(command: &str, path: &str, held: &mut Held) -> io::Result<String> {
         "size" => held.file.as_ref().unwrap().metadata()?.len().to_string(),
         "next-name" => names(held.listing.as_mut().unwrap().take(1))?,
         "other-names" => names(held.listing.take().unwrap())?,
+        "name-after-signal" => {
+            println!("paused");
+            names(held.listing.as_mut().unwrap().take(1))?
+        }
         "pause" => {
             println!("paused");
             std::thread::sleep(std::time::Duration::from_millis(2));
@@ -83,10 +86,6 @@ fn tree(dir: &str) -> io::Result<Vec<serde_json::Value>> {
     Ok(rows)
 }
 
-fn describe(root: &Descriptor, flags: PathFlags, path: &str) -> impl std::fmt::Debug {
-    (root.stat_at(flags, path), root.metadata_hash_at(flags, path))
-}
-
 fn writes(path: &str) -> [io::Result<()>; 10] {
     [
         fs::write(path, "x"),
@@ -99,20 +98,5 @@ fn writes(path: &str) -> [io::Result<()>; 10] {
         fs::rename(path, "moved"),
         fs::rename("plain.txt", path),
         fs::hard_link(path, "linked"),
-    ]
-}
-
-/// The writes that `std` does not reach, by path and on a file that is open for reading.
-fn raw_writes(root: &Descriptor, path: &str) -> [Result<(), ErrorCode>; 7] {
-    let file =
-        root.open_at(PathFlags::empty(), "plain.txt", OpenFlags::empty(), DescriptorFlags::READ).unwrap();
-    [
-        root.symlink_at("plain.txt", path),
-        root.set_times_at(PathFlags::empty(), path, NewTimestamp::Now, NewTimestamp::Now),
-        file.set_times(NewTimestamp::Now, NewTimestamp::Now),
-        file.set_size(0),
-        file.write(b"x", 0).map(drop),
-        file.write_via_stream(0).map(drop),
-        file.append_via_stream().map(drop),
     ]
 }

@@ -1,0 +1,62 @@
+//! Decides when an answer from the view may be carried over into the guest's next call.
+//!
+//! Two operations take a guest several calls. A listing takes one for each name, and `stat` takes
+//! one for the inode number and one for the rest. Asking the view from the root at every one of
+//! those calls would make a walk several times slower. So the answer is kept with a [`Stamp`], and
+//! each later call checks that the stamp is still current.
+//!
+//! The stamp changes when a hook is refreshed. It also changes at every event by which the guest
+//! could learn that anything has happened: a call on a stream, a clock or the view, an interruption,
+//! or the start of a new run. While there is none, the guest cannot tell its calls from a single one
+//! that took place at the time of the first. After one, the view is asked again, which finds a changed
+//! policy file too.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use transom_fs::Metadata;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Stamp {
+    pub(super) events: u64,
+    pub(super) refreshes: u64,
+}
+
+/// One guest's count of events, and the last things that it was told.
+#[derive(Default)]
+pub(crate) struct Freshness {
+    events: AtomicU64,
+    recent: Mutex<Recent>,
+}
+
+#[derive(Default)]
+pub(super) struct Recent {
+    pub(super) stat: Option<RecentStat>,
+    /// The path of the entry that a listing gave last, until its inode number is asked for.
+    pub(super) listed: Option<String>,
+}
+
+pub(super) struct RecentStat {
+    pub(super) stamp: Stamp,
+    /// The path as the guest spelled it, until the second half of its `stat` has been answered.
+    pub(super) asked: Option<String>,
+    pub(super) followed_links: bool,
+    pub(super) metadata: Metadata,
+    /// The digest of the policy in the entry's directory. It lets a guest stat each entry of a
+    /// listing without the listing being checked a second time for each.
+    pub(super) parent_policy: u64,
+}
+
+impl Freshness {
+    pub(crate) fn note_event(&self) {
+        self.events.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn events(&self) -> u64 {
+        self.events.load(Relaxed)
+    }
+
+    pub(super) fn recent(&self) -> MutexGuard<'_, Recent> {
+        self.recent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
