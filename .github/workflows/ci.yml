@@ -14,6 +14,10 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/toolchains
+      - uses: actions/setup-go@v5
+        with:
+          go-version: "1.26"
+          cache: false
       - run: bash .ci/run
 
   # Many end-to-end tests read /proc, so macOS runs the queries' tests and the contract's cases.

@@ -10,6 +10,7 @@ mod policy;
 mod preview1;
 mod query_limits;
 mod surroundings;
+mod toolchains;
 mod wasi;
 
 use std::sync::LazyLock;
