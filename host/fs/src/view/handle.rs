@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::explain::explain;
 use super::index::Index;
-use super::policy::Relative;
+use super::policy::{AsInCheckout, Relative};
 use super::policy_tracker::PolicyFileTracker;
 use super::resolve::Resolve;
 use super::root_config::RootConfigLoader;
@@ -71,8 +71,12 @@ impl View {
     /// A view that obeys `hook` as well. The strictest verdict wins, so it can never see more.
     #[must_use]
     pub fn narrow(&self, hook: impl FsAccess) -> Self {
-        let hook = Arc::new(ViewHook::new(Relative::to(&self.root, "", Arc::new(hook))));
-        Self { id: new_id(), hooks: self.hooks.iter().cloned().chain([hook]).collect(), ..self.clone() }
+        let policy = Relative::to(&self.root, "", Arc::new(hook));
+        let paths = self.workspace.loader.latest().checkout_paths.clone();
+        let for_revisions =
+            (!paths.is_empty()).then(|| Arc::new(AsInCheckout { policy: policy.clone(), paths }) as _);
+        let added = [policy].into_iter().chain(for_revisions).map(|hook| Arc::new(ViewHook::new(hook)));
+        Self { id: new_id(), hooks: self.hooks.iter().cloned().chain(added).collect(), ..self.clone() }
     }
 
     /// A view in which the directory `dir` is `/`, with no way up or sideways. It shares the index.

@@ -15,10 +15,12 @@ use std::sync::Arc;
 
 pub(super) use file::CheckedFile;
 
-use super::config::{ConfigFiles, DirConfig, NameSet, StoreLocation};
+use super::config::{ConfigFiles, DirConfig, NameSet, StoreLocation, WhatToRead};
 use super::root_config::RootConfig;
 use super::scope::{DirEntry, DirId, DirPermit, FilePermit, Scope};
-use super::store::{ChangeFeed, Identity, Lookup, OpenedDir, Stamp, StoreDir, StoreReader, Watch, found};
+use super::store::{
+    ChangeFeed, DiskStore, Identity, Lookup, OpenedDir, Stamp, Store, StoreDir, StoreReader, Watch, found,
+};
 use crate::fault::Fault;
 use crate::pattern::Folding;
 use crate::{Cancel, Kind, limits, path};
@@ -94,7 +96,7 @@ impl CheckedStore {
         let (reader, config) = self.reader(permit.mount());
         let (mount, absent_names) = (&config.mounts[permit.mount()], &config.memory.absent_names);
         let dir = StoreDir { path: mount.store_path(permit.path()), identity: opened.identity };
-        let watch = feed.and_then(|feed| reader.watch(dir, feed, permit.path()));
+        let mut watch = feed.and_then(|feed| reader.watch(dir, feed, permit.path()));
         let listing = list.map(|make_room| list_sorted(reader, dir, make_room)).transpose()?;
         let possible = match (&listing, &opened.version) {
             (Some((entries, true)), _) => NameSet::among(entries.iter().map(DirEntry::name)),
@@ -106,13 +108,45 @@ impl CheckedStore {
         };
         let location = StoreLocation { reader, dir, path: permit.path(), host_top: mount.host_top() };
         let mut files = ConfigFiles::in_store(location, possible);
-        let own = DirConfig::read(&mut files, permit.what_to_read(), &config.memory.warnings)?;
+        let mut own = DirConfig::read(&mut files, permit.what_to_read(), &config.memory.warnings)?;
         if let Some(version) = opened.version.filter(|_| listing.is_none() && files.possible != possible) {
             absent_names.remember(version, files.possible);
+        }
+        if let Some(checkout) = mount.checkout.clone().filter(|_| permit.what_to_read().policy_files)
+            && let Some((in_checkout, checkout_watch)) = self.read_checkout(checkout, &permit, feed)?
+        {
+            own.add_policy_of(in_checkout);
+            watch = watch.zip(checkout_watch).map(|both| Arc::new(both) as Watch);
         }
         let scope = permit.into_scope(opened.identity, Arc::new(own));
         let entries = listing.map(|(entries, _)| with_mounts(&scope, entries));
         Ok(Opened { scope, entries, watch })
+    }
+
+    /// The policy files that a revision's directory has in the checkout. None if the checkout lacks the
+    /// directory, and then the watch on its parent reports when it appears.
+    fn read_checkout(
+        &self,
+        checkout: Arc<DiskStore>,
+        permit: &DirPermit,
+        feed: Option<&Arc<ChangeFeed>>,
+    ) -> Result<Option<(DirConfig, Option<Watch>)>, Fault> {
+        let (path, mut reader) = (
+            self.config.mounts[permit.mount()].store_path(permit.path()),
+            checkout.clone().reader(&self.cancel),
+        );
+        let Some(opened) = found(reader.open_dir(path, None))? else { return Ok(None) };
+        let dir = StoreDir { path, identity: opened.identity };
+        let watch = feed.and_then(|feed| reader.watch(dir, feed, permit.path()));
+        let location =
+            StoreLocation { reader: &mut *reader, dir, path: permit.path(), host_top: Some(checkout.path()) };
+        let what = WhatToRead { ignore_files: false, ..permit.what_to_read() };
+        let config = DirConfig::read(
+            &mut ConfigFiles::in_store(location, NameSet::ALL),
+            what,
+            &self.config.memory.warnings,
+        )?;
+        Ok(Some((config, watch)))
     }
 
     /// The entries of a directory that was entered without them.

@@ -41,7 +41,7 @@ pub(in crate::view) struct WhatToRead {
 #[derive(Default)]
 pub(in crate::view) struct DirConfig {
     /// Those of its `transom.toml`.
-    pub(crate) rules: Option<Arc<Rules>>,
+    pub(crate) rules: Vec<Arc<Rules>>,
     pub(crate) assistant_rules: Vec<Arc<AssistantRules>>,
     pub(crate) ignore_lists: Vec<Arc<IgnoreList>>,
     pub(crate) is_repository: bool,
@@ -135,7 +135,7 @@ impl DirConfig {
             return Err(Unusable::unread(&origin, Fault::TooLarge(CONFIG_BYTES)));
         }
         self.policy_digest = digest(self.policy_digest, (&text, rules.weight()));
-        self.rules = (!rules.is_empty()).then(|| Arc::new(rules));
+        self.rules.extend((!rules.is_empty()).then(|| Arc::new(rules)));
         self.ignore_lists.push(Arc::new(IgnoreList {
             rank: Rank::Config,
             origin,
@@ -222,6 +222,17 @@ impl DirConfig {
             Err(_) => {}
         }
         Ok(())
+    }
+
+    /// Adds the policy of the same directory in a revision's checkout.
+    pub(crate) fn add_policy_of(&mut self, other: Self) {
+        if other.policy_digest != 0 {
+            self.policy_digest = digest(self.policy_digest, other.policy_digest);
+        }
+        self.rules.extend(other.rules);
+        self.assistant_rules.extend(other.assistant_rules);
+        self.weight.policy += other.weight.policy;
+        self.probes.append(other.probes);
     }
 
     pub(crate) fn add_ignore_lists_to(&self, stack: &mut IgnoreStack) {

@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 
 use super::text::read_text;
 use crate::fault::Fault;
-use crate::path;
 use crate::view::policy::{ASSISTANT_FILES, FILE_NAME};
 use crate::view::store::{Aspect, Identity, Probes, Stamp, StoreDir, StoreReader, StoredFile, found, host};
+use crate::{Kind, path};
 
 pub(super) const GIT: &str = ".git";
 pub(super) const CACHE_TAG: &str = "CACHEDIR.TAG";
@@ -181,7 +181,9 @@ impl<'a> ConfigFiles<'a> {
     /// there is none. The workspace chooses the path, so outside the store it may lead only to a file that
     /// is named as ignore files are.
     pub(super) fn read_linked(&mut self, path: &str, room: usize) -> Result<String, Fault> {
-        let link = self.host_dir().ok_or(Fault::Gone)?.join(path);
+        let Some(link) = self.host_dir().map(|dir| dir.join(path)) else {
+            return self.read_sibling(path, room);
+        };
         let Some(file) = self.open_target(link, |real, top| {
             let name = real.file_name().unwrap_or_default().to_string_lossy();
             top.is_some_and(|top| real.starts_with(top))
@@ -192,6 +194,26 @@ impl<'a> ConfigFiles<'a> {
             return Ok(String::new());
         };
         read_text(&file, room)
+    }
+
+    /// Where there is no host path to probe, a link may lead only to other configuration in its own directory,
+    /// since only a change to that is noticed.
+    fn read_sibling(&mut self, name: &str, room: usize) -> Result<String, Fault> {
+        let mut name = name.to_owned();
+        for _ in config_names() {
+            name = Some(name.trim_start_matches("./"))
+                .filter(|name| is_config_name(name))
+                .ok_or(Fault::Gone)?
+                .into();
+            name = match (self.stat(&name)?.map(|stamp| stamp.kind), &mut self.location) {
+                (None, _) => return Ok(String::new()),
+                (Some(Kind::Symlink), Location::InStore(location)) => {
+                    location.reader.read_link(location.dir, &name)?
+                }
+                (Some(_), _) => return self.read(&name, room),
+            };
+        }
+        Err(Fault::Gone)
     }
 
     /// Opens what a host path leads to, if `is_permitted` takes its real path and the store's top.

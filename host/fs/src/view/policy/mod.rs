@@ -6,6 +6,7 @@
 //! nothing. It is handed text and paths, and knows nothing of how entries are stored or searched.
 
 mod assistants;
+mod checkout;
 mod copies;
 mod defaults;
 mod file;
@@ -19,6 +20,7 @@ mod rules;
 mod secret_names;
 
 pub(super) use assistants::{ASSISTANT_FILES, AssistantRules};
+pub(super) use checkout::{AsInCheckout, CheckoutPath};
 pub(super) use defaults::{Allowances, Defaults, OwnFiles, UnlessAllowed};
 pub(super) use file::{FILE_NAME, OperatorFile, WorkspaceFile, listed_patterns};
 pub(super) use ignore::{IgnoreList, IgnoreStack, IgnoreStatus, Rank, is_version_control};

@@ -7,17 +7,17 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::above::{Inherited, read_above};
-use super::settings::{HostDirPlan, MountPlan, MountSource, describe};
+use super::settings::{HostDirPlan, MountPlan, MountSource, cannot_open, describe};
 use super::{ConfigMemory, OpenMount, OperatorState, RootConfig, Settings, workspace_paths};
 use crate::pattern::Expansion;
 use crate::view::config::{HostDir, HostPaths, HostRuleBase, digest, read_operator_file};
 use crate::view::policy::{
-    Allowances, Defaults, IgnoreList, IgnoreStack, OperatorFile, OwnFiles, Rank, Relative, RuleList, Rules,
-    UnlessAllowed, listed_patterns,
+    Allowances, AsInCheckout, CheckoutPath, Defaults, IgnoreList, IgnoreStack, OperatorFile, OwnFiles, Rank,
+    Relative, RuleList, Rules, UnlessAllowed, listed_patterns,
 };
 use crate::view::scope::{DirPermit, MountTop, NamedMounts};
 use crate::view::store::{Aspect, DiskStore, Probes};
-use crate::{FsAccess, OpenError, Verdict};
+use crate::{FsAccess, OpenError, Verdict, path};
 
 /// The surroundings as they now are, and the probes that tell when they change.
 pub(super) fn load(
@@ -40,16 +40,36 @@ pub(super) fn load(
 
     let tops = mounts.iter_mut().enumerate().map(|(at, mount)| loading.mount_top(at, mount, &operator));
     let mut named = tops.collect::<Result<Vec<_>, _>>()?;
+    let mut name_policies: Vec<_> = operator.rules.iter().chain(&settings.hooks).cloned().collect();
+    let mut checkout_paths = Vec::new();
+    for (revision, served, path) in served_checkouts(&mounts) {
+        let as_in_checkout = |policy: &Arc<dyn FsAccess>| -> Arc<dyn FsAccess> {
+            Arc::new(AsInCheckout { policy: policy.clone(), paths: vec![path.clone()] })
+        };
+        let policies: Vec<_> = named[served].policies.iter().map(as_in_checkout).collect();
+        named[revision].policies = named[revision].policies.iter().chain(&policies).cloned().collect();
+        name_policies.extend(operator.rules.iter().chain(&settings.hooks).map(as_in_checkout));
+        checkout_paths.push(path);
+    }
     let root = named.remove(0);
     let named_mounts = (!named.is_empty()).then(|| NamedMounts {
         permits: named.into_iter().map(|top| DirPermit::for_mount(top, None)).collect(),
-        policies: operator.rules.iter().chain(&settings.hooks).cloned().collect(),
+        policies: name_policies.into(),
     });
     let Loading { probes, policy_digest, ignore_digest, .. } = loading;
     let (allowances, memory) = (operator.allowances, memory.clone());
     let root_permit = DirPermit::for_mount(root, named_mounts);
     Ok((
-        RootConfig { mounts, host_paths, allowances, memory, root_permit, policy_digest, ignore_digest },
+        RootConfig {
+            mounts,
+            host_paths,
+            checkout_paths,
+            allowances,
+            memory,
+            root_permit,
+            policy_digest,
+            ignore_digest,
+        },
         probes,
     ))
 }
@@ -72,27 +92,23 @@ struct OperatorPolicy {
 
 impl Loading<'_> {
     fn open_mount(&mut self, plan: &MountPlan, earlier: Option<&OpenMount>) -> Result<OpenMount, OpenError> {
+        let mut open = |dir: &HostDirPlan, earlier: Option<&Arc<DiskStore>>| {
+            self.open_dir(dir, earlier.map(|disk| &**disk))
+                .map_err(|cause| cannot_open(&plan.name, &dir.given, &cause))
+        };
         let (store, disk) = match &plan.source {
             MountSource::Store(store) => (store.clone(), None),
             MountSource::Dir(dir) => {
-                let disk = self.open_dir(dir, earlier.and_then(|earlier| earlier.disk.as_deref())).map_err(
-                    |cause| {
-                        OpenError::Root(format!(
-                            "{} cannot be opened: {cause}",
-                            describe(&plan.name, &dir.given)
-                        ))
-                    },
-                )?;
+                let disk = open(dir, earlier.and_then(|earlier| earlier.disk.as_ref()))?;
                 (disk.clone() as _, Some(disk))
             }
         };
-        Ok(OpenMount {
-            name: plan.name.clone(),
-            store,
-            disk,
-            refusal: None,
-            has_oversized_ignore_file: false,
-        })
+        let checkout = plan
+            .checkout
+            .as_ref()
+            .map(|dir| open(dir, earlier.and_then(|earlier| earlier.checkout.as_ref())));
+        let (name, checkout) = (plan.name.clone(), checkout.transpose()?);
+        Ok(OpenMount { name, store, disk, checkout, refusal: None, has_oversized_ignore_file: false })
     }
 
     /// The directory that the name stands for or, if there is none now, the one that it stood for.
@@ -187,7 +203,9 @@ impl Loading<'_> {
         operator: &OperatorPolicy,
     ) -> Result<MountTop, OpenError> {
         let OperatorPolicy { allowances, .. } = operator;
-        let defaults = Defaults::new(mount.host_top());
+        // A revision lies where its checkout does.
+        let host_top = mount.host_top().or(mount.checkout.as_deref().map(DiskStore::path));
+        let defaults = Defaults::new(host_top);
         if let Some(name) = defaults.denied_host_dir(allowances) {
             let what = if at == 0 { "the root".into() } else { format!("the mount `{}`", mount.name) };
             let allow = allowances.setting;
@@ -195,7 +213,7 @@ impl Loading<'_> {
                 "{what} lies in `{name}`, which is denied by default; `{allow} {name}` lifts that"
             )));
         }
-        let above = mount.host_top().map_or_else(
+        let above = host_top.map_or_else(
             || Ok(Inherited::default()),
             |top| read_above(top, &mount.name, allowances, &self.memory.warnings, &mut self.probes),
         );
@@ -236,6 +254,29 @@ fn host_paths(plans: &[MountPlan], mounts: &[OpenMount]) -> HostPaths {
         HostDir { mount: mount.name.clone(), spellings }
     };
     HostPaths(plans.iter().zip(mounts).map(dir).collect())
+}
+
+/// For each revision and each served directory that overlaps its checkout: which mounts they are, and the
+/// paths that stand for one another.
+fn served_checkouts(mounts: &[OpenMount]) -> Vec<(usize, usize, CheckoutPath)> {
+    let under = |mount: &OpenMount, below: &Path| match &*below.to_string_lossy() {
+        "" => mount.name.clone(),
+        below => path::join(&mount.name, below),
+    };
+    let mut all = Vec::new();
+    for (revision_at, revision) in mounts.iter().enumerate() {
+        let Some(checkout) = revision.checkout.as_deref().map(DiskStore::path) else { continue };
+        for (served_at, served) in mounts.iter().enumerate() {
+            let Some(top) = served.host_top() else { continue };
+            let (in_revision, in_checkout) = match (checkout.strip_prefix(top), top.strip_prefix(checkout)) {
+                (Ok(below), _) => (revision.name.clone(), under(served, below)),
+                (_, Ok(below)) => (under(revision, below), served.name.clone()),
+                _ => continue,
+            };
+            all.push((revision_at, served_at, CheckoutPath { in_revision, in_checkout }));
+        }
+    }
+    all
 }
 
 /// A file in two mounts would have two names, and a rule on one would not cover the other.

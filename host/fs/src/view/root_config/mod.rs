@@ -18,7 +18,7 @@ pub(super) use settings::Settings;
 pub use settings::{Mount, SettingNames};
 
 use super::config::{AbsentNames, HostPaths, HostRuleBase, Warnings};
-use super::policy::{Allowances, Rules};
+use super::policy::{Allowances, CheckoutPath, Rules};
 use super::scope::DirPermit;
 use super::store::{DiskStore, Probes, Store, host};
 use crate::fault::Fault;
@@ -31,6 +31,8 @@ pub(super) struct OpenMount {
     pub(super) store: Arc<dyn Store>,
     /// The same store, if it is a directory on the host.
     disk: Option<Arc<DiskStore>>,
+    /// For a git revision: its work tree, whose policy files it obeys too.
+    pub(super) checkout: Option<Arc<DiskStore>>,
     /// Why it cannot be entered, if a policy file above it says so.
     pub(super) refusal: Option<Fault>,
     /// An ignore file above it is past the limit.
@@ -60,6 +62,8 @@ pub(super) struct ConfigMemory {
 pub(super) struct RootConfig {
     pub(super) mounts: Vec<OpenMount>,
     pub(super) host_paths: HostPaths,
+    /// For each revision whose checkout is served too.
+    pub(super) checkout_paths: Vec<CheckoutPath>,
     pub(super) allowances: Arc<Allowances>,
     pub(super) memory: Arc<ConfigMemory>,
     root_permit: DirPermit,
@@ -75,9 +79,12 @@ impl RootConfig {
 
     /// Whether both serve the same directories.
     pub(super) fn has_same_stores(&self, other: &Self) -> bool {
-        let disks =
-            self.mounts.iter().zip(&other.mounts).filter_map(|(a, b)| a.disk.as_ref().zip(b.disk.as_ref()));
-        disks.into_iter().all(|(a, b)| a.is_same_as(b))
+        let pairs = self
+            .mounts
+            .iter()
+            .zip(&other.mounts)
+            .flat_map(|(a, b)| [(&a.disk, &b.disk), (&a.checkout, &b.checkout)]);
+        pairs.filter_map(|(a, b)| a.as_ref().zip(b.as_ref())).all(|(a, b)| a.is_same_as(b))
     }
 }
 
@@ -155,14 +162,19 @@ impl RootConfigLoader {
         Ok(latest.clone())
     }
 
+    /// The configuration as it was last read.
+    pub(super) fn latest(&self) -> Arc<RootConfig> {
+        self.state.lock().latest.clone()
+    }
+
     /// The configuration as it now is or, if that cannot be read, as it last was.
     pub(super) fn current_or_last(&self) -> Arc<RootConfig> {
-        self.current().unwrap_or_else(|_| self.state.lock().latest.clone())
+        self.current().unwrap_or_else(|_| self.latest())
     }
 
     /// Rules for a view whose root is `dir`, checked as the workspace's own are.
     pub(super) fn rules(&self, dir: &str, hide: &[String], deny: &[String]) -> Result<Rules, OpenError> {
-        let config = self.state.lock().latest.clone();
+        let config = self.latest();
         let base = &mut HostRuleBase::new(&config.host_paths, dir, &self.memory.warnings);
         let (hide, deny) = (("a view's hide rules", hide), ("a view's deny rules", deny));
         Rules::parse(hide, deny, base, &mut Expansion::default()).map_err(OpenError::Policy)

@@ -28,10 +28,25 @@ impl Default for SettingNames {
 
 /// Storage that a workspace shows as one directory at its top. A path converts into one.
 #[derive(Clone)]
-pub struct Mount(pub(in crate::view) Storage);
+pub struct Mount {
+    storage: Storage,
+    checkout: Option<PathBuf>,
+}
+
+impl Mount {
+    pub(in crate::view) fn of_store(store: Arc<dyn Store>) -> Self {
+        Self { storage: Storage::Store(store), checkout: None }
+    }
+
+    /// For a git revision: the directory of the work tree that stands for the top of its store.
+    #[allow(dead_code)]
+    pub(in crate::view) fn with_checkout(self, dir: PathBuf) -> Self {
+        Self { checkout: Some(dir), ..self }
+    }
+}
 
 #[derive(Clone)]
-pub(in crate::view) enum Storage {
+enum Storage {
     /// It is opened again whenever another directory takes its path.
     Dir(PathBuf),
     Store(Arc<dyn Store>),
@@ -39,7 +54,7 @@ pub(in crate::view) enum Storage {
 
 impl<P: AsRef<Path>> From<P> for Mount {
     fn from(dir: P) -> Self {
-        Self(Storage::Dir(dir.as_ref().into()))
+        Self { storage: Storage::Dir(dir.as_ref().into()), checkout: None }
     }
 }
 
@@ -65,6 +80,7 @@ pub(in crate::view) struct Settings {
 pub(super) struct MountPlan {
     pub(super) name: String,
     pub(super) source: MountSource,
+    pub(super) checkout: Option<HostDirPlan>,
 }
 
 pub(super) enum MountSource {
@@ -117,6 +133,10 @@ pub(super) fn describe(name: &str, dir: &Path) -> String {
     }
 }
 
+pub(super) fn cannot_open(name: &str, dir: &Path, cause: &std::io::Error) -> OpenError {
+    OpenError::Root(format!("{} cannot be opened: {cause}", describe(name, dir)))
+}
+
 impl Settings {
     /// So that a later change of the working directory moves nothing.
     pub(super) fn make_paths_absolute(&mut self) -> Result<(), OpenError> {
@@ -143,15 +163,16 @@ impl Settings {
         check_names(named.iter().map(|(name, _)| name.as_str()))?;
 
         let root = self.root.as_ref().or(self.default_root.as_ref().filter(|_| named.is_empty()));
-        let root = root.map_or_else(|| Mount(Storage::Store(Arc::new(EmptyStore))), Mount::from);
-        let plan = |(name, Mount(storage)): (String, Mount)| {
+        let root = root.map_or_else(|| Mount::of_store(Arc::new(EmptyStore)), Mount::from);
+        let plan = |(name, Mount { storage, checkout }): (String, Mount)| {
+            let plan_dir =
+                |dir: PathBuf| HostDirPlan::new(&dir).map_err(|cause| cannot_open(&name, &dir, &cause));
             let source = match storage {
                 Storage::Store(store) => MountSource::Store(store),
-                Storage::Dir(dir) => MountSource::Dir(HostDirPlan::new(&dir).map_err(|cause| {
-                    OpenError::Root(format!("{} cannot be opened: {cause}", describe(&name, &dir)))
-                })?),
+                Storage::Dir(dir) => MountSource::Dir(plan_dir(dir)?),
             };
-            Ok(MountPlan { name, source })
+            let checkout = checkout.map(plan_dir).transpose()?;
+            Ok(MountPlan { name, source, checkout })
         };
         [(String::new(), root)].into_iter().chain(named).map(plan).collect()
     }

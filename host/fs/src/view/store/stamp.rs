@@ -52,6 +52,14 @@ fn nanos((seconds, nanos): (i64, u32)) -> i128 {
 }
 
 impl Stamp {
+    /// The stamp of an entry that changes only when its store says so. The store must then give it another
+    /// identity. `modified` is in nanoseconds since 1970.
+    #[allow(dead_code)]
+    pub(crate) fn fixed(kind: Kind, identity: Identity, size: u64, modified: i128) -> Self {
+        let modified = (modified.div_euclid(NANOS) as i64, modified.rem_euclid(NANOS) as u32);
+        Self { kind, is_linked: false, identity, size, modified, changed: (0, 0) }
+    }
+
     /// Nanoseconds since 1970.
     pub(crate) fn modified(&self) -> i128 {
         nanos(self.modified)
@@ -60,7 +68,9 @@ impl Stamp {
     /// Whether both are of one file. Some file systems give a file a new inode number once the kernel
     /// has forgotten it, so an equal size and equal times count too.
     pub(crate) fn is_same_file(&self, other: &Self) -> bool {
-        self.identity == other.identity || *self == Self { identity: self.identity, ..*other }
+        let has_real_times = self.changed != (0, 0);
+        self.identity == other.identity
+            || (has_real_times && *self == Self { identity: self.identity, ..*other })
     }
 
     /// Whether a write from now on must change the stamp. File times move in steps: a clock tick
