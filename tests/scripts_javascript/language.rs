@@ -140,3 +140,38 @@ fn types_are_stripped_and_lines_keep_their_numbers() {
         ],
     );
 }
+
+#[test]
+fn a_script_may_return() {
+    Scripts::new().print(
+        json!({}),
+        &[
+            ("return 1 + 1", "2"),
+            ("for (const path of glob('*.md')) if (path) return await path; 'none'", "README.md"),
+            ("console.log('a'); return; console.log('b')", "a"),
+            ("'a lone string'", "a lone string"),
+            ("export const a=1;a", "1"),
+        ],
+    );
+}
+
+#[test]
+fn top_level_declarations_keep_their_rules() {
+    Scripts::new().fail(
+        json!({}),
+        &[
+            ("const a = 1; a = 2", "'a' is read-only"),
+            ("const a = 1; (() => ({ a } = {}))()", "'a' is read-only"),
+            ("f(); const a = 1; function f() { return a }", "a is not initialized"),
+            ("let a = 1; let a = 2;", "SyntaxError"),
+            ("'use strict'; undeclared = 1", "undeclared is not defined"),
+        ],
+    );
+}
+
+#[test]
+fn a_trace_has_the_columns_that_were_written() {
+    let code = "import fs from 'fs'; const a = 1; missing(a)";
+    let place = format!("at <script>:1:{}\n", code.find("missing").unwrap() + 1);
+    Scripts::new().fail(json!({}), &[(code, &place)]);
+}

@@ -2,9 +2,11 @@
 
 mod guide;
 mod language;
+mod modules;
 mod node;
 mod queries;
 mod repl;
+mod types;
 
 use serde_json::{Value, json};
 use transom_tests::{Host, Tree};

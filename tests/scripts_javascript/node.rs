@@ -32,6 +32,16 @@ const AS_IN_NODE: &[&str] = &[
     "let seed = 1; const bytes = [0x41, 0x80, 0x90, 0xa0, 0xbf, 0xc0, 0xc2, 0xe0, 0xe1, 0xed, 0xf0, 0xf1, 0xf4, 0xff];
      const noise = Uint8Array.from({length: 3000}, () => bytes[(seed = seed * 48271 % 2147483647) % bytes.length]);
      console.log(new TextDecoder().decode(noise))",
+    "const u = new URL('../a b?x=1&y=é#h', 'https://u:p@Bücher.example:443/p/q'); console.log(u, URL.canParse('no'), JSON.stringify(u))",
+    "const u = new URL('http://a/?b=1&a=2&b=3'), p = u.searchParams; p.set('b', 'x y'); p.append('c', '&'); p.sort(); console.log(u.href);
+     u.search = 'z=1'; u.port = 'no'; u.pathname = 'é'; p.delete('q'); console.log([...p], u.href, `${new URLSearchParams({a: 1})}`)",
+    "try { new URL('no') } catch (e) { console.log(e.name, e.code) }",
+    "const url = require('url'); console.log(url.fileURLToPath(url.pathToFileURL('/a b#?%/')), fs.readFileSync(url.pathToFileURL('README.md')).length)",
+    "for (const name of ['md5', 'sha1', 'sha224', 'SHA-256', 'sha384', 'sha512']) for (const as of ['hex', 'base64url', undefined])
+       console.log(require('crypto').createHash(name).update('é').update('00ff', 'hex').update(fs.readFileSync('data.bin')).digest(as)?.slice(0, 40))",
+    "const zlib = require('zlib'), kiwi = Buffer.from('H4sIAAAAAAAAA8vOLM/kAgDMUiWpBQAAAA==', 'base64'), text = 'é'.repeat(999);
+     console.log(`${zlib.unzipSync(zlib.deflateSync(text))}` === text, `${zlib.gunzipSync(Buffer.concat([zlib.gzipSync('a'), zlib.gzipSync('b')]))}`);
+     for (const bad of [kiwi.subarray(0, 15), Buffer.from('not gzip at all')]) try { zlib.gunzipSync(bad) } catch { console.log('refused') }",
 ];
 
 #[test]

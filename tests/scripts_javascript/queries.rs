@@ -63,3 +63,32 @@ fn errors_have_a_kind() {
         scripts.print(json!({}), &[(&format!("try {{ {call} }} catch (e) {{ console.log(e.kind) }}"), kind)]);
     }
 }
+
+#[test]
+fn an_answer_of_several_pages_is_whole() {
+    let mut scripts = Scripts::new();
+    scripts.tree.write(&json!({ "big": { "join": [["row\n", 60_000]] } }));
+    let code = "for (const limit of [0, 25000, 50001]) {
+          const rows = grep('^row', { limit, offset: 1 });
+          console.log(rows.length, rows.every((row, at) => row.line === at + 2), rows.truncated, rows.hint)
+        }
+        grep('^row').skipped.map(s => s.reason + s.count).join()";
+    let printed = "59999 true false undefined\n25000 true true undefined\n50001 true true undefined\n\
+                   binary1,denied1,symlink1";
+    scripts.print(json!({}), &[(code, printed)]);
+}
+
+#[test]
+fn an_empty_answer_says_once_what_it_skipped() {
+    let mut scripts = Scripts::new();
+    scripts.tree.write(&json!({ ".gitignore": "*.log\n", "a.log": "kiwi\n" }));
+    let ran = scripts.run("glob('*.log').length + glob('*.log').length", json!({}));
+    let note = "transom: skipped 1 as ignored: \"a.log\"; pass { ignored: true } to include them\n";
+    assert!(ran["stdout"] == "0\n" && ran["stderr"] == note, "{ran}");
+    let stderr = scripts.run("grep('kiwi')", json!({}))["stderr"].to_string();
+    assert!(
+        stderr.contains("as denied") && stderr.contains("a.log") && !stderr.contains("vault"),
+        "{stderr}"
+    );
+    scripts.print(json!({}), &[("grep('kiwi', { ignored: true }).length", "1")]);
+}

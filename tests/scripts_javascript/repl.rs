@@ -36,3 +36,30 @@ fn each_run_has_its_own_input() {
         scripts.print(json!({ "repl": "r", "stdin": input, "args": [input] }), &[(code, &input.repeat(2))]);
     }
 }
+
+#[test]
+fn earlier_functions_see_what_later_scripts_declare() {
+    let (mut scripts, repl) = (Scripts::new(), json!({ "repl": "r" }));
+    let first =
+        "let n = 0; const bump = () => ++n, call = () => helper() + data; function helper() { return 1 }
+        for (var i = 0; i < 2; i++); const data = JSON.parse('{')";
+    scripts.fail(repl.clone(), &[(first, "SyntaxError"), ("const glob = glob('*')", "not initialized")]);
+    scripts.print(
+        repl,
+        &[
+            ("let n = 10, fresh = 1; bump(); [n, fresh, i]", "[ 11, 1, 2 ]"),
+            ("const { data } = { data: 20 }\nfunction helper() { return 2 } call()", "22"),
+            ("for (var i of [7]); helper = () => 3; [call(), fresh]", "[ 23, 1 ]"),
+            ("'use strict'; const data = 30; [call(), i, glob('*.md')]", "[ 33, 7, [ 'README.md' ] ]"),
+        ],
+    );
+}
+
+#[test]
+fn what_a_script_left_pending_never_runs() {
+    let (mut scripts, repl) = (Scripts::new(), json!({ "repl": "r" }));
+    let code = "let ran = 0; Promise.resolve().then(() => ran++).catch(() => ran++);
+        (async () => { try { await 0; ran++ } finally { ran++ } })(); queueMicrotask(() => ran++); process.exit(3)";
+    assert_eq!(scripts.run(code, repl.clone())["exit_code"], 3);
+    scripts.print(repl, &[("await 0; ran", "0")]);
+}

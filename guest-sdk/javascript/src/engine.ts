@@ -1,41 +1,69 @@
-// The operations that tools/engine.wat adds to QuickJS. They exist only once the snapshot is taken.
+// This module declares the native functions of ../engine, where each one is documented. Those that
+// reach the host exist only once the snapshot is taken, so no module may call them as it loads.
 
-import random from "wasi:random/random@0.2.12";
+import type { Entry, Skip } from "../transom";
 
-const enum Operation { Prepare, Evaluate, RunJobs, Lexicals, MakeUncatchable, DropJobs }
-const EVAL_FLAG_ASYNC = 0x80;
+/** A string must have no lone surrogate. */
+type Bytes = Uint8Array | string;
+export type Role = "script" | "program" | "module";
+export type Compression = "gzip" | "zlib" | "raw";
+export type Insertion = [line: number, column: number, width: number];
+export interface Stat { type: string; size: number; mtimeMs: number }
+export interface Answer<T> { rows: T[]; path?: string; skipped: Skip[]; truncated: boolean; hint?: string }
+export type UrlParts = Record<"href" | "origin" | "protocol" | "username" | "password" | "host" | "hostname" | "port" | "pathname" | "search" | "hash", string>;
 
-const native = performance.now as unknown as <T = void>(operation: Operation, a: unknown, b: unknown, c: number) => T;
-
-/** Promises that were rejected with nothing to catch them, and their reasons. */
-export const unhandled = new Map<unknown, unknown>();
-
-function onRejection(promise: unknown, reason: unknown, isHandled: boolean): void {
-  if (isHandled) unhandled.delete(promise);
-  else unhandled.set(promise, reason);
+/** What the engine calls, and the values of which it makes rows. */
+export interface Runtime {
+  run(source: string | undefined, args: string[]): number;
+  failure(kind: string, message: string, facts: object): Error;
+  invalid(field: string, needs: string, value: unknown): Error;
+  unknownOption(field: string, known: string[]): Error;
+  syntaxError(message: string, name: string, line: number, column: number): Error;
+  objectPrototype: object;
+  matchPrototype: object;
+  noLines: readonly string[];
 }
 
-/** Limits the stack, reseeds `Math.random` and starts to track rejections. */
-export function prepare(): void {
-  native(Operation.Prepare, onRejection, Number(random.getRandomU64()), 0);
+interface Engine {
+  register(runtime: Runtime): void;
+
+  encode(text: string): Uint8Array<ArrayBuffer>;
+  decode(bytes: Uint8Array, isFatal: boolean): string;
+  digest(algorithm: string, parts: Bytes[]): Uint8Array;
+  compress(format: Compression, bytes: Bytes, level: number): Uint8Array;
+  decompress(format: Compression, bytes: Bytes): Uint8Array;
+
+  stat(path: string, followsLink: boolean): Stat;
+  readLink(path: string): string;
+  checkReadable(path: string): void;
+  readBytes(path: string): Uint8Array;
+  readDirectory(path: string): [type: string, name: string][];
+
+  runJobs(): void;
+  dropJobs(): void;
+  throwUnhandled(): void;
+  throwUncatchable(error: Error): never;
+
+  glob(pattern: unknown, options: unknown): Answer<string>;
+  grep(pattern: unknown, options: unknown, ignoresCase: boolean, isMultiline: boolean): Answer<unknown>;
+  ls(paths: unknown[], options: unknown): Required<Answer<Entry>>[];
+  read(path: unknown, options: unknown): string;
+
+  stripTypes(source: string, name: string): string;
+  wrap(source: string, name: string, role: Role, kept: string[]): { code: string; insertions: Insertion[] };
+  evaluate(code: string, name: string): (...scope: unknown[]) => () => unknown;
+
+  write(output: 1 | 2, data: Bytes): void;
+  readInput(): Uint8Array;
+  nowMs(): number;
+  sleep(ms: number): void;
+  random(): number;
+
+  parseUrl(input: string, base: string | undefined): UrlParts | undefined;
+  editUrl(href: string, part: string, value: string): UrlParts | undefined;
+  parseQuery(query: string): [string, string][];
+  formatQuery(pairs: [string, string][]): string;
 }
 
-/** Runs global code that may `await`. The promise holds its last value. */
-export const evaluateScript = (source: string, name: string) =>
-  native<Promise<{ value: unknown }>>(Operation.Evaluate, source, name, EVAL_FLAG_ASYNC);
-
-export const evaluateExpression = <T>(source: string, name: string) => native<T>(Operation.Evaluate, source, name, 0);
-
-/** Runs the callbacks of promises until none is left. */
-export const runJobs = () => native(Operation.RunJobs, 0, 0, 0);
-
-export const dropJobs = () => native(Operation.DropJobs, 0, 0, 0);
-
-/** The object that holds global `const`, `let` and `class` bindings. */
-export const lexicals = () => native<Record<string, unknown>>(Operation.Lexicals, 0, 0, 0);
-
-/** Throws past every `catch` and `finally` of the script. */
-export function throwUncatchable(error: Error): never {
-  native(Operation.MakeUncatchable, error, 0, 0);
-  throw error;
-}
+export const engine: Engine = Reflect.get(globalThis, "__engine");
+Reflect.deleteProperty(globalThis, "__engine");

@@ -1,4 +1,4 @@
-// A binary heap.
+// This is a binary heap, which keeps the timers in order.
 
 export class Heap<T> {
   /** The first is the least. */

@@ -1,8 +1,8 @@
-// Node's own formatting. The library looks for `Atomics`, which QuickJS lacks, but only as it loads.
+// This is Node's own formatting, as a library. The library looks for `Atomics`, which QuickJS lacks, but only as it loads.
 
 Object.assign(globalThis, { Atomics: {} });
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- an import would run before the line above
-export const { format, inspect } = require("node-inspect-extracted") as typeof import("node:util");
+export const { format, formatWithOptions, inspect, stripVTControlCharacters } = require("node-inspect-extracted") as typeof import("node:util");
 Reflect.deleteProperty(globalThis, "Atomics");
 
 function printAs(prototype: object, print: (this: never, depth: number, options: object) => string): void {

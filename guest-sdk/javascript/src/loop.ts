@@ -1,14 +1,13 @@
-// Timers, the loop that waits for them, and how a run ends.
+// This module holds the timers, the loop that waits for them, and the ways in which a run ends.
 
-import clock from "wasi:clocks/monotonic-clock@0.2.12";
-import { dropJobs, runJobs, throwUncatchable, unhandled } from "./engine";
+import { engine } from "./engine";
 import { Heap } from "./heap";
 import { mute } from "./stdio";
 
 const LONGEST_DELAY_MS = 2 ** 31 - 1;
 const enqueue = queueMicrotask;
 
-export const nowMs = () => Number(clock.now()) / 1e6;
+export const { nowMs } = engine;
 
 const timers = new Heap<Timeout>((a, b) => Timeout.isBefore(a, b));
 let scheduled = 0;
@@ -59,11 +58,7 @@ export class Timeout {
     if (!timers.items.some((timer) => timer.#isKept && !timer.#isCleared)) return false;
     const next = timers.pop();
     const wait = next.#due - nowMs();
-    if (wait > 0) {
-      const alarm = clock.subscribeDuration(BigInt(Math.ceil(wait * 1e6)));
-      alarm.block();
-      alarm[Symbol.dispose]();
-    }
+    if (wait > 0) engine.sleep(wait);
     enqueue(next.#fire);
     return true;
   }
@@ -82,19 +77,30 @@ export const timerFunctions = {
 
 export const nextTick = (callback: (...args: unknown[]) => void, ...args: unknown[]) => enqueue(() => callback(...args));
 
+/** `operation` in Node's style, where the last argument is a callback that takes an error or the result. */
+export const withCallback = (operation: (...args: never[]) => unknown) => (...args: never[]): void => {
+  const callback = args.pop() as unknown as (...outcome: unknown[]) => void;
+  if (typeof callback !== "function") throw new TypeError("the last argument must be a callback; or use the Sync form");
+  try {
+    nextTick(callback, null, operation(...args));
+  } catch (error) {
+    nextTick(callback, error);
+  }
+};
+
 export function exit(status: number): never {
   exitStatus ??= status;
   mute(true);
-  dropJobs();
-  return throwUncatchable(new Error("process.exit was called"));
+  engine.dropJobs();
+  return engine.throwUncatchable(new Error("process.exit was called"));
 }
 
 /** Runs until nothing is left to wait for. Throws what nothing caught, and a rejection that nothing handled. */
 export function runLoop(): void {
   do {
-    runJobs();
+    engine.runJobs();
     if (exitStatus !== undefined) return;
-    for (const reason of unhandled.values()) throw reason;
+    engine.throwUnhandled();
   } while (Timeout.queueNext());
 }
 
@@ -102,8 +108,7 @@ export function runLoop(): void {
 export function endRun(): number | undefined {
   const status = exitStatus;
   [timers.items.length, exitStatus] = [0, undefined];
-  dropJobs();
-  unhandled.clear();
+  engine.dropJobs();
   mute(false);
   return status;
 }

@@ -1,76 +1,56 @@
-// One run of a script, in an instance that may have run others.
+// This module makes one run of a script, in an instance that may have run others, and gives its exit status.
 
 import path from "path-browserify";
-import { evaluateExpression, evaluateScript, lexicals, prepare, runJobs } from "./engine";
-import { describeUncaught, installStackTraces, sources } from "./errors";
+import { compile } from "./compile";
+import { engine } from "./engine";
+import { describeUncaught, installStackTraces } from "./errors";
 import { endRun, nextTick, runLoop, Timeout } from "./loop";
-import { main, moduleScope, resetModules, type Strip } from "./modules";
+import { linkerOf, main, requireFrom, resetModules } from "./modules";
 import { globals } from "./node/builtins";
 import { console, resetConsole } from "./node/console";
 import { fs } from "./node/fs";
 import { announceExit, process, resetProcess } from "./node/process";
 import { EventEmitter } from "./node/streams";
-import { write } from "./stdio";
-import { endsInExpression, linked, redeclaring } from "./syntax";
+import { keptVariables } from "./repl";
+import { resetNotes } from "./search/notes";
+import { mute, write } from "./stdio";
 
 /** Node's status for a top-level `await` that nothing can settle. */
 const UNSETTLED = 13;
 const NO_FILE = "<script>";
 
-const global = globalThis as Record<string, unknown>;
 let runs = 0;
+/** Where the first script lies. A repl's later scripts share its place. */
+let home = `/${NO_FILE}`;
+
+/** The names that a module has of its own, which for a script are globals. */
+const scope = (file: string) => ({ module: main, exports: main.exports, require: requireFrom(file), __filename: file, __dirname: path.dirname(file) });
 
 installStackTraces();
-for (const [name, value] of Object.entries({ ...globals, ...moduleScope(`/${NO_FILE}`, main) })) {
-  Object.defineProperty(global, name, { value, writable: true, configurable: true });
-}
-delete global.__cqjs;
-delete global.wit;
-
-/** Moves what earlier scripts declared with `const`, `let` and `class` to where it can be declared again. */
-function releaseLexicals(): void {
-  const held = lexicals();
-  for (const name of Object.getOwnPropertyNames(held)) {
-    try {
-      const value = evaluateExpression(name, "");
-      Object.defineProperty(global, name, { value, writable: true, configurable: true });
-    } catch {
-      // Its script failed before giving it a value.
-    }
-    delete held[name];
-  }
-}
-
-/** A global `var` or `function` can never be removed, and forbids a `const` of its name. */
-function allowingRedeclaration(code: string, name: string): string {
-  const taken = Object.keys(global).filter((key) => !Object.getOwnPropertyDescriptor(global, key)?.configurable && code.includes(key));
-  return taken.length > 0 ? redeclaring(code, name, taken) : code;
+Math.random = engine.random;
+for (const [name, value] of Object.entries({ ...globals, ...scope(home) })) {
+  Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
 }
 
 /** Where the script is taken to lie: its own place if its name is a path in the workspace, or else the root. */
 function place(name: string): string {
-  return `/${name !== NO_FILE && !name.startsWith("/") && fs.existsSync(name) ? path.normalize(name) : path.basename(name)}`;
+  if (name === NO_FILE) return `/${NO_FILE}`;
+  return `/${!name.startsWith("/") && fs.existsSync(name) ? path.normalize(name) : path.basename(name)}`;
 }
 
-function start(source: string, name: string, strip?: Strip): Promise<void> {
-  sources.set(name, source);
-  let code = linked(strip ? strip(source, name) : source, name);
-  if (runs > 1) {
-    releaseLexicals();
-    code = allowingRedeclaration(code, name);
+function print(result: unknown): void {
+  if (result !== undefined && !(result instanceof Timeout || result instanceof EventEmitter)) console.log(result);
+}
+
+function report(error: unknown): void {
+  try {
+    write(2, describeUncaught(error));
+  } catch {
+    write(2, "Uncaught: a value that cannot be printed\n");
   }
-  return evaluateScript(code, name).then(async ({ value }) => {
-    if (value === undefined || !endsInExpression(code, name)) return;
-    const result = await value;
-    if (result !== undefined && !(result instanceof Timeout || result instanceof EventEmitter)) console.log(result);
-  });
 }
 
-/** Runs `source` and gives its exit status. */
-export function run(source: string, [name, ...args]: string[], strip?: Strip): number {
-  // With no name, this is the host's rehearsal of a spare instance, which must leave no trace.
-  if (name === undefined) return 0;
-  prepare();
+function run(source: string, [name, ...args]: string[], role: "script" | "program", isTypeScript: boolean): number {
   runs++;
   let failed: { error: unknown } | undefined;
   let isSettled = false;
@@ -78,14 +58,19 @@ export function run(source: string, [name, ...args]: string[], strip?: Strip): n
     const file = place(name);
     resetProcess(file, args);
     resetConsole();
-    resetModules(strip);
-    // A repl's scripts share one place, and may have declared these names themselves.
-    if (runs === 1 && name !== NO_FILE) Object.assign(global, moduleScope(file, main));
-    start(source, runs > 1 ? `${name} #${runs}` : name, strip).then(() => (isSettled = true));
+    resetModules();
+    resetNotes();
+    // A later script may not do this, since an earlier one may have declared these names itself.
+    if (runs === 1 && name !== NO_FILE) Object.assign(globalThis, scope((home = file)));
+    const code = compile(source, runs > 1 ? `${name} #${runs}` : name, { role, isTypeScript, kept: keptVariables() });
+    // A script's code runs only in jobs, since only `runJobs` can catch its `process.exit`.
+    nextTick(async () => {
+      print(await code(linkerOf(home, main)).call(globalThis));
+      isSettled = true;
+    });
     runLoop();
-    // As a job, since only the engine's caller can catch a listener's `process.exit`.
     nextTick(announceExit, process.exitCode ?? 0);
-    runJobs();
+    engine.runJobs();
   } catch (error) {
     failed = { error };
   }
@@ -96,10 +81,20 @@ export function run(source: string, [name, ...args]: string[], strip?: Strip): n
   return (process.exitCode ?? 0) & 0xff;
 }
 
-function report(error: unknown): void {
-  try {
-    write(2, describeUncaught(error));
-  } catch {
-    write(2, "Uncaught: a value that cannot be printed\n");
-  }
+/** Touches the memory that a short script needs, so that a spare instance has copied those pages of the snapshot. */
+function rehearse(isTypeScript: boolean): number {
+  mute(true);
+  run("console.log(0)", [NO_FILE], "script", isTypeScript);
+  runs = 0;
+  return 0;
+}
+
+/** With no `args`, not even a name, this is the host's rehearsal, which must leave no trace. */
+export const runScript = (source: string, args: string[], isTypeScript: boolean): number =>
+  args.length === 0 ? rehearse(isTypeScript) : run(source, args, "script", isTypeScript);
+
+export function runProgram(program: string | undefined, args: string[]): number {
+  if (program !== undefined) return run(program, args, "program", false);
+  write(2, "This component is an interpreter, and holds no program\n");
+  return 1;
 }

@@ -1,30 +1,14 @@
-// UTF-8. QuickJS has no codec, and a loop over bytes is slow, so these chain its native functions.
+// These are `TextEncoder` and `TextDecoder`, for UTF-8 alone, on the engine's codec.
 
-/** In a string of bytes: a run of whole characters, or else the longest start of one. */
-const WHOLE_OR_BROKEN = new RegExp(
-  "((?:[\\xc2-\\xdf]T|(?:\\xe0[\\xa0-\\xbf]|\\xed[\\x80-\\x9f]|[\\xe1-\\xec\\xee\\xef]T)T|FOUR_TT){1,256})|"
-    .concat("FOUR_T?|\\xe0[\\xa0-\\xbf]|\\xed[\\x80-\\x9f]|[\\xe1-\\xec\\xee\\xef]T|[\\x80-\\xff]")
-    .replaceAll("FOUR_", "(?:\\xf0[\\x90-\\xbf]|[\\xf1-\\xf3]T|\\xf4[\\x80-\\x8f])")
-    .replaceAll("T", "[\\x80-\\xbf]"),
-  "g",
-);
+import { engine } from "./engine";
 
-export function encode(text: string): Uint8Array {
-  return Uint8Array.fromBase64(btoa(unescape(encodeURIComponent(text.toWellFormed()))));
-}
+/** The engine takes only whole characters, so a lone surrogate becomes U+FFFD. */
+export const wellFormed = (data: string | Uint8Array) => (typeof data === "string" ? data.toWellFormed() : data);
 
-const decodeValid = (binary: string) => decodeURIComponent(escape(binary));
+export const encode = (text: string): Uint8Array => engine.encode(text.toWellFormed());
 
-/** What does not decode becomes U+FFFD, unless `onFault` throws. */
-export function decode(bytes: Uint8Array, onFault = () => "\ufffd"): string {
-  const binary = atob(bytes.toBase64());
-  try {
-    return decodeValid(binary);
-  } catch (error) {
-    if (!(error instanceof URIError)) throw error;
-    return binary.replace(WHOLE_OR_BROKEN, (_, whole?: string) => (whole ? decodeValid(whole) : onFault()));
-  }
-}
+export const viewOf = (data: ArrayBuffer | ArrayBufferView): Uint8Array =>
+  ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data);
 
 export class TextEncoder {
   get encoding(): string {
@@ -45,10 +29,10 @@ function unfinished(bytes: Uint8Array): number {
   return 0;
 }
 
-export function concat(parts: Uint8Array[]): Uint8Array {
-  if (parts.length === 1) return parts[0];
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
+function concat(first: Uint8Array, second: Uint8Array): Uint8Array {
+  const whole = new Uint8Array(first.length + second.length);
+  whole.set(first);
+  whole.set(second, first.length);
   return whole;
 }
 
@@ -68,14 +52,10 @@ export class TextDecoder {
   }
 
   decode(input: ArrayBuffer | ArrayBufferView = new Uint8Array(), { stream = false } = {}): string {
-    const given = ArrayBuffer.isView(input) ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength) : new Uint8Array(input);
-    const bytes = this.#held.length ? concat([this.#held, given]) : given;
+    const bytes = this.#held.length ? concat(this.#held, viewOf(input)) : viewOf(input);
     const end = bytes.length - (stream ? unfinished(bytes) : 0);
     this.#held = bytes.slice(end);
-    const refuse = () => {
-      throw new TypeError("the data is not valid UTF-8");
-    };
-    const text = decode(bytes.subarray(0, end), this.fatal ? refuse : undefined);
+    const text = engine.decode(bytes.subarray(0, end), Boolean(this.fatal));
     const dropsMark = this.#isAtStart && !this.ignoreBOM && text[0] === "\ufeff";
     this.#isAtStart = !stream || (this.#isAtStart && !text);
     return dropsMark ? text.slice(1) : text;

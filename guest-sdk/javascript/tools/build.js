@@ -1,15 +1,16 @@
-// Makes a component: an interpreter, or a command with one program built in.
+// This tool makes a component: an interpreter, or a command with one program built in. It bundles the
+// runtime in ../src, has the engine evaluate the bundle, and takes a snapshot of the result.
 
-import { writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { componentize } from "componentize-qjs";
 import { build } from "esbuild";
-import { patch } from "./patch.js";
+import { snapshot } from "./snapshot.js";
 
 const USAGE = "usage: node build.js (PROGRAM | --interpreter javascript|typescript) --output FILE.wasm";
-/** Bound before any script runs, so that a script's `function escape` or `const Map` is only its own. */
-const BUILT_INS = "Array, Error, JSON, Map, Math, Number, Object, Promise, Set, String, Symbol, atob, btoa, escape, unescape";
+/** Bound before any script runs, so that what a repl keeps as `escape` or `Map` is only its own. */
+const BUILT_INS = "Array, Error, JSON, Map, Math, Number, Object, Promise, Reflect, Set, String, Symbol";
 
 /** @param {string} path */
 const own = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
@@ -20,17 +21,25 @@ async function bundle(entry, options) {
   return (await build({ ...common, format: "esm", ...options, write: false })).outputFiles[0].text;
 }
 
-/** @param {"interpreter" | "command"} world @param {string} entry @param {Record<string, string>} define */
-async function component(world, entry, define = {}) {
-  const jsSource = await bundle(own(`src/${entry}.ts`), {
-    external: ["wasi:*", "transom:*"],
-    // The formatter asks whether a value is a URL, of which there are none.
-    banner: { js: `const { ${BUILT_INS} } = globalThis; class URL {}` },
+/** @param {string | undefined} program @param {boolean} isTypeScript */
+const runtime = (program, isTypeScript) =>
+  bundle(own("src/main.ts"), {
+    // The formatter asks whether a value is a URL. Ours prints itself, so to the formatter none is.
+    banner: { js: `(() => { const { ${BUILT_INS} } = globalThis; class URL {}` },
+    footer: { js: "})();" },
     minifyWhitespace: true,
     minifySyntax: true,
-    define,
+    define: { PROGRAM: JSON.stringify(program) ?? "undefined", IS_TYPESCRIPT: String(isTypeScript) },
   });
-  return patch((await componentize({ witPath: own("wit"), world, jsSource, sync: true })).component);
+
+/** The engine's core module. Unless it is supplied, the checkout's build script makes it, or finds it up to date. */
+function engine() {
+  if (process.env.TRANSOM_JAVASCRIPT_ENGINE) return process.env.TRANSOM_JAVASCRIPT_ENGINE;
+  const options = { cwd: own("../.."), env: { ...process.env, TRANSOM_JAVASCRIPT_WASM: "" } };
+  const cargo = (/** @type {string} */ words) => execFileSync("cargo", words.split(" "), { ...options, stdio: ["ignore", "pipe", "inherit"] });
+  cargo("check --quiet --locked --package transom --no-default-features --features javascript");
+  const { target_directory: target, build_directory: built } = JSON.parse(cargo("metadata --no-deps --format-version 1").toString());
+  return join(built ?? target, "interpreters/javascript-guest/module.wasm");
 }
 
 async function main() {
@@ -40,12 +49,9 @@ async function main() {
   });
   const { interpreter, output } = values;
   if (!output || positionals.length !== (interpreter ? 0 : 1)) throw new Error(USAGE);
-  if (interpreter === "javascript" || interpreter === "typescript") {
-    return writeFileSync(output, await component("interpreter", `entries/${interpreter}`));
-  }
-  if (interpreter) throw new Error(USAGE);
-  const program = await bundle(positionals[0], { platform: "node", external: ["transom"] });
-  writeFileSync(output, await component("command", "entries/command", { PROGRAM: JSON.stringify(program) }));
+  if (interpreter && interpreter !== "javascript" && interpreter !== "typescript") throw new Error(USAGE);
+  const program = interpreter ? undefined : await bundle(positionals[0], { platform: "node", external: ["transom"] });
+  snapshot(engine(), await runtime(program, interpreter === "typescript"), output);
 }
 
 main().catch((error) => {

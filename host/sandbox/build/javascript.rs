@@ -1,40 +1,62 @@
 //! Builds the JavaScript and TypeScript interpreters.
+//!
+//! The two share one engine, which is a guest in Rust. The SDK's `tools/build.js` makes each
+//! interpreter as a snapshot of that engine, once it has loaded the runtime.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::workshop::{Result, Workshop, copy_tree, run};
+use crate::cache::{BuildCache, Result, copy_tree};
+use crate::rust_guest::RustGuest;
+use crate::tools::run;
 
 const TO_INSTALL: &str = "Node.js 20 or later, with npm";
-const MANIFESTS: [&str; 2] = ["package.json", "package-lock.json"];
+const MANIFESTS: [&str; 2] = ["javascript/package.json", "javascript/package-lock.json"];
+const INPUTS: [&str; 5] =
+    ["javascript/src", "javascript/tools", "javascript/tsconfig.json", MANIFESTS[0], MANIFESTS[1]];
 
-pub(crate) fn javascript_component(workshop: &Workshop) -> Result<PathBuf> {
-    component(workshop, "javascript")
+const ENGINE: RustGuest = RustGuest {
+    name: "javascript",
+    artifact: "transom_javascript.wasm",
+    target: "wasm32-wasip1",
+    // Otherwise rquickjs would download a C compiler of its own.
+    variables: &[("RQUICKJS_SYS_NO_WASI_SDK", "1")],
+};
+
+pub(crate) fn javascript_component(cache: &BuildCache) -> Result<PathBuf> {
+    component(cache, "javascript")
 }
 
-pub(crate) fn typescript_component(workshop: &Workshop) -> Result<PathBuf> {
-    component(workshop, "typescript")
+pub(crate) fn typescript_component(cache: &BuildCache) -> Result<PathBuf> {
+    component(cache, "typescript")
 }
 
-fn component(workshop: &Workshop, language: &str) -> Result<PathBuf> {
-    let pinned = ["javascript/package.json", "javascript/package-lock.json"];
-    let packages = workshop.made("npm-packages", &[], &pinned, install)?;
-    let inputs = ["javascript/src", "javascript/tools", "javascript/wit", pinned[1]];
-    let made = workshop.made(language, include_bytes!("javascript.rs"), &inputs, |directory| {
-        copy_tree(Path::new("javascript"), directory)?;
+fn component(cache: &BuildCache, language: &str) -> Result<PathBuf> {
+    // This comes first, so that a machine without Node.js hears of it before the engine is compiled.
+    let packages = cache.made("npm-packages", &[], &MANIFESTS, install)?;
+    let engine = ENGINE.build(cache)?;
+    let recipe = [include_bytes!("javascript.rs"), &fs::read(&engine)?[..]].concat();
+    let made = cache.made(language, &recipe, &INPUTS, |directory| {
+        copy_inputs(&INPUTS, directory)?;
         std::os::unix::fs::symlink(packages.join("node_modules"), directory.join("node_modules"))?;
-        let arguments = ["tools/build.js", "--interpreter", language, "--output", "interpreter.wasm"];
-        run(Command::new("node").current_dir(directory).args(arguments), TO_INSTALL)
+        let mut node = Command::new("node");
+        node.current_dir(directory).env("TRANSOM_JAVASCRIPT_ENGINE", &engine);
+        node.args(["tools/build.js", "--interpreter", language, "--output", "interpreter.wasm"]);
+        run(&mut node, TO_INSTALL).map(drop)
     })?;
     Ok(made.join("interpreter.wasm"))
 }
 
+fn copy_inputs(inputs: &[&str], directory: &Path) -> Result<()> {
+    let mut inputs = inputs.iter().map(Path::new);
+    inputs.try_for_each(|input| copy_tree(input, &directory.join(input.strip_prefix("javascript")?)))
+}
+
 fn install(directory: &Path) -> Result<()> {
-    for manifest in MANIFESTS {
-        copy_tree(&Path::new("javascript").join(manifest), &directory.join(manifest))?;
-    }
+    copy_inputs(&MANIFESTS, directory)?;
     let arguments = ["ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"];
-    run(Command::new("npm").current_dir(directory).args(arguments), TO_INSTALL).map_err(|error| {
-        format!("{error}\nFetching componentize-qjs needs {TO_INSTALL}, and npm's registry.").into()
+    run(Command::new("npm").current_dir(directory).args(arguments), TO_INSTALL).map(drop).map_err(|error| {
+        format!("{error}\nFetching the runtime's packages needs {TO_INSTALL}, and npm's registry.").into()
     })
 }

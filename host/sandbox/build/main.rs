@@ -1,18 +1,24 @@
 //! Builds the interpreters, and compresses them for `src/script/embedded.rs` to include.
+//!
+//! `python` and `javascript` each say how one is made. They fetch their tools through `tools`, compile
+//! any Rust through `rust_guest`, and keep every result in `cache`. A variable can supply a prebuilt
+//! component instead, and then none of that runs.
 
+mod cache;
 mod javascript;
 mod python;
-mod workshop;
+mod rust_guest;
+mod tools;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use workshop::{Result, Workshop};
+use cache::{BuildCache, Result};
 
 const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
 const ZSTD_LEVEL: i32 = 9;
 
-type Build = fn(&Workshop) -> Result<PathBuf>;
+type Build = fn(&BuildCache) -> Result<PathBuf>;
 
 /// Each language, the cargo feature that asks for it, and what makes its component.
 const LANGUAGES: [(&str, &str, Build); 3] = [
@@ -30,16 +36,16 @@ fn main() {
 
 fn embed_all() -> Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?);
-    let workshop = Workshop::open(&out)?;
+    let cache = BuildCache::open(&out)?;
     let mut code = String::new();
     let mut embedded: Vec<(&str, blake3::Hash)> = Vec::new();
     for (language, feature, build) in LANGUAGES {
         let mut value = "None".to_owned();
-        if let Some(component) = component(&workshop, language, feature, build)? {
+        if let Some(component) = component(&cache, language, feature, build)? {
             let hash = blake3::hash(&component);
             value = match embedded.iter().find(|(_, earlier)| *earlier == hash) {
                 Some((same, _)) => (*same).to_owned(),
-                None => embed(&workshop, language, &component, &hash, &out)?,
+                None => embed(&cache, language, &component, &hash, &out)?,
             };
             embedded.push((language, hash));
         }
@@ -49,20 +55,20 @@ fn embed_all() -> Result<()> {
 }
 
 /// The prebuilt component if there is one, or else our own. None if the feature is off.
-fn component(workshop: &Workshop, language: &str, feature: &str, build: Build) -> Result<Option<Vec<u8>>> {
+fn component(cache: &BuildCache, language: &str, feature: &str, build: Build) -> Result<Option<Vec<u8>>> {
     // docs.rs builds offline, and runs nothing.
     if env::var_os(format!("CARGO_FEATURE_{}", feature.to_uppercase())).is_none()
-        || workshop::var("DOCS_RS").is_some()
+        || cache::var("DOCS_RS").is_some()
     {
         return Ok(None);
     }
     let variable = format!("TRANSOM_{language}_WASM");
-    let path = match workshop::var(&variable) {
+    let path = match cache::var(&variable) {
         Some(prebuilt) => {
             println!("cargo::rerun-if-changed={}", prebuilt.display());
             prebuilt
         }
-        None => build(workshop).map_err(|error| {
+        None => build(cache).map_err(|error| {
             format!(
                 "{error}\nTo do without this step, set {variable} to a prebuilt component, \
                  or turn off the `{feature}` feature."
@@ -80,14 +86,14 @@ fn component(workshop: &Workshop, language: &str, feature: &str, build: Build) -
 
 /// The expression for an `Embedded` that holds `component`.
 fn embed(
-    workshop: &Workshop,
+    cache: &BuildCache,
     language: &str,
     component: &[u8],
     hash: &blake3::Hash,
     out: &Path,
 ) -> Result<String> {
     let file = format!("{}.zst", language.to_lowercase());
-    let packed = workshop.made(&format!("packed-{file}"), hash.as_bytes(), &[], |directory| {
+    let packed = cache.made(&format!("packed-{file}"), hash.as_bytes(), &[], |directory| {
         Ok(fs::write(directory.join(&file), zstd::bulk::compress(component, ZSTD_LEVEL)?)?)
     })?;
     fs::copy(packed.join(&file), out.join(&file))?;

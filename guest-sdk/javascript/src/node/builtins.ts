@@ -1,17 +1,20 @@
-// The globals and the modules that a script finds.
+// This module lists the globals and the built-in modules that a script finds.
 
-import { format, inspect } from "../inspect";
 import path from "path-browserify";
 import { refusal } from "../errors";
 import { timerFunctions } from "../loop";
 import { glob, grep, ls, read } from "../search";
 import { TextDecoder, TextEncoder } from "../text";
-import { assert, isDeepStrictEqual, structuredClone } from "./values";
+import { assert, structuredClone } from "./values";
 import { Buffer } from "./buffer";
 import { console } from "./console";
+import { crypto } from "./crypto";
 import { fs, promises } from "./fs";
 import { performance, process } from "./process";
 import { EventEmitter, readline } from "./streams";
+import { fileURLToPath, pathToFileURL, URL, URLSearchParams } from "./url";
+import { util } from "./util";
+import { zlib } from "./zlib";
 
 const NO_NETWORK = "the sandbox has no network";
 const NO_PROCESSES = "the sandbox cannot start processes or threads; search with glob, grep, ls and read";
@@ -27,6 +30,8 @@ export const globals = {
   Buffer,
   TextDecoder,
   TextEncoder,
+  URL,
+  URLSearchParams,
   structuredClone,
   global: globalThis,
   fetch: async () => refusal("fetch", NO_NETWORK)(),
@@ -36,11 +41,6 @@ export const globals = {
 /** It can be imported, as scripts do out of habit, and says why when it is used. */
 const refusing = (module: string, why: string, names: string) =>
   Object.fromEntries(names.split(" ").map((name) => [name, refusal(`${module}.${name}`, why)]));
-
-const promisify = (operation: (...args: unknown[]) => void) => (...args: unknown[]) =>
-  new Promise((resolve, reject) => operation(...args, (error: unknown, value: unknown) => (error ? reject(error) : resolve(value))));
-
-const fileURLToPath = (url: unknown) => decodeURI(String(url).replace(/^file:\/\//, ""));
 
 const MODULES: Record<string, object> = {
   transom,
@@ -52,6 +52,7 @@ const MODULES: Record<string, object> = {
   "assert/strict": assert,
   buffer: { Buffer },
   console,
+  crypto,
   events: EventEmitter,
   os: { EOL: "\n", platform: () => process.platform },
   perf_hooks: { performance },
@@ -60,8 +61,10 @@ const MODULES: Record<string, object> = {
   "readline/promises": readline,
   timers: timerFunctions,
   "timers/promises": { setTimeout: (delay: unknown, value: unknown) => new Promise((resolve) => timerFunctions.setTimeout(resolve, delay, value)) },
-  url: { fileURLToPath, pathToFileURL: (file: string) => ({ href: `file://${encodeURI(path.resolve(file))}` }) },
-  util: { format, inspect, promisify, isDeepStrictEqual, TextDecoder, TextEncoder },
+  tty: { isatty: () => false },
+  url: { URL, URLSearchParams, fileURLToPath, pathToFileURL },
+  util,
+  zlib,
 };
 
 const REFUSED: Record<string, object> = {
@@ -75,10 +78,13 @@ const REFUSED: Record<string, object> = {
   dns: refusing("dns", NO_NETWORK, "lookup resolve"),
 };
 
-/** The module of that name, if it is one of ours. */
+const ALL = new Map(Object.entries({ ...MODULES, ...REFUSED }));
+const withoutScheme = (specifier: string) => (specifier.startsWith("node:") ? specifier.slice("node:".length) : specifier);
+
+/** The module of that name, which must be one of ours. */
 export function builtIn(specifier: string, requireFrom: (file: string) => unknown): object | undefined {
-  const name = specifier.replace(/^node:/, "");
-  if (name === "module") return { createRequire: (url: unknown) => requireFrom(fileURLToPath(url)) };
-  return [MODULES, REFUSED].find((modules) => Object.hasOwn(modules, name))?.[name];
+  const name = withoutScheme(specifier);
+  return name === "module" ? { builtinModules: builtIn.names, createRequire: (url: unknown) => requireFrom(fileURLToPath(url)) } : ALL.get(name);
 }
+builtIn.has = (specifier: string) => withoutScheme(specifier) === "module" || ALL.has(withoutScheme(specifier));
 builtIn.names = Object.keys(MODULES).filter((name) => !name.includes("/"));

@@ -1,4 +1,4 @@
-// `console`, which formats as Node's does.
+// This is `console`, which formats as Node's does.
 
 import { format, inspect } from "../inspect";
 import { nowMs } from "../loop";

@@ -1,13 +1,10 @@
-// The workspace through `wasi:filesystem`, which alone gives raw bytes, with Node's errors.
+// This module gives the engine's operations on files the arguments and the errors that Node's have.
 
-import preopens from "wasi:filesystem/preopens@0.2.12";
-import { failure } from "../errors";
+import { engine } from "../engine";
+import { failure, invalid } from "../errors";
 import { read } from "../search";
-import { invalid } from "../search/options";
-import { concat } from "../text";
+import { fileURLToPath, URL } from "./url";
 
-const READ_BYTES = 1n << 20n;
-const FOLLOW = { symlinkFollow: true };
 const ERRORS: Record<string, [kind: string, code: string, text: string]> = {
   "no-entry": ["not-found", "ENOENT", "no such file or directory"],
   "not-directory": ["not-a-directory", "ENOTDIR", "not a directory"],
@@ -28,53 +25,29 @@ function whyDenied(path: string): string {
   }
 }
 
-function using<R extends Disposable, T>(resource: R, use: (resource: R) => T): T {
+/** A path may also be given as bytes, or as a `file:` URL. */
+export function pathOf(given: unknown): string {
+  const path = given instanceof Uint8Array ? given.toString() : given instanceof URL ? fileURLToPath(given) : given;
+  if (typeof path !== "string" || !path.isWellFormed()) throw invalid("path", "a string of whole characters", given);
+  return path;
+}
+
+/** WASI takes no absolute path. */
+export const fromRoot = (path: string) => path.replace(/^\/+/, "./");
+
+function call<T>(syscall: string, given: unknown, operation: (path: string) => T): T {
+  const path = pathOf(given);
   try {
-    return use(resource);
-  } finally {
-    resource[Symbol.dispose]();
+    return operation(fromRoot(path));
+  } catch (name) {
+    if (typeof name !== "string") throw name;
+    const [kind, code, text] = ERRORS[name] ?? ["other", "EIO", name];
+    throw failure(kind, `${code}: ${text}, ${syscall} '${path}'${name === "access" ? whyDenied(path) : ""}`, { code, syscall, path });
   }
 }
 
-function atRoot<T>(syscall: string, given: unknown, use: (root: WasiDescriptor, path: string) => T): T {
-  const path = given instanceof Uint8Array ? given.toString() : given;
-  if (typeof path !== "string" || !path.isWellFormed()) return invalid("path", "a string of whole characters", given);
-  try {
-    return using(preopens.getDirectories()[0][0], (root) => use(root, path.replace(/^\/+/, "./")));
-  } catch (error) {
-    const { payload } = error as WitFailure<string>;
-    if (!payload) throw error;
-    const [kind, code, text] = ERRORS[payload] ?? ["other", "EIO", payload];
-    throw failure(kind, `${code}: ${text}, ${syscall} '${path}'${payload === "access" ? whyDenied(path) : ""}`, { code, syscall, path });
-  }
-}
-
-export const stat = (path: unknown, symlinkFollow: boolean) =>
-  atRoot(symlinkFollow ? "stat" : "lstat", path, (root, path) => root.statAt({ symlinkFollow }, path));
-
-export const readLink = (path: unknown) => atRoot("readlink", path, (root, path) => root.readlinkAt(path));
-
-const opened = <T>(syscall: string, path: unknown, directory: boolean, use: (file: WasiDescriptor) => T) =>
-  atRoot(syscall, path, (root, path) => using(root.openAt(FOLLOW, path, { directory }, { read: true }), use));
-
-export const checkReadable = (path: unknown) => opened("access", path, false, () => undefined);
-
-export const readBytes = (path: unknown) =>
-  opened("open", path, false, (file) => {
-    const parts: Uint8Array[] = [];
-    for (let offset = 0n; ; ) {
-      const [bytes, isAtEnd] = file.read(READ_BYTES, offset);
-      if (bytes.length > 0) parts.push(bytes);
-      if (isAtEnd) return concat(parts);
-      offset += BigInt(bytes.length);
-    }
-  });
-
-export const readDirectory = (path: unknown) =>
-  opened("scandir", path, true, (directory) =>
-    using(directory.readDirectory(), (stream) => {
-      const entries = [];
-      for (let entry; (entry = stream.readDirectoryEntry()); ) entries.push(entry);
-      return entries;
-    }),
-  );
+export const stat = (path: unknown, followsLink: boolean) => call(followsLink ? "stat" : "lstat", path, (path) => engine.stat(path, followsLink));
+export const readLink = (path: unknown) => call("readlink", path, engine.readLink);
+export const checkReadable = (path: unknown) => call("access", path, engine.checkReadable);
+export const readBytes = (path: unknown) => call("open", path, engine.readBytes);
+export const readDirectory = (path: unknown) => call("scandir", path, engine.readDirectory);

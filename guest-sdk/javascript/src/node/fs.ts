@@ -1,12 +1,13 @@
-// The reading half of `node:fs`, in its three styles.
+// This is the reading half of `node:fs`, in its three styles.
 
 import nodePath from "path-browserify";
+import { engine, type Stat } from "../engine";
 import { refusal } from "../errors";
-import { nextTick } from "../loop";
-import { glob, ls } from "../search";
+import { withCallback } from "../loop";
+import { noting } from "../search/notes";
 import { readInput, write } from "../stdio";
 import { decoded } from "./buffer";
-import { checkReadable, readBytes, readDirectory, readLink, stat } from "./files";
+import { checkReadable, pathOf, readBytes, readDirectory, readLink, stat } from "./files";
 import { Readable } from "./streams";
 
 const READ_ONLY = "the workspace is read-only; print the result instead";
@@ -49,10 +50,10 @@ class Stats extends Typed {
   size: number;
   mtimeMs: number;
 
-  constructor({ type, size, dataModificationTimestamp: time }: WasiStat) {
+  constructor({ type, size, mtimeMs }: Stat) {
     super(type);
-    this.size = Number(size);
-    this.mtimeMs = time ? Number(time.seconds) * 1e3 + time.nanoseconds / 1e6 : 0;
+    this.size = size;
+    this.mtimeMs = mtimeMs;
   }
 
   get mtime(): Date {
@@ -68,13 +69,14 @@ const statter = (follows: boolean) => (path: unknown, options?: { throwIfNoEntry
   }
 };
 
-function readdir(path: string, options?: { withFileTypes?: boolean; recursive?: boolean }): (string | Dirent)[] {
+function readdir(given: unknown, options?: { withFileTypes?: boolean; recursive?: boolean }): (string | Dirent)[] {
+  const path = pathOf(given);
   const found: (string | Dirent)[] = [];
   // The loop also visits what it appends.
   const directories = [""];
   for (const under of directories) {
     const parent = under ? nodePath.join(path, under.slice(0, -1)) : path;
-    for (const { type, name } of readDirectory(parent)) {
+    for (const [type, name] of readDirectory(parent)) {
       found.push(options?.withFileTypes ? new Dirent(type, name, parent) : under + name);
       if (options?.recursive && type === "directory") directories.push(`${under}${name}/`);
     }
@@ -82,8 +84,9 @@ function readdir(path: string, options?: { withFileTypes?: boolean; recursive?: 
   return found;
 }
 
-function realpath(path: string): string {
-  if (stat(path, true).type === "directory") return nodePath.join("/", ls(path, { limit: 1 }).path);
+export function realpath(given: unknown): string {
+  const path = pathOf(given);
+  if (stat(path, true).type === "directory") return nodePath.join("/", engine.ls([{ path }], { limit: 1 })[0].path);
   const directory = realpath(nodePath.dirname(path));
   if (stat(path, false).type !== "symbolic-link") return nodePath.join(directory, nodePath.basename(path));
   return realpath(`${directory}/${readLink(path)}`);
@@ -93,7 +96,8 @@ function realpath(path: string): string {
 function nodeGlob(patterns: string | string[], { cwd = ".", exclude }: { cwd?: string; exclude?: string[] | ((path: string) => boolean) } = {}): string[] {
   const base = realpath(cwd);
   const options = { path: cwd, kind: "any", ignored: true, dotfiles: false, exclude: Array.isArray(exclude) ? exclude : [] };
-  const paths = [patterns].flat().flatMap((pattern) => glob(pattern.includes("/") ? pattern : `./${pattern}`, { ...options, dotfiles: /(?:^|\/)\.[^./]/.test(pattern) }));
+  const find = (pattern: string) => engine.glob(pattern.includes("/") ? pattern : `./${pattern}`, { ...options, dotfiles: /(?:^|\/)\.[^./]/.test(pattern) });
+  const paths = [patterns].flat().flatMap((pattern) => noting(find(pattern)).rows);
   const relative = [...new Set(paths)].map((path) => nodePath.relative(base, `/${path}`));
   return typeof exclude === "function" ? relative.filter((path) => !exclude(path)) : relative;
 }
@@ -136,16 +140,6 @@ export const promises = {
     yield* nodeGlob(...args);
   },
   constants,
-};
-
-const withCallback = (operation: Fn) => (...args: never[]): void => {
-  const callback = args.pop() as unknown as (...outcome: unknown[]) => void;
-  if (typeof callback !== "function") throw new TypeError("the last argument must be a callback; or use the Sync form, or fs/promises");
-  try {
-    nextTick(callback, null, operation(...args));
-  } catch (error) {
-    nextTick(callback, error);
-  }
 };
 
 export const fs = {

@@ -1,4 +1,4 @@
-// `process`.
+// This is `process`: the arguments, the standard streams, the clock and the exit status.
 
 import { refusal } from "../errors";
 import { exit, nextTick, nowMs } from "../loop";

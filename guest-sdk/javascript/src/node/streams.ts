@@ -1,4 +1,4 @@
-// As much of Node's readable streams and `readline` as reading a file or stdin takes.
+// This is as much of Node's readable streams and `readline` as reading a file or stdin takes.
 
 import EventEmitter from "events";
 import { nextTick } from "../loop";

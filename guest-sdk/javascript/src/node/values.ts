@@ -1,4 +1,4 @@
-// Copying and comparing values: `structuredClone` and `assert`.
+// This module copies and compares values, for `structuredClone` and `assert`.
 
 import { inspect } from "../inspect";
 

@@ -1,4 +1,4 @@
-// How rows read as text.
+// This module prints a listing as a tree.
 
 import type { Entry, Listing } from "../../transom";
 
