@@ -22,27 +22,27 @@ const BATCH_BYTES: usize = 2 << 20;
 const WAITING_BYTES: usize = 16 << 20;
 
 /// The helpers that one kind of work may still start: one for each core but the caller's.
-pub(crate) struct Cores(LazyLock<AtomicUsize>);
+pub(crate) struct ThreadQuota(LazyLock<AtomicUsize>);
 
-static FOR_JOBS: Cores = Cores::new();
+static FOR_JOBS: ThreadQuota = ThreadQuota::new();
 
 /// The right to run one helper thread.
-pub(crate) struct Core(&'static Cores);
+pub(crate) struct ThreadPermit(&'static ThreadQuota);
 
-impl Cores {
+impl ThreadQuota {
     pub(crate) const fn new() -> Self {
         Self(LazyLock::new(|| {
             AtomicUsize::new(std::thread::available_parallelism().map_or(1, usize::from).min(16) - 1)
         }))
     }
 
-    pub(crate) fn claim(&'static self) -> Option<Core> {
+    pub(crate) fn claim(&'static self) -> Option<ThreadPermit> {
         let claimed = self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(1));
-        claimed.ok().map(|_| Core(self))
+        claimed.ok().map(|_| ThreadPermit(self))
     }
 }
 
-impl Drop for Core {
+impl Drop for ThreadPermit {
     fn drop(&mut self) {
         self.0.0.fetch_add(1, Ordering::Relaxed);
     }
@@ -66,13 +66,13 @@ struct Batch<O> {
     result: Result<(), Error>,
 }
 
-struct Line<'a, O> {
+struct Sequencer<'a, O> {
     queue: Mutex<Queue<'a, O>>,
     moved: Condvar,
     stop: &'a Cancel,
 }
 
-impl<'a, O> Line<'a, O> {
+impl<'a, O> Sequencer<'a, O> {
     /// Waits until a batch's output is next, or the work is over.
     fn turn_of(&self, number: usize) -> MutexGuard<'_, Queue<'a, O>> {
         let mut queue = self.queue.lock();
@@ -119,7 +119,7 @@ impl<'a, O> Line<'a, O> {
 }
 
 /// Releases the other threads if this one panics.
-struct EndOnPanic<'a, 'b, O>(&'a Line<'b, O>);
+struct EndOnPanic<'a, 'b, O>(&'a Sequencer<'b, O>);
 
 impl<O> Drop for EndOnPanic<'_, '_, O> {
     fn drop(&mut self) {
@@ -130,15 +130,15 @@ impl<O> Drop for EndOnPanic<'_, '_, O> {
 }
 
 /// Where a job puts its output.
-pub(crate) struct Outlet<'a, 'b, O> {
-    line: &'a Line<'b, O>,
+pub(crate) struct JobOutput<'a, 'b, O> {
+    sequencer: &'a Sequencer<'b, O>,
     number: usize,
     outputs: Vec<O>,
     bytes: usize,
-    recruit: &'a mut dyn FnMut(),
+    add_helpers: &'a mut dyn FnMut(),
 }
 
-impl<O> Outlet<'_, '_, O> {
+impl<O> JobOutput<'_, '_, O> {
     /// Fails once the work should stop.
     #[inline]
     pub(crate) fn push(&mut self, output: O, bytes: usize) -> Result<(), Error> {
@@ -147,12 +147,15 @@ impl<O> Outlet<'_, '_, O> {
         if self.bytes < BATCH_BYTES && !self.outputs.len().is_multiple_of(256) {
             return Ok(());
         }
-        let line = self.line;
+        let sequencer = self.sequencer;
         // While there is room, going on beats waiting for another thread's delivery.
-        let queue =
-            if self.bytes < BATCH_BYTES { line.queue.try_lock() } else { Some(line.turn_of(self.number)) };
+        let queue = if self.bytes < BATCH_BYTES {
+            sequencer.queue.try_lock()
+        } else {
+            Some(sequencer.turn_of(self.number))
+        };
         if let Some(mut queue) = queue.filter(|queue| queue.turn == self.number) {
-            line.deliver(&mut queue, &mut self.outputs);
+            sequencer.deliver(&mut queue, &mut self.outputs);
             self.bytes = 0;
         }
         self.checkpoint()
@@ -161,8 +164,8 @@ impl<O> Outlet<'_, '_, O> {
     /// A job calls this for each piece of real work, such as a file or a window of one. It fails
     /// once the work should stop, and brings in helpers once there has been enough.
     pub(crate) fn checkpoint(&mut self) -> Result<(), Error> {
-        (self.recruit)();
-        self.line.stop.check()
+        (self.add_helpers)();
+        self.sequencer.stop.check()
     }
 }
 
@@ -173,21 +176,22 @@ pub(crate) fn in_order<J: Send, O: Send, W>(
     stop: &Cancel,
     jobs: impl Iterator<Item = Result<J, Error>> + Send,
     worker: impl Fn() -> W + Sync,
-    work: impl Fn(&mut W, J, &mut Outlet<'_, '_, O>) -> Result<(), Error> + Sync,
+    work: impl Fn(&mut W, J, &mut JobOutput<'_, '_, O>) -> Result<(), Error> + Sync,
     sink: Sink<'_, O>,
 ) -> Result<(), Error> {
     let queue = Queue { sink, turn: 0, waiting: BTreeMap::new(), waiting_bytes: 0, outcome: None };
-    let line = Line { queue: Mutex::new(queue), moved: Condvar::new(), stop };
+    let sequencer = Sequencer { queue: Mutex::new(queue), moved: Condvar::new(), stop };
     let source = Mutex::new((Some(jobs), 0));
-    let run = |recruit: &mut dyn FnMut()| {
-        let _guard = EndOnPanic(&line);
+    let run = |add_helpers: &mut dyn FnMut()| {
+        let _guard = EndOnPanic(&sequencer);
         let (mut state, mut batch) = (worker(), Vec::new());
         while let Some(number) = take_batch(&source, &mut batch) {
-            let mut outlet = Outlet { line: &line, number, outputs: Vec::new(), bytes: 0, recruit };
-            let result = batch.drain(..).try_for_each(|job| work(&mut state, job?, &mut outlet));
+            let mut out =
+                JobOutput { sequencer: &sequencer, number, outputs: Vec::new(), bytes: 0, add_helpers };
+            let result = batch.drain(..).try_for_each(|job| work(&mut state, job?, &mut out));
             let result = result.and_then(|()| stop.check());
             let failed = result.is_err();
-            line.finish(number, Batch { outputs: outlet.outputs, bytes: outlet.bytes + 128, result });
+            sequencer.finish(number, Batch { outputs: out.outputs, bytes: out.bytes + 128, result });
             if failed {
                 source.lock().0 = None;
             }
@@ -202,9 +206,9 @@ pub(crate) fn in_order<J: Send, O: Send, W>(
                 return;
             }
             next_try = now + Duration::from_millis(5);
-            while let Some(core) = FOR_JOBS.claim() {
+            while let Some(permit) = FOR_JOBS.claim() {
                 let helper = || {
-                    let _core = core;
+                    let _permit = permit;
                     run(&mut || {});
                 };
                 if std::thread::Builder::new()
@@ -217,7 +221,7 @@ pub(crate) fn in_order<J: Send, O: Send, W>(
             }
         });
     });
-    line.queue.into_inner().outcome.unwrap_or(Ok(()))
+    sequencer.queue.into_inner().outcome.unwrap_or(Ok(()))
 }
 
 /// Batches start small, so that a first page does little work past its last row.

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use super::cursor::ResumePoint;
 use crate::fault::unless_fatal;
-use crate::parallel::{Outlet, in_order};
+use crate::parallel::{JobOutput, in_order};
 use crate::view::{Found, Session, Step, ViewReader};
 use crate::{Error, QueryCharge, path};
 
@@ -26,8 +26,8 @@ impl ByTime {
         steps: impl Iterator<Item = Result<Step, Error>> + Send,
         resume_at: Option<&ResumePoint>,
     ) -> Result<Self, Error> {
-        let date = |reader: &mut ViewReader, step: Step, outlet: &mut Outlet<'_, '_, _>| {
-            outlet.checkpoint()?;
+        let date = |reader: &mut ViewReader, step: Step, out: &mut JobOutput<'_, '_, _>| {
+            out.checkpoint()?;
             let modified = match &step {
                 Step::Found(Found::File(file)) => {
                     unless_fatal(reader.stat(file))?.ok().map(|stat| stat.modified)
@@ -37,7 +37,7 @@ impl ByTime {
             };
             let is_due =
                 resume_at.is_none_or(|at| compare((modified, step.path()), (at.modified, &at.path)).is_ge());
-            if is_due { outlet.push((modified, step), 0) } else { Ok(()) }
+            if is_due { out.push((modified, step), 0) } else { Ok(()) }
         };
         let (mut dated, mut charge) = (Vec::new(), session.charge());
         let mut keep = |step: (_, Step)| {

@@ -210,7 +210,7 @@ impl Run<'_> {
             &stop,
             steps,
             || self.search.worker(&stop),
-            |worker, step, outlet| worker.take(step, outlet),
+            |worker, step, out| worker.take(step, out),
             &mut take,
         )?;
         let found_nothing = pager.found_nothing();

@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::cursor::{Order, ResumePoint};
 use super::pager::Pager;
 use crate::fault::{Fault, unless_fatal};
-use crate::parallel::{Outlet, in_order};
+use crate::parallel::{JobOutput, in_order};
 use crate::view::{Child, Children, Dir, Enter, Entered, Resolve, Session, ViewReader};
 use crate::{Entry, Error, Kind, List, ListPath, ListResult, Listing, SkipReason, limits, path};
 
@@ -95,10 +95,10 @@ impl Visitor<'_> {
         let jobs =
             dirs.iter().flat_map(|dir| [true, false].map(|is_dir| self.children(dir, is_dir))).flatten();
         let jobs = jobs.flat_map(|children| children.runs(ENTRIES_PER_JOB)).map(Ok);
-        let visit = |reader: &mut ViewReader, mut children, outlet: &mut Outlet<'_, '_, _>| {
-            outlet.checkpoint()?;
+        let visit = |reader: &mut ViewReader, mut children, out: &mut JobOutput<'_, '_, _>| {
+            out.checkpoint()?;
             while let Some(child) = reader.next_child(&mut children)? {
-                self.visit(reader, &child, outlet)?;
+                self.visit(reader, &child, out)?;
             }
             Ok(())
         };
@@ -146,7 +146,7 @@ impl Visitor<'_> {
         &self,
         reader: &mut ViewReader,
         child: &Child<'_>,
-        outlet: &mut Outlet<'_, '_, Output>,
+        out: &mut JobOutput<'_, '_, Output>,
     ) -> Result<(), Error> {
         let (path, kind) = (child.path(), child.kind());
         let is_due = self.is_due(&path, kind == Kind::Dir);
@@ -168,7 +168,7 @@ impl Visitor<'_> {
         };
         let skip = skip.map(|reason| Output::Skipped(reason, row.path.clone()));
         let due = skip.into_iter().chain(is_row.then_some(Output::Row(row))).filter(|_| is_due);
-        due.chain(below.map(Output::Subdirectory)).try_for_each(|output| outlet.push(output, 0))
+        due.chain(below.map(Output::Subdirectory)).try_for_each(|output| out.push(output, 0))
     }
 }
 

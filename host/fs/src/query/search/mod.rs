@@ -11,7 +11,7 @@ use super::cursor::ResumePoint;
 use super::or_unlimited;
 use super::rows::{self, Lines, Shape};
 use crate::fault::Fault;
-use crate::parallel::Outlet;
+use crate::parallel::JobOutput;
 use crate::regex::{Candidate, Matcher, Scratch, Syntax};
 use crate::text::{self, Buffer, Reader, Span, TextError, Window, count_line_ends, line_from, skip_lines};
 use crate::view::{ContentFilter, File, Found, Parts, Session, Step, ViewReader};
@@ -109,9 +109,9 @@ pub(super) struct Worker<'a> {
 }
 
 impl Worker<'_> {
-    pub(super) fn take(&mut self, step: Step, outlet: &mut Outlet<'_, '_, Output>) -> Result<(), Error> {
+    pub(super) fn take(&mut self, step: Step, out: &mut JobOutput<'_, '_, Output>) -> Result<(), Error> {
         let (reason, path) = match step {
-            Step::Found(Found::File(file)) if file.kind() == Kind::File => return self.file(file, outlet),
+            Step::Found(Found::File(file)) if file.kind() == Kind::File => return self.file(file, out),
             Step::Found(Found::File(file)) if file.kind() == Kind::Symlink => {
                 (SkipReason::Symlink, file.into_path())
             }
@@ -119,10 +119,10 @@ impl Worker<'_> {
             Step::Found(other) => (SkipReason::Other, other.into_path()),
             Step::Skipped(reason, path) => (reason, path),
         };
-        outlet.push(Output::Skipped(reason, path), 0)
+        out.push(Output::Skipped(reason, path), 0)
     }
 
-    fn file(&mut self, file: File, outlet: &mut Outlet<'_, '_, Output>) -> Result<(), Error> {
+    fn file(&mut self, file: File, out: &mut JobOutput<'_, '_, Output>) -> Result<(), Error> {
         let search = self.search;
         let resume_after = match search.resume_at.filter(|at| at.path == file.path()) {
             Some(ResumePoint { within: None, .. }) => return Ok(()),
@@ -131,7 +131,7 @@ impl Worker<'_> {
         let mut in_file = FileSearch {
             search,
             scratch: &mut self.scratch,
-            outlet,
+            out,
             file: &file,
             path: None,
             resume_after,
@@ -147,25 +147,21 @@ impl Worker<'_> {
             Err(Halt::File(TextError::Fault(fault))) => fault.skip_reason()?,
         };
         if let Some(reason) = skip {
-            outlet.push(Output::Skipped(reason, file.path().into()), 0)?;
+            out.push(Output::Skipped(reason, file.path().into()), 0)?;
         }
         let is_row = match search.mode {
             OutputMode::FilesWithMatches | OutputMode::Count => count > 0,
             OutputMode::FilesWithoutMatch => count == 0 && is_whole,
             OutputMode::Content => false,
         };
-        if is_row {
-            outlet.push(Output::File(FileCount { path: file.into_path(), count }), 0)
-        } else {
-            Ok(())
-        }
+        if is_row { out.push(Output::File(FileCount { path: file.into_path(), count }), 0) } else { Ok(()) }
     }
 }
 
 struct FileSearch<'a, 'o, 'p> {
     search: &'a Search<'a>,
     scratch: &'a mut Scratch,
-    outlet: &'a mut Outlet<'o, 'p, Output>,
+    out: &'a mut JobOutput<'o, 'p, Output>,
     file: &'a File,
     path: Option<Arc<str>>,
     /// The line and column of the last row of the page before.
@@ -177,7 +173,7 @@ struct FileSearch<'a, 'o, 'p> {
 impl FileSearch<'_, '_, '_> {
     fn run(&mut self, view: &mut ViewReader, buffer: &mut Buffer) -> Result<(), Halt> {
         let Search { filter, shape, request, encoding, .. } = self.search;
-        self.outlet.checkpoint()?;
+        self.out.checkpoint()?;
         let from_line = self.resume_after.map_or(0, |(line, _)| line);
         let (parts, is_utf8) =
             view.parts_to_search(self.file, filter.as_ref(), from_line, (shape.before, shape.after))?;
@@ -194,13 +190,13 @@ impl FileSearch<'_, '_, '_> {
                 })
             }
             Parts::Spans(file, spans) => spans.into_iter().try_for_each(|span| {
-                self.outlet.checkpoint()?;
+                self.out.checkpoint()?;
                 self.by_line(Reader::part(&file, buffer, span.bytes), span.first_line)
             }),
             Parts::Whole(file) => {
                 let reader = Reader::whole(&file, buffer, *encoding)?;
                 if is_utf8.is_none() {
-                    self.report_bad_bytes(|outlet| reader.is_utf8(|| Ok(outlet.checkpoint()?)))?;
+                    self.report_bad_bytes(|out| reader.is_utf8(|| Ok(out.checkpoint()?)))?;
                 }
                 if request.multiline { self.across_lines(reader.all()?) } else { self.by_line(reader, 1) }
             }
@@ -209,10 +205,10 @@ impl FileSearch<'_, '_, '_> {
 
     fn report_bad_bytes(
         &mut self,
-        is_utf8: impl FnOnce(&mut Outlet<'_, '_, Output>) -> Result<bool, Halt>,
+        is_utf8: impl FnOnce(&mut JobOutput<'_, '_, Output>) -> Result<bool, Halt>,
     ) -> Result<(), Halt> {
-        if self.search.reports_bad_bytes() && self.resume_after.is_none() && !is_utf8(self.outlet)? {
-            self.outlet.push(Output::Skipped(SkipReason::NotUtf8, self.file.path().into()), 0)?;
+        if self.search.reports_bad_bytes() && self.resume_after.is_none() && !is_utf8(self.out)? {
+            self.out.push(Output::Skipped(SkipReason::NotUtf8, self.file.path().into()), 0)?;
         }
         Ok(())
     }
@@ -270,7 +266,7 @@ impl FileSearch<'_, '_, '_> {
         }
         if !window.is_last {
             *number += if wants_rows { count_line_ends(&lines[counted..]) } else { 0 };
-            self.outlet.checkpoint()?;
+            self.out.checkpoint()?;
         }
         Ok(())
     }
@@ -313,6 +309,6 @@ impl FileSearch<'_, '_, '_> {
         }
         let row = lines.row(self.path.get_or_insert_with(|| self.file.path().into()), found, through)?;
         let bytes = rows::text_bytes(&row);
-        Ok(self.outlet.push(Output::Match(row), bytes)?)
+        Ok(self.out.push(Output::Match(row), bytes)?)
     }
 }

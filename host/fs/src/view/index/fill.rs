@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::segment::{BLOCK_BYTES, Segment, Writer};
 use super::signature::{Signature, SignatureBuilder};
 use super::{IndexMemory, Snapshot};
-use crate::parallel::{Outlet, in_order};
+use crate::parallel::{JobOutput, in_order};
 use crate::text::{Buffer, Reader, TextError, count_line_ends, line_from};
 use crate::view::checked_store::CheckedStore;
 use crate::view::scope::FilePermit;
@@ -131,25 +131,23 @@ impl Worker<'_> {
     fn file(
         &mut self,
         (permit, old): (FilePermit, Arc<FileState>),
-        outlet: &mut Outlet<'_, '_, Output>,
+        out: &mut JobOutput<'_, '_, Output>,
     ) -> Result<(), Error> {
-        outlet.checkpoint()?;
+        out.checkpoint()?;
         let is_settled = old.stamp.is_settled();
         // The check for a private key is never waived here, so the index holds nothing of one.
         let content = match self.store.open(&permit, Some(&old.stamp)) {
             Ok(file) if *file.stamp() != old.stamp => return Ok(()),
             Ok(file) => match Reader::whole(&file, &mut self.buffer, None) {
-                Ok(reader) => {
-                    sign_blocks(reader, &mut self.signature, old.stamp.size, self.text_room, outlet)?
-                        .map_or(Content::Unindexed, Content::Text)
-                }
+                Ok(reader) => sign_blocks(reader, &mut self.signature, old.stamp.size, self.text_room, out)?
+                    .map_or(Content::Unindexed, Content::Text),
                 Err(TextError::Binary) => Content::Binary,
                 Err(_) => Content::Unindexed,
             },
             Err(_) => Content::Unindexed,
         };
         let new = FileState { is_settled, content, ..*old };
-        outlet.push(Output::File(old, new), 0)
+        out.push(Output::File(old, new), 0)
     }
 }
 
@@ -159,7 +157,7 @@ fn sign_blocks(
     signature: &mut SignatureBuilder,
     size: u64,
     text_room: &AtomicUsize,
-    outlet: &mut Outlet<'_, '_, Output>,
+    out: &mut JobOutput<'_, '_, Output>,
 ) -> Result<Option<Blocks>, Error> {
     let text_offset = reader.text_offset();
     let mut here = BlockStart { offset: text_offset.unwrap_or(0), line: 1 };
@@ -191,12 +189,12 @@ fn sign_blocks(
                 in_block >= BLOCK_TEXT.end || (in_block >= BLOCK_TEXT.start && signature.is_crowded());
             // A short tail is not worth a signature of its own.
             if is_full && (text_offset.is_none() || size.saturating_sub(here.offset) > in_block / 4) {
-                outlet.push(Output::Block(signature.take(), std::mem::take(&mut in_block)), BLOCK_BYTES)?;
+                out.push(Output::Block(signature.take(), std::mem::take(&mut in_block)), BLOCK_BYTES)?;
             }
         }
     };
     if in_block > 0 {
-        outlet.push(Output::Block(signature.take(), in_block), BLOCK_BYTES)?;
+        out.push(Output::Block(signature.take(), in_block), BLOCK_BYTES)?;
     }
     // A virtual file has text and no size, and its stamp says nothing.
     let is_real = size > 0 || starts.is_empty();

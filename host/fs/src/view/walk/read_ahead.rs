@@ -12,7 +12,7 @@ use std::time::Instant;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::selection::{Cursors, Selection};
-use crate::parallel::{Core, Cores, WORTH_A_THREAD};
+use crate::parallel::{ThreadPermit, ThreadQuota, WORTH_A_THREAD};
 use crate::view::reader::{DirSource, Enter, Entered, ViewReader};
 use crate::view::session::Session;
 use crate::view::tree::Node;
@@ -25,7 +25,7 @@ const LEAD: std::ops::Range<usize> = 512..65_536;
 const SWEEP_GAP: usize = 16;
 
 /// Apart from the search's helpers, which only wait while the walk is the slower half.
-static FOR_LISTING: Cores = Cores::new();
+static FOR_LISTING: ThreadQuota = ThreadQuota::new();
 
 /// A directory, with its own subdirectories under way.
 type Listed = Result<(Entered, Option<Scheduled>), Error>;
@@ -179,10 +179,10 @@ impl ReadAhead {
         if !self.helpers.is_empty() || self.since.elapsed() < 4 * WORTH_A_THREAD {
             return false;
         }
-        let spawn = |core: Core| {
+        let spawn = |permit: ThreadPermit| {
             let shared = self.shared.clone();
             let help = move || {
-                let _core = core;
+                let _permit = permit;
                 shared.help();
             };
             std::thread::Builder::new().name("transom-walk".into()).spawn(help).ok()
