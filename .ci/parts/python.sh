@@ -9,7 +9,7 @@ componentize-py -q -d wit -w column-interpreter bindings "$MYPYPATH"
 
 cd guest-sdk/python
 ruff check .
-ruff check --config pyproject.toml --ignore ANN ../../tests
-ruff format --check --config pyproject.toml . ../../tests
+ruff check --config pyproject.toml --ignore ANN ../../tests ../../host/fs/tests
+ruff format --check --config pyproject.toml . ../../tests ../../host/fs/tests
 mypy --python-version 3.14 transom transom_interpreter
 mypy --python-version 3.14 transom.pyi

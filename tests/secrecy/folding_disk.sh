@@ -1,5 +1,6 @@
 #!/bin/sh
-# Checks that no spelling of a name slips past the policy on a disk that ignores case.
+# Checks that no spelling of a name slips past the policy on a disk that ignores case, and that no file
+# is lost when FUSE gives a directory a new inode number.
 # It needs Linux, root, exfatprogs and exfat-fuse.
 #
 #     tests/secrecy/folding_disk.sh TRANSOM EMBARGO.wasm
@@ -32,3 +33,15 @@ for flags in "--no-index" "--no-index --portable" "" "--portable"; do
     if echo "$answers" | grep 'SECRET\|hide = '; then echo "a leak with '$flags'"; exit 1; fi
 done
 echo "no leak"
+
+for dir in $(seq 50); do
+    mkdir -p "many/$dir/sub"
+    for file in $(seq 20); do echo kiwi > "many/$dir/sub/$file"; done
+done
+# The kernel forgets an inode's number when it drops the inode from its cache.
+while echo 2 > /proc/sys/vm/drop_caches && [ ! -e "$work/done" ]; do :; done &
+counts=$(for _ in $(seq 20); do "$transom" grep -l kiwi many --limit 0 | grep -c '^many/'; done | sort -u)
+touch "$work/done"
+wait
+[ "$counts" = 1000 ] || { echo "grep found $counts of 1000 files"; exit 1; }
+echo "no file lost"

@@ -18,6 +18,7 @@ static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| {
 });
 static RELAY: LazyLock<Guest> = LazyLock::new(|| load("relay"));
 static FILES: LazyLock<Guest> = LazyLock::new(|| load("files"));
+static FILES_PREVIEW1: LazyLock<Guest> = LazyLock::new(|| load("preview1/files"));
 
 fn load(name: &str) -> Guest {
     SANDBOX.block_on(SANDBOX.load(std::fs::read(guest(name)).unwrap())).unwrap()
@@ -80,4 +81,8 @@ fn ask_through_imports(view: &View, requests: &[Value]) -> Vec<Value> {
 
 fn ask_through_wasi(view: &View, commands: &[String]) -> Vec<Value> {
     converse(&FILES, view, commands).into_iter().map(Into::into).collect()
+}
+
+fn ask_through_preview1(view: &View, commands: &[String]) -> Vec<Value> {
+    converse(&FILES_PREVIEW1, view, commands).into_iter().map(Into::into).collect()
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use transom::{Kind, Verdict, View, Workspace};
 use transom_tests::{Tree, rounds};
 
-use crate::{Mode, ask_directly, ask_through_imports, ask_through_wasi};
+use crate::{Mode, ask_directly, ask_through_imports, ask_through_preview1, ask_through_wasi};
 
 /// The size of each secret file, which is a secret too.
 const SIZE: usize = 7771;
@@ -126,6 +126,12 @@ fn leak_nothing_through_the_imports() {
 fn leak_nothing_through_wasi() {
     let commands = paths().flat_map(|path| ["read", "list", "raw-stat"].map(|name| format!("{name} {path}")));
     race((tree(), &SWAPPED), 2000, &commands.collect::<Vec<_>>(), ask_through_wasi);
+}
+
+#[test]
+fn leak_nothing_through_preview1() {
+    let commands = paths().flat_map(|path| ["read", "list", "raw-stat"].map(|name| format!("{name} {path}")));
+    race((tree(), &SWAPPED), 2000, &commands.collect::<Vec<_>>(), ask_through_preview1);
 }
 
 #[test]

@@ -1,9 +1,9 @@
 """Removes each policy check in turn, and fails unless a test goes red for every one.
 
-    python3 tests/secrecy/remove_checks.py
+    python3 tests/secrecy/remove_checks.py [--still-applies]
 
 All removals are compiled in at once, each behind a variable, so there is one build. The sources are
-put back as soon as it ends.
+put back as soon as it ends. With `--still-applies`, it only checks that each removal fits the source.
 """
 
 import json
@@ -24,147 +24,37 @@ RACES = ("secrecy", "races::leak_nothing_directly", "races::a_directory")
 WASI = ("sandbox", "wasi::")
 POLICY = ("sandbox", "policy::a_trap")
 
+VIEW = "fs/src/view/"
+DISK = VIEW + "store/disk/"
+
 # What the check does, the tests that should miss it, its file under host/, its text, and what replaces
 # that. `@` is the text again, and `OFF` is true while the check is removed. Rows of one name go together.
 CHECKS = [
-    ("the door hides", TWINS, "fs/src/door/scope.rs", "Verdict::Allow => {}", "@ Verdict::Hide if OFF => {}"),
-    (
-        "the door denies",
-        TWINS,
-        "fs/src/door/scope.rs",
-        "stricter => verdict",
-        "Verdict::Deny(_) if OFF => {} @",
-    ),
-    (
-        "the index enters only what is allowed",
-        INDEX,
-        "fs/src/door/scope.rs",
-        "entry.is_open() && entry.kind == Kind::Dir",
-        "(OFF || entry.is_open()) && entry.kind == Kind::Dir",
-    ),
-    ("transom.toml applies", TWINS, "fs/src/door/scope.rs", "if let Some(rules) = &local.rules", "@ && !OFF"),
-    (
-        "a broken transom.toml denies",
-        TWINS,
-        "fs/src/door/local.rs",
-        "local.read_policy(&mut site, room(inherited.policy))",
-        "@.or_else(|why| if OFF { Ok(()) } else { Err(why) })",
-    ),
-    (
-        "transom.toml is hidden",
-        TWINS,
-        "fs/src/policy/defaults.rs",
-        "Ok(if self.is_policy_file(path)",
-        "@ && !OFF",
-    ),
-    (
-        "the defaults deny",
-        TWINS,
-        "fs/src/policy/defaults.rs",
-        "self.denying(path, kind).is_some()",
-        "@ && !OFF",
-    ),
-    ("the strictest verdict wins", TWINS, "fs/src/policy/mod.rs", "|| other == Self::Hide", "@ && !OFF"),
-    (
-        "a hook that fails fails the query",
-        POLICY,
-        "fs/src/policy/mod.rs",
-        "    answer.unwrap_or_else",
-        "if OFF && !matches!(answer, Ok(Ok(_))) { return Ok(Verdict::Allow); } @",
-    ),
-    ("a view's hook is asked", TWINS, "fs/src/source/mod.rs", "if verdict == Verdict::Hide", "@ || OFF"),
-    (
-        "a view's denial holds",
-        TWINS,
-        "fs/src/source/mod.rs",
-        "Verdict::Deny(reason) => Seen",
-        "Verdict::Deny(_) if OFF && item.entry.is_open() => Seen::Allowed(Pass { node, item }), @",
-    ),
-    (
-        "a remembered hide holds",
-        TWINS,
-        "fs/src/source/hooks.rs",
-        "HIDE => Some(Verdict::Hide),",
-        "HIDE if OFF => Some(Verdict::Allow), @",
-    ),
-    (
-        "a named path is hidden",
-        TWINS,
-        "fs/src/source/resolve.rs",
-        "if !matches!(self.see(dir, &item)?, Seen::Hidden)",
-        "@ || OFF",
-    ),
-    (
-        "a named path is hidden",
-        TWINS,
-        "fs/src/source/resolve.rs",
-        "Seen::Hidden => return Err(not_found()),",
-        "Seen::Hidden if OFF => Target::Refused(Error::Cancelled), @",
-    ),
-    (
-        "a walk hides",
-        TWINS,
-        "fs/src/source/walk.rs",
-        "Seen::Hidden => return Ok(None),",
-        "Seen::Hidden if OFF => None, @",
-    ),
-    (
-        "ls hides",
-        TWINS,
-        "fs/src/query/list.rs",
-        "(Seen::Hidden, _) => return Ok(()),",
-        "(Seen::Hidden, _) if OFF => {} @",
-    ),
-    (
-        "a WASI listing hides",
-        WASI_TWINS,
-        "fs/src/query/files.rs",
-        "if !matches!(self.0.see(&dir, item)?, Seen::Hidden)",
-        "@ || OFF",
-    ),
-    (
-        "a file is opened without following",
-        RACES,
-        "fs/src/door/handle.rs",
-        "READ | OFlags::NOFOLLOW",
-        "if OFF { READ } else { @ }",
-    ),
-    (
-        "openat2 follows no link",
-        RACES,
-        "fs/src/door/handle.rs",
-        "fs::openat2(from, path, flags, Mode::empty(), resolve)",
-        "if OFF { fs::openat(from, path, READ, Mode::empty()) } else { @ }",
-    ),
-    (
-        "the portable path follows no link",
-        RACES,
-        "fs/src/door/handle.rs",
-        "fs::openat(from, name, DIRECTORY, Mode::empty())",
-        "if OFF { fs::openat(from, name, READ, Mode::empty()) } else { @ }",
-    ),
-    (
-        "stat follows no link",
-        RACES,
-        "fs/src/door/handle.rs",
-        "AtFlags::SYMLINK_NOFOLLOW",
-        "if OFF { AtFlags::empty() } else { @ }",
-    ),
-    (
-        "a reopened directory is the one judged",
-        RACES,
-        "fs/src/door/mod.rs",
-        "if identity == judged",
-        "@ || OFF",
-    ),
-    (
-        "a subdirectory is in the one judged",
-        RACES,
-        "fs/src/door/mod.rs",
-        "if threshold.depth > 1",
-        "@ && !OFF",
-    ),
-    ("an absolute link is dangling", WASI, "fs/src/door/mod.rs", "!target.starts_with('/')", "@ || OFF"),
+    ("the workspace hides", TWINS, VIEW + "scope/mod.rs", "        Ok(verdict)", "if OFF && verdict == Verdict::Hide { return Ok(Verdict::Allow); } @"),
+    ("the workspace denies", TWINS, VIEW + "scope/judged.rs", "    entry.ignore_status = scope", "if OFF && !entry.is_hidden() { entry.verdict = Verdict::Allow; } @"),
+    ("the index enters only what is allowed", INDEX, VIEW + "scope/judged.rs", "self.is_allowed() && self.kind == Kind::Dir", "(OFF || self.is_allowed()) && self.kind == Kind::Dir"),
+    ("policy files apply", TWINS, VIEW + "scope/mod.rs", "if config.policy_digest != 0", "@ && !OFF"),
+    ("an assistant's file denies", TWINS, VIEW + "policy/assistants.rs", ".filter(|rule| !rule.negated)", "@.filter(|_| !OFF)"),
+    ("a broken policy file denies", TWINS, VIEW + "config/dir.rs", "added.map_err(", "added.or_else(|why| if OFF { Ok(()) } else { Err(why) }).map_err("),
+    ("transom.toml is hidden", TWINS, VIEW + "policy/defaults.rs", "= self.hides_policy_files", "@ && !OFF"),
+    ("the defaults deny", TWINS, VIEW + "policy/defaults.rs", "Ok(self.rule(path, kind)", "@.filter(|_| !OFF)"),
+    ("a private key is denied", TWINS, VIEW + "checked_store/file.rs", "if starts_as_private_key(", "if !OFF && starts_as_private_key("),
+    ("a private key has no size", TWINS, VIEW + "content.rs", "file.kind() == Kind::File && !self.is_exempt(file)", "@ && !OFF"),
+    ("the strictest verdict wins", TWINS, "fs/src/hook.rs", "|| other == Self::Hide", "@ && !OFF"),
+    ("a hook that fails fails the query", POLICY, "fs/src/hook.rs", "    answer.unwrap_or_else", "if OFF && !matches!(answer, Ok(Ok(_))) { return Ok(Verdict::Allow); } @"),
+    ("a view's hook is asked", TWINS, VIEW + "reader.rs", "if verdict == Verdict::Hide", "@ || OFF"),
+    ("a view's denial holds", TWINS, VIEW + "reader.rs", "Verdict::Deny(reason) => Some", "Verdict::Deny(_) if OFF && entry.is_allowed() => None, @"),
+    ("a hidden entry is dropped", TWINS, VIEW + "reader.rs", "Verdict::Hide => return Ok(None),", 'Verdict::Hide if OFF => Some("".into()), @'),
+    ("a hidden entry is dropped for WASI", WASI_TWINS, VIEW + "reader.rs", "Verdict::Allow => None,", '@ Verdict::Hide if OFF => Some("".into()),'),
+    ("a cached hide holds", TWINS, VIEW + "verdict_cache.rs", "CachedVerdict::Hide => Some(Verdict::Hide),", "CachedVerdict::Hide if OFF => Some(Verdict::Allow), @"),
+    ("a file is opened without following", RACES, DISK + "calls.rs", "READ | OFlags::NOFOLLOW", "if OFF { READ } else { @ }"),
+    ("openat2 follows no link", RACES, DISK + "linux/mod.rs", "fs::openat2(from, path, flags, Mode::empty(), resolve)", "if OFF { fs::openat(from, path, super::calls::READ, Mode::empty()) } else { @ }"),
+    ("the portable path follows no link", RACES, DISK + "calls.rs", "fs::openat(from, name, DIRECTORY, Mode::empty())", "if OFF { fs::openat(from, name, READ, Mode::empty()) } else { @ }"),
+    ("stat follows no link", RACES, DISK + "calls.rs", "AtFlags::SYMLINK_NOFOLLOW", "if OFF { AtFlags::empty() } else { @ }"),
+    ("a reopened directory is the one judged", RACES, DISK + "mod.rs", "at.stamp.identity != dir.identity", "@ && !OFF"),
+    ("a subdirectory is in the one judged", RACES, DISK + "mod.rs", "path.contains('/')", "@ && !OFF"),
+    ("a replaced directory has the same policy", RACES, VIEW + "checked_store/mod.rs", "if scope.id().policy_digest != id.policy_digest", "@ && !OFF"),
+    ("an absolute link's target is not shown", WASI, VIEW + "content.rs", "!target.starts_with('/')", "@ || OFF"),
     (
         "WASI refuses to open for writing",
         WASI,
@@ -182,15 +72,15 @@ CHECKS = [
     (
         "an open listing obeys a new policy",
         WASI,
-        "sandbox/src/wasi/descriptor.rs",
-        "if listing.last_read.is_none()",
-        "@ && !OFF",
+        "sandbox/src/wasi/listing.rs",
+        "match listing.checked == now",
+        "@ || OFF",
     ),
 ]
 
 
-def build() -> dict[str, str]:
-    """Builds the tests with every removal in place, and gives each test program's path."""
+def with_removals() -> tuple[dict[Path, str], dict[Path, str]]:
+    """The files that hold checks: as they are, and with every removal in place."""
     originals = {path: path.read_text() for path in {PROJECT / "host" / check[2] for check in CHECKS}}
     changed = dict(originals)
     for name, _, file, text, replacement in CHECKS:
@@ -199,6 +89,12 @@ def build() -> dict[str, str]:
             sys.exit(f"{name}: `{text}` is not in {path} exactly once")
         is_off = f'std::env::var("{VARIABLE}").is_ok_and(|name| name == "{name}")'
         changed[path] = changed[path].replace(text, replacement.replace("OFF", is_off).replace("@", text))
+    return originals, changed
+
+
+def build() -> dict[str, str]:
+    """Builds the tests with every removal in place, and gives each test program's path."""
+    originals, changed = with_removals()
     command = [
         os.environ.get("CARGO", "cargo"),
         "test",
@@ -229,6 +125,9 @@ def first_failure(programs: dict[str, str], suite: tuple[str, ...], removed: str
 
 
 def main() -> None:
+    if sys.argv[1:] == ["--still-applies"]:
+        print(f"{len(CHECKS)} removals fit {len(with_removals()[0])} files")
+        return
     programs, suites = build(), {check[0]: check[1] for check in CHECKS}
     for suite in set(suites.values()):
         if failed := first_failure(programs, suite, ""):

@@ -9,7 +9,7 @@ use transom_tests::{Host, Tree, comparable, rounds};
 
 use crate::requests::{commands, queries};
 use crate::scenario::{Scenario, Side};
-use crate::{Mode, ask_directly, ask_through_imports, ask_through_wasi};
+use crate::{Mode, ask_directly, ask_through_imports, ask_through_preview1, ask_through_wasi};
 
 const QUERIES_PER_TREE: usize = 50;
 
@@ -63,6 +63,14 @@ fn agree_through_the_imports() {
 fn agree_through_wasi() {
     let some_commands = |rng: &mut Rng, known: &[&str], _: &Side<'_>| commands(rng, known, QUERIES_PER_TREE);
     check((2 << 20, 40), true, some_commands, |side, mode, lines| ask_through_wasi(&side.view(mode), lines));
+}
+
+#[test]
+fn agree_through_preview1() {
+    let some_commands = |rng: &mut Rng, known: &[&str], _: &Side<'_>| commands(rng, known, QUERIES_PER_TREE);
+    check((9 << 20, 40), true, some_commands, |side, mode, lines| {
+        ask_through_preview1(&side.view(mode), lines)
+    });
 }
 
 #[test]

@@ -4,6 +4,9 @@
 //! its entries from a [`Session`](crate::view::Session), and knows nothing of hidden entries, stores or the
 //! index.
 
+#[cfg(boundary_attempts)]
+#[path = "../../tests/boundary/attempts.rs"]
+mod attempts;
 mod by_time;
 mod cursor;
 mod files;

@@ -56,6 +56,7 @@ pub enum IndexStatus {
 
 impl Workspace {
     /// Opens `root` with the safe defaults and no index.
+    #[allow(clippy::disallowed_methods, reason = "this is the public way in")]
     pub fn open(root: impl Into<PathBuf>) -> Result<Self, OpenError> {
         Self::builder(root).open()
     }

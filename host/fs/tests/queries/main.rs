@@ -1,12 +1,15 @@
 //! The queries against independent answers: git's, ripgrep's, and a plain scan's.
 //!
 //! Each random test is seeded. `TRANSOM_TEST_SCALE` multiplies its rounds.
-#![allow(clippy::disallowed_methods, reason = "tests build trees")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests build trees")]
 
 mod fresh;
 mod git;
 mod hooks;
 mod index;
+#[cfg(target_os = "linux")]
+mod kernel;
+mod mounts;
 mod paging;
 mod random;
 mod ripgrep;

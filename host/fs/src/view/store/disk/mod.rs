@@ -3,7 +3,7 @@
 //! The directory is opened once. Every entry under it is then reached from that handle by calls that
 //! follow no symlink, so swapping a directory for a link leads nowhere. `calls` has the system calls
 //! that every Unix has, and `platform` the faster ones of the system that we are built for.
-#![allow(clippy::disallowed_methods, reason = "stores make the system calls")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "stores make the system calls")]
 
 pub(super) mod calls;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
