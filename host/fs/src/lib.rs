@@ -53,6 +53,7 @@ pub use query::{Files, Metadata};
 pub use render::Text;
 pub use request::*;
 pub use view::{
-    Effect, FileId, Finding, IndexCoverage, IndexStatus, Mount, PolicyWatch, Rules, SettingNames, View,
-    Workspace, WorkspaceBuilder, default_cache_dir,
+    Effect, FileId, Finding, IndexCoverage, IndexStatus, MemoryEntry, MemoryStore, Mount, PolicyWatch,
+    Provider, ProviderEntry, ProviderError, ProviderStore, Rules, SettingNames, View, Workspace,
+    WorkspaceBuilder, default_cache_dir,
 };

@@ -44,6 +44,7 @@ pub(crate) const LINE_BYTES: Limit = Limit::new("bytes in a line", 64 * MIB);
 pub(crate) const PAGE_BYTES: Limit = Limit::new("bytes in a page", 64 * MIB);
 pub(crate) const CONFIG_BYTES: Limit =
     Limit::new("bytes of ignore and policy files in force in one directory", 4 * MIB);
+pub(crate) const PROVIDER_BYTES: Limit = Limit::new("bytes in a provider's file or listing", 256 * MIB);
 pub(crate) const SPELLINGS: Limit =
     Limit::new("directories that a glob's leading names match in any case", 64);
 

@@ -1,12 +1,14 @@
 //! Work on several threads whose results come out in order, and can be stopped by their reader.
 //!
 //! The calling thread always works, and helpers join only while cores are free. So a small query
-//! never waits for a pool that a large one is using, and an idle host has no threads.
+//! never waits for a pool that a large one is using, and an idle host has no threads. A store that keeps
+//! its readers waiting, as a provider does, asks for more helpers than there are cores, since they mostly sleep.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::Scope;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -21,16 +23,19 @@ const JOBS_PER_BATCH: usize = 32;
 const BATCH_BYTES: usize = 2 << 20;
 const WAITING_BYTES: usize = 16 << 20;
 
-/// The helpers that one kind of work may still start: one for each core but the caller's.
+/// The helpers that one kind of work may still start, in the whole process.
 pub(crate) struct ThreadQuota(LazyLock<AtomicUsize>);
 
-static FOR_JOBS: ThreadQuota = ThreadQuota::new();
+static FOR_JOBS: ThreadQuota = ThreadQuota::of_cores();
+/// For helpers that mostly wait for a store.
+pub(crate) static FOR_WAITING: ThreadQuota = ThreadQuota(LazyLock::new(|| AtomicUsize::new(512)));
 
 /// The right to run one helper thread.
 pub(crate) struct ThreadPermit(&'static ThreadQuota);
 
 impl ThreadQuota {
-    pub(crate) const fn new() -> Self {
+    /// One helper for each core but the caller's.
+    pub(crate) const fn of_cores() -> Self {
         Self(LazyLock::new(|| {
             AtomicUsize::new(std::thread::available_parallelism().map_or(1, usize::from).min(16) - 1)
         }))
@@ -66,6 +71,7 @@ struct Batch<O> {
     result: Result<(), Error>,
 }
 
+/// Passes the batches' output to the sink in the order of their numbers.
 struct Sequencer<'a, O> {
     queue: Mutex<Queue<'a, O>>,
     moved: Condvar,
@@ -171,9 +177,11 @@ impl<O> JobOutput<'_, '_, O> {
 
 /// Runs `work` on each job, with one `worker` state for each thread, and feeds `sink` in job order.
 ///
-/// `stop` is thrown when the sink has had enough, so the jobs and the work should obey it.
+/// `stop` is thrown when the sink has had enough, so the jobs and the work should obey it. `concurrency` says
+/// how many threads the stores want just now, and is 0 while none keeps its readers waiting.
 pub(crate) fn in_order<J: Send, O: Send, W>(
     stop: &Cancel,
+    concurrency: &(dyn Fn() -> usize + Sync),
     jobs: impl Iterator<Item = Result<J, Error>> + Send,
     worker: impl Fn() -> W + Sync,
     work: impl Fn(&mut W, J, &mut JobOutput<'_, '_, O>) -> Result<(), Error> + Sync,
@@ -182,10 +190,13 @@ pub(crate) fn in_order<J: Send, O: Send, W>(
     let queue = Queue { sink, turn: 0, waiting: BTreeMap::new(), waiting_bytes: 0, outcome: None };
     let sequencer = Sequencer { queue: Mutex::new(queue), moved: Condvar::new(), stop };
     let source = Mutex::new((Some(jobs), 0));
-    let run = |add_helpers: &mut dyn FnMut()| {
+    let run = |on_batch: &dyn Fn(), add_helpers: &mut dyn FnMut()| {
         let _guard = EndOnPanic(&sequencer);
         let (mut state, mut batch) = (worker(), Vec::new());
-        while let Some(number) = take_batch(&source, &mut batch) {
+        // The jobs of one batch wait one after another.
+        let most_jobs = || if concurrency() > 0 { 1 } else { JOBS_PER_BATCH };
+        while let Some(number) = take_batch(&source, most_jobs(), &mut batch) {
+            on_batch();
             let mut out =
                 JobOutput { sequencer: &sequencer, number, outputs: Vec::new(), bytes: 0, add_helpers };
             let result = batch.drain(..).try_for_each(|job| work(&mut state, job?, &mut out));
@@ -197,40 +208,60 @@ pub(crate) fn in_order<J: Send, O: Send, W>(
             }
         }
     };
+    let helpers = Helpers { run: &run, concurrency, threads: AtomicUsize::new(1) };
     std::thread::scope(|scope| {
         let (mut next_try, mut pieces) = (Instant::now() + WORTH_A_THREAD, 0);
-        run(&mut || {
+        run(&|| helpers.add_if_waiting(scope), &mut || {
             let now = Instant::now();
             pieces += 1;
-            if pieces < PIECES_ALONE || now < next_try || source.lock().0.is_none() {
-                return;
-            }
-            next_try = now + Duration::from_millis(5);
-            while let Some(permit) = FOR_JOBS.claim() {
-                let helper = || {
-                    let _permit = permit;
-                    run(&mut || {});
-                };
-                if std::thread::Builder::new()
-                    .name("transom-search".into())
-                    .spawn_scoped(scope, helper)
-                    .is_err()
-                {
-                    break;
-                }
+            if pieces >= PIECES_ALONE && now >= next_try && source.lock().0.is_some() {
+                next_try = now + Duration::from_millis(5);
+                while helpers.add(scope, &FOR_JOBS) {}
             }
         });
     });
     sequencer.queue.into_inner().outcome.unwrap_or(Ok(()))
 }
 
+/// Works until the jobs run out. It calls its first argument for each batch, and its second at each checkpoint.
+type RunJobs<'a> = &'a (dyn Fn(&dyn Fn(), &mut dyn FnMut()) + Sync);
+
+/// Starts the other threads of one [`in_order`].
+struct Helpers<'a> {
+    run: RunJobs<'a>,
+    concurrency: &'a (dyn Fn() -> usize + Sync),
+    /// With the caller's.
+    threads: AtomicUsize,
+}
+
+impl Helpers<'_> {
+    /// Each thread that takes a job starts the next, so there are never many more threads than jobs.
+    fn add_if_waiting<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
+        if self.threads.load(Ordering::Relaxed) < (self.concurrency)() {
+            self.add(scope, &FOR_WAITING);
+        }
+    }
+
+    /// False if no thread could be had.
+    fn add<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>, quota: &'static ThreadQuota) -> bool {
+        let Some(permit) = quota.claim() else { return false };
+        self.threads.fetch_add(1, Ordering::Relaxed);
+        let help = move || {
+            let _permit = permit;
+            (self.run)(&|| self.add_if_waiting(scope), &mut || {});
+        };
+        std::thread::Builder::new().name("transom-search".into()).spawn_scoped(scope, help).is_ok()
+    }
+}
+
 /// Batches start small, so that a first page does little work past its last row.
 fn take_batch<I: Iterator<Item = Result<J, Error>>, J>(
     source: &Mutex<(Option<I>, usize)>,
+    most_jobs: usize,
     batch: &mut Vec<Result<J, Error>>,
 ) -> Option<usize> {
     let (jobs, taken) = &mut *source.lock();
-    while batch.len() < (1 + *taken / 2).min(JOBS_PER_BATCH) {
+    while batch.len() < (1 + *taken / 2).min(most_jobs) {
         let job = jobs.as_mut().and_then(Iterator::next);
         let is_last = !matches!(job, Some(Ok(_)));
         batch.extend(job);

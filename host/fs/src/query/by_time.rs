@@ -46,7 +46,14 @@ impl ByTime {
             dated.push(step);
             Ok(ControlFlow::Continue(()))
         };
-        in_order(&session.cancel().child(), steps, || session.reader(), date, &mut keep)?;
+        in_order(
+            &session.cancel().child(),
+            &|| session.concurrency(),
+            steps,
+            || session.reader(),
+            date,
+            &mut keep,
+        )?;
         // Stable, so equal times stay in path order.
         dated.sort_by_key(|(modified, _)| Reverse(*modified));
         Ok(Self { steps: dated, _charge: charge })

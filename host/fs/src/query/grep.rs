@@ -208,6 +208,7 @@ impl Run<'_> {
         let stop = self.session.cancel().child();
         in_order(
             &stop,
+            &|| self.session.concurrency(),
             steps,
             || self.search.worker(&stop),
             |worker, step, out| worker.take(step, out),

@@ -94,7 +94,8 @@ impl Visitor<'_> {
     fn level(&self, session: &Session, dirs: &[Dir], pager: &mut Pager<Entry>) -> Result<Vec<Dir>, Error> {
         let jobs =
             dirs.iter().flat_map(|dir| [true, false].map(|is_dir| self.children(dir, is_dir))).flatten();
-        let jobs = jobs.flat_map(|children| children.runs(ENTRIES_PER_JOB)).map(Ok);
+        let per_job = if session.concurrency() > 0 { 1 } else { ENTRIES_PER_JOB };
+        let jobs = jobs.flat_map(|children| children.runs(per_job)).map(Ok);
         let visit = |reader: &mut ViewReader, mut children, out: &mut JobOutput<'_, '_, _>| {
             out.checkpoint()?;
             while let Some(child) = reader.next_child(&mut children)? {
@@ -120,7 +121,14 @@ impl Visitor<'_> {
             }
             Ok(flow)
         };
-        in_order(&session.cancel().child(), jobs, || session.reader(), visit, &mut take)?;
+        in_order(
+            &session.cancel().child(),
+            &|| session.concurrency(),
+            jobs,
+            || session.reader(),
+            visit,
+            &mut take,
+        )?;
         Ok(below)
     }
 

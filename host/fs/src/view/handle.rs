@@ -154,7 +154,7 @@ impl View {
 
     /// Whether a query can run an embedder's code, which may block or need a large stack.
     pub fn has_hooks(&self) -> bool {
-        !self.hooks.is_empty() || !self.workspace.hooks.is_empty()
+        !self.hooks.is_empty() || !self.workspace.hooks.is_empty() || self.workspace.loader.may_block()
     }
 
     /// The rules that hide, deny or ignore a path. For the operator only: it names hidden entries.

@@ -55,5 +55,6 @@ pub(crate) use reader::{Enter, Entered, ViewReader};
 pub(crate) use resolve::{Resolve, Resolved};
 pub use root_config::{Mount, SettingNames};
 pub(crate) use session::Session;
+pub use store::{MemoryEntry, MemoryStore, Provider, ProviderEntry, ProviderError, ProviderStore};
 pub(crate) use walk::{Found, Selection, Step, Walk};
 pub use workspace::{IndexStatus, Workspace, WorkspaceBuilder, default_cache_dir};

@@ -58,6 +58,11 @@ impl Session {
         self.0.memory.charge()
     }
 
+    /// How many threads the query should use just now because its stores keep readers waiting, or else 0.
+    pub(crate) fn concurrency(&self) -> usize {
+        self.0.config.mounts.iter().map(|mount| mount.store.concurrency()).max().unwrap_or(0)
+    }
+
     pub(super) fn offset(&self) -> RootOffset {
         RootOffset(if self.0.root.is_empty() { 0 } else { self.0.root.len() + 1 })
     }

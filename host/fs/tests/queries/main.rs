@@ -9,8 +9,10 @@ mod hooks;
 mod index;
 #[cfg(target_os = "linux")]
 mod kernel;
+mod memory;
 mod mounts;
 mod paging;
+mod providers;
 mod random;
 mod ripgrep;
 mod support;

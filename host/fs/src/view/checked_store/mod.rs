@@ -47,13 +47,25 @@ pub(super) struct CheckedStore {
     /// By mount, made when first needed.
     readers: Vec<Option<Box<dyn StoreReader>>>,
     cancel: Cancel,
+    is_for_index: bool,
     /// The last directory that was judged again: as it was known, and the identity that it has now.
     renumbered: Option<(DirId, Identity)>,
 }
 
 impl CheckedStore {
     pub(super) fn new(config: &Arc<RootConfig>, cancel: &Cancel) -> Self {
-        Self { config: config.clone(), readers: Vec::new(), cancel: cancel.clone(), renumbered: None }
+        Self {
+            config: config.clone(),
+            readers: Vec::new(),
+            cancel: cancel.clone(),
+            is_for_index: false,
+            renumbered: None,
+        }
+    }
+
+    /// Access that never waits for a provider.
+    pub(super) fn for_index(config: &Arc<RootConfig>, cancel: &Cancel) -> Self {
+        Self { is_for_index: true, ..Self::new(config, cancel) }
     }
 
     /// Reads a directory's configuration and, with `list`, its entries. With `feed`, the directory is
@@ -224,7 +236,10 @@ impl CheckedStore {
         if self.readers.len() <= mount {
             self.readers.resize_with(mount + 1, || None);
         }
-        let open = || self.config.mounts[mount].store.clone().reader(&self.cancel);
+        let open = || {
+            let store = self.config.mounts[mount].store.clone();
+            if self.is_for_index { store.index_reader(&self.cancel) } else { store.reader(&self.cancel) }
+        };
         (&mut **self.readers[mount].get_or_insert_with(open), &self.config)
     }
 

@@ -7,7 +7,7 @@ use super::git::GitDir;
 use super::text::{digest, refuse_garbled, why_unread};
 use super::{HostPaths, HostRuleBase, Warnings};
 use crate::Kind;
-use crate::fault::{Fault, unless_fatal};
+use crate::fault::Fault;
 use crate::limits::CONFIG_BYTES;
 use crate::pattern::{Expansion, Folding, parse_gitignore};
 use crate::view::policy::{
@@ -73,7 +73,7 @@ impl From<String> for Unusable {
 impl Unusable {
     fn unread(origin: &str, fault: Fault) -> Self {
         match fault {
-            Fault::Fatal(_) | Fault::Replaced => Self::Fault(fault),
+            Fault::Fatal(_) | Fault::Replaced | Fault::Unreadable(_) => Self::Fault(fault),
             _ => Self::Broken(why_unread(origin, &fault)),
         }
     }
@@ -173,7 +173,7 @@ impl DirConfig {
 
     fn add_ignore_files(&mut self, files: &mut ConfigFiles<'_>, what: WhatToRead) -> Result<(), Fault> {
         let mut kind_of =
-            |name| Ok::<_, Fault>(unless_fatal(files.stat(name))?.ok().flatten().map(|stamp| stamp.kind));
+            |name| Ok::<_, Fault>(unless_failed(files.stat(name))?.ok().flatten().map(|stamp| stamp.kind));
         let [cache_tag, git, dot_ignore, git_ignore] =
             [CACHE_TAG, GIT, DOT_IGNORE, GIT_IGNORE].map(&mut kind_of);
         let git = git?;
@@ -204,14 +204,14 @@ impl DirConfig {
         Ok(())
     }
 
-    /// As in git, an ignore file that cannot be read has no rules.
+    /// As in git, an ignore file that may not be read has no rules.
     fn add_ignore_file(
         &mut self,
         rank: Rank,
         folding: Folding,
         (text, origin): (Result<String, Fault>, String),
     ) -> Result<(), Fault> {
-        match unless_fatal(text)? {
+        match unless_failed(text)? {
             Ok(text) => {
                 self.weight.ignore += text.len();
                 self.ignore_digest = digest(self.ignore_digest, (rank as u8, &text));
@@ -240,5 +240,13 @@ impl DirConfig {
             stack.start_repository();
         }
         self.ignore_lists.iter().filter(|list| !list.patterns.is_empty()).for_each(|list| stack.push(list));
+    }
+}
+
+/// Sets apart the faults that say nothing of an ignore file. Its rules are then unknown, rather than none.
+fn unless_failed<T>(result: Result<T, Fault>) -> Result<Result<T, Fault>, Fault> {
+    match result {
+        Err(fault @ (Fault::Fatal(_) | Fault::Unreadable(_))) => Err(fault),
+        other => Ok(other),
     }
 }

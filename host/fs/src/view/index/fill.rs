@@ -86,12 +86,12 @@ pub(super) fn fill(tree: &Snapshot, memory: &IndexMemory, stop: &Cancel) -> Resu
     };
     let stop = stop.child();
     let worker = || Worker {
-        store: CheckedStore::new(&tree.config, &stop),
+        store: CheckedStore::for_index(&tree.config, &stop),
         buffer: Buffer::default(),
         signature: SignatureBuilder::new(),
         text_room: &text_room,
     };
-    in_order(&stop, unread.into_iter().map(Ok), worker, Worker::file, &mut take)?;
+    in_order(&stop, &|| 0, unread.into_iter().map(Ok), worker, Worker::file, &mut take)?;
     Ok(Filled { segments: writer.finish(), states })
 }
 

@@ -49,7 +49,7 @@ impl<'a> TreeBuilder<'a> {
         Self {
             index,
             config,
-            store: CheckedStore::new(config, cancel),
+            store: CheckedStore::for_index(config, cancel),
             cancel: cancel.clone(),
             paced: PacedCancel::new(cancel),
             tree_bytes: 0,

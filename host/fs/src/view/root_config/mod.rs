@@ -13,9 +13,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use settings::MountPlan;
 pub(super) use settings::Settings;
 pub use settings::{Mount, SettingNames};
+use settings::{MountPlan, MountSource};
 
 use super::config::{AbsentNames, HostPaths, HostRuleBase, Warnings};
 use super::policy::{Allowances, CheckoutPath, Rules};
@@ -136,6 +136,11 @@ impl RootConfigLoader {
 
     pub(super) fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Whether a query can wait for the embedder's code in some store.
+    pub(super) fn may_block(&self) -> bool {
+        self.plans.iter().any(|plan| matches!(&plan.source, MountSource::Store(store) if store.may_block()))
     }
 
     /// The configuration as it now is.

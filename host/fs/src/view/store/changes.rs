@@ -87,7 +87,6 @@ impl ChangeFeed {
         Arc::new(Self { pending, has_news, watches_left: most_watches.into(), lacks_watches })
     }
 
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub(crate) fn report(&self, add: impl FnOnce(&mut Changes)) {
         let (changes, reports) = &mut *self.pending.lock();
         *reports = reports.saturating_add(1);

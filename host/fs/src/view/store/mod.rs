@@ -12,17 +12,23 @@
 
 mod changes;
 mod disk;
+mod embedded;
 mod empty;
 pub(super) mod host;
+mod memory;
 mod probes;
+mod provider;
 mod stamp;
+mod subscribers;
 
 use std::sync::Arc;
 
 pub(super) use changes::{ChangeFeed, Changes, Watch};
 pub(super) use disk::{DiskStore, flush_changes, wait_for_changes};
 pub(super) use empty::EmptyStore;
+pub use memory::{MemoryEntry, MemoryStore};
 pub(super) use probes::{Aspect, Probes};
+pub use provider::{Provider, ProviderEntry, ProviderError, ProviderStore};
 pub(super) use stamp::{Identity, Stamp};
 
 use crate::fault::Fault;
@@ -32,6 +38,22 @@ use crate::{Cancel, Kind};
 pub(super) trait Store: Send + Sync {
     /// One thread's access, whose slow operations stop when `cancel` says.
     fn reader(self: Arc<Self>, cancel: &Cancel) -> Box<dyn StoreReader>;
+
+    /// The index's access. It must not block, since the index catches up under a lock and with no deadline.
+    fn index_reader(self: Arc<Self>, cancel: &Cancel) -> Box<dyn StoreReader> {
+        self.reader(cancel)
+    }
+
+    /// Whether a query's reader can wait for the embedder's code.
+    fn may_block(&self) -> bool {
+        false
+    }
+
+    /// How many threads a query should read it with just now, however few cores there are. It is 0 for a
+    /// store that keeps no reader waiting.
+    fn concurrency(&self) -> usize {
+        0
+    }
 }
 
 /// A directory that was opened earlier.
@@ -56,6 +78,14 @@ pub(super) enum Lookup {
     NeedsListing { opens: bool },
 }
 
+impl Lookup {
+    /// For a store that keeps case, and has `kind` under the name as spelled. A name that is not ASCII has
+    /// several normal forms.
+    fn keeping_case(name: &str, kind: Option<Kind>) -> Self {
+        if name.is_ascii() { Self::Exact(kind) } else { Self::NeedsListing { opens: kind.is_some() } }
+    }
+}
+
 /// Takes each name and kind of a listing, and may fail to stop it.
 pub(super) type EachEntry<'a> = &'a mut dyn FnMut(&[u8], Kind) -> Result<(), Fault>;
 
@@ -69,10 +99,9 @@ pub(super) trait StoreReader: Send {
 
     fn stat(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Stamp, Fault>;
 
-    /// The default suits a store that keeps case. A name that is not ASCII has several normal forms.
+    /// The default suits a store that keeps case.
     fn lookup(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Lookup, Fault> {
-        let kind = found(self.stat(dir, name))?.map(|stamp| stamp.kind);
-        Ok(if name.is_ascii() { Lookup::Exact(kind) } else { Lookup::NeedsListing { opens: kind.is_some() } })
+        Ok(Lookup::keeping_case(name, found(self.stat(dir, name))?.map(|stamp| stamp.kind)))
     }
 
     /// Opens a regular file. A file with the stamp `known` may be opened by a shorter way.

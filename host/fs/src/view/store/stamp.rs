@@ -54,7 +54,6 @@ fn nanos((seconds, nanos): (i64, u32)) -> i128 {
 impl Stamp {
     /// The stamp of an entry that changes only when its store says so. The store must then give it another
     /// identity. `modified` is in nanoseconds since 1970.
-    #[allow(dead_code)]
     pub(crate) fn fixed(kind: Kind, identity: Identity, size: u64, modified: i128) -> Self {
         let modified = (modified.div_euclid(NANOS) as i64, modified.rem_euclid(NANOS) as u32);
         Self { kind, is_linked: false, identity, size, modified, changed: (0, 0) }

@@ -240,8 +240,14 @@ impl Walk {
 
     /// Helpers start once the walk has proved long and has had to list a directory itself.
     fn start_reading_ahead(&mut self) {
+        if self.stack.last().is_none_or(|frame| frame.dir.node.indexed().is_some()) {
+            return;
+        }
+        // Any walk gains by reading ahead while its store keeps it waiting.
+        if self.read_ahead.is_none() && self.reader.session.concurrency() > 0 {
+            self.read_ahead = Some(ReadAhead::new(&self.reader.session, &self.selection));
+        }
         if let Some(read_ahead) = &mut self.read_ahead
-            && self.stack.last().is_some_and(|frame| frame.dir.node.indexed().is_none())
             && read_ahead.start()
         {
             for frame in &mut self.stack {

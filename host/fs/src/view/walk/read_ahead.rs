@@ -1,7 +1,8 @@
 //! Lists the directories that a walk is about to enter, on cores that are free.
 //!
-//! It buys up to the number of cores on a walk that only lists, and costs a few threads. A helper enters a
-//! directory by the same [`ViewReader`] call as the walk would, so the result is the same whoever made it.
+//! It buys up to the number of cores on a walk that only lists, and costs a few threads. Over a store that
+//! keeps its readers waiting, there are as many helpers as the store wants. A helper enters a directory by the
+//! same [`ViewReader`] call as the walk would, so the result is the same whoever made it.
 
 use std::cmp::Ordering;
 use std::collections::{BinaryHeap, VecDeque};
@@ -12,7 +13,7 @@ use std::time::Instant;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::selection::{Cursors, Selection};
-use crate::parallel::{ThreadPermit, ThreadQuota, WORTH_A_THREAD};
+use crate::parallel::{FOR_WAITING, ThreadPermit, ThreadQuota, WORTH_A_THREAD};
 use crate::view::reader::{DirSource, Enter, Entered, ViewReader};
 use crate::view::session::Session;
 use crate::view::tree::Node;
@@ -25,7 +26,8 @@ const LEAD: std::ops::Range<usize> = 512..65_536;
 const SWEEP_GAP: usize = 16;
 
 /// Apart from the search's helpers, which only wait while the walk is the slower half.
-static FOR_LISTING: ThreadQuota = ThreadQuota::new();
+static FOR_LISTING: ThreadQuota = ThreadQuota::of_cores();
+const MOST_ON_CORES: usize = 7;
 
 /// A directory, with its own subdirectories under way.
 type Listed = Result<(Entered, Option<Scheduled>), Error>;
@@ -174,11 +176,14 @@ impl ReadAhead {
         Self { shared: Arc::new(shared), helpers: Vec::new(), since: Instant::now() }
     }
 
-    /// Starts the helpers once the walk has proved long. True if it did so now.
+    /// Starts helpers once the walk has proved long, or its store slow. True if those were the first.
     pub(super) fn start(&mut self) -> bool {
-        if !self.helpers.is_empty() || self.since.elapsed() < 4 * WORTH_A_THREAD {
-            return false;
-        }
+        let (running, waiting) = (self.helpers.len(), self.shared.session.concurrency().saturating_sub(1));
+        let (quota, wanted) = match running {
+            _ if waiting > 0 => (&FOR_WAITING, waiting),
+            0 if self.since.elapsed() >= 4 * WORTH_A_THREAD => (&FOR_LISTING, MOST_ON_CORES),
+            _ => return false,
+        };
         let spawn = |permit: ThreadPermit| {
             let shared = self.shared.clone();
             let help = move || {
@@ -187,8 +192,8 @@ impl ReadAhead {
             };
             std::thread::Builder::new().name("transom-walk".into()).spawn(help).ok()
         };
-        self.helpers = std::iter::from_fn(|| FOR_LISTING.claim()).take(7).map_while(spawn).collect();
-        !self.helpers.is_empty()
+        self.helpers.extend((running..wanted).map_while(|_| quota.claim()).map_while(spawn));
+        running == 0 && !self.helpers.is_empty()
     }
 
     /// Queues the subdirectories that the walk will enter, from the position `from` on.
