@@ -1,4 +1,10 @@
-//! Turns matches into rows: positions, context and clipping.
+//! Turns matches into rows, with their positions, context and clipping.
+//!
+//! A [`RowBuilder`] covers one decoded line or, with `multiline`, a whole text. Matches must come to it in
+//! order, so that it counts each character once however many matches a line has.
+//!
+//! Context is cut from the text around each row. grep-searcher cannot supply it, because it reports a line
+//! only once, and never reports a matching line as context. Here every row has all of its own neighbours.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -8,7 +14,7 @@ use crate::text::{self, clip, count_line_ends, is_lossy, line_from, lines_back};
 use crate::{Error, Match, limits};
 
 /// What a request wants in each row.
-pub(super) struct Shape {
+pub(super) struct RowOptions {
     pub(super) before: usize,
     pub(super) after: usize,
     pub(super) only_matching: bool,
@@ -54,8 +60,8 @@ struct Context {
 }
 
 /// Decoded text in which rows are made, in order.
-pub(super) struct Lines<'a> {
-    shape: &'a Shape,
+pub(super) struct RowBuilder<'a> {
+    options: &'a RowOptions,
     text: &'a str,
     had_bad_bytes: bool,
     /// For a single line: the raw lines around it, and its place among them.
@@ -67,24 +73,24 @@ pub(super) struct Lines<'a> {
     context: Option<(Range<usize>, Context)>,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> RowBuilder<'a> {
     /// A whole file, with `\n` for every line end.
-    pub(super) fn many(shape: &'a Shape, text: &'a str, had_bad_bytes: bool) -> Self {
+    pub(super) fn whole_text(options: &'a RowOptions, text: &'a str, had_bad_bytes: bool) -> Self {
         let at = Position { offset: 0, line_start: 0, line: 1, column: 1 };
-        Self { shape, text, had_bad_bytes, surroundings: None, at, line_end: None, context: None }
+        Self { options, text, had_bad_bytes, surroundings: None, at, line_end: None, context: None }
     }
 
     /// One line without its line end, which is `line` of `raw`.
     #[inline]
-    pub(super) fn single(
-        shape: &'a Shape,
+    pub(super) fn one_line(
+        options: &'a RowOptions,
         text: &'a str,
         had_bad_bytes: bool,
         number: u64,
         raw: &'a [u8],
         line: Range<usize>,
     ) -> Self {
-        let mut lines = Self::many(shape, text, had_bad_bytes);
+        let mut lines = Self::whole_text(options, text, had_bad_bytes);
         (lines.at.line, lines.line_end, lines.surroundings) = (number, Some(text.len()), Some((raw, line)));
         lines
     }
@@ -96,7 +102,8 @@ impl<'a> Lines<'a> {
         (self.at.line, self.at.column)
     }
 
-    /// The row for the match `found`, whose start was advanced to. Its last line is the one that holds the place `through`.
+    /// The row for the match `found`, whose start was advanced to. Its last line is the one that holds the
+    /// place `through`.
     #[inline]
     pub(super) fn row(
         &mut self,
@@ -104,26 +111,26 @@ impl<'a> Lines<'a> {
         found: Range<usize>,
         through: usize,
     ) -> Result<Match, Error> {
-        let (text, is_many) = (self.text, self.surroundings.is_none());
+        let (text, is_whole_text) = (self.text, self.surroundings.is_none());
         // A match that takes a line end stays on that line.
-        let body_end = found.end - usize::from(is_many && text[found.clone()].ends_with('\n'));
+        let body_end = found.end - usize::from(is_whole_text && text[found.clone()].ends_with('\n'));
         let (start, mut end) = (self.at, self.at);
-        end.advance(text, body_end, is_many);
+        end.advance(text, body_end, is_whole_text);
         let line_end = self.line_end.filter(|&end| through <= end).unwrap_or_else(|| {
             memchr::memchr(b'\n', &text.as_bytes()[through..]).map_or(text.len(), |at| through + at)
         });
         self.line_end = Some(line_end);
-        let (whole, whole_column) = match self.shape.only_matching {
+        let (whole, whole_column) = match self.options.only_matching {
             true => (&text[found.start..body_end], start.column),
             false => (&text[start.line_start..line_end], 1),
         };
-        let (shown, skipped) = match whole.len() <= self.shape.max_columns {
+        let (shown, skipped) = match whole.len() <= self.options.max_columns {
             true => (whole.to_owned(), 0),
             false => clip_lines(
                 whole,
                 start.column - whole_column,
                 &text[found.start..body_end],
-                self.shape.max_columns,
+                self.options.max_columns,
             ),
         };
         let context = self.context(start.line_start..line_end)?;
@@ -144,14 +151,14 @@ impl<'a> Lines<'a> {
 
     #[inline]
     fn context(&mut self, lines: Range<usize>) -> Result<Context, Error> {
-        if self.shape.before == 0 && self.shape.after == 0 {
+        if self.options.before == 0 && self.options.after == 0 {
             return Ok(Context::default());
         }
         if let Some((_, context)) = self.context.as_ref().filter(|(same, _)| *same == lines) {
             return Ok(context.clone());
         }
         let context = self.gather_context(&lines)?;
-        self.context = self.shape.only_matching.then(|| (lines, context.clone()));
+        self.context = self.options.only_matching.then(|| (lines, context.clone()));
         Ok(context)
     }
 
@@ -165,7 +172,7 @@ impl<'a> Lines<'a> {
                 let line = &raw[line_from(raw, at)];
                 at += line.len();
                 let whole = text::line_text(line);
-                let shown = clip(&whole, self.shape.max_columns);
+                let shown = clip(&whole, self.options.max_columns);
                 let had_bad_bytes =
                     matches!(whole, Cow::Owned(_)) || (self.had_bad_bytes && self.surroundings.is_none());
                 (clipped, lossy) =
@@ -176,8 +183,8 @@ impl<'a> Lines<'a> {
             }
             Ok::<_, Error>(lines.into())
         };
-        let before = gather(lines_back(raw, row.start, self.shape.before), row.start, self.shape.before)?;
-        let after = gather(row.end, raw.len(), self.shape.after)?;
+        let before = gather(lines_back(raw, row.start, self.options.before), row.start, self.options.before)?;
+        let after = gather(row.end, raw.len(), self.options.after)?;
         Ok(Context { before, after, clipped, lossy })
     }
 }

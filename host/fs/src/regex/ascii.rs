@@ -1,5 +1,11 @@
-//! A pattern as it acts on ASCII text. `\w` alone has some 800 Unicode ranges, which take far
-//! longer to compile than to run, and most lines have use for four of them.
+//! Rewrites a pattern for text that is known to be ASCII.
+//!
+//! `\w` alone has some 800 Unicode ranges, which take far longer to compile than to run, and ASCII text has
+//! use for four of them. Most searches therefore never build the whole pattern's automaton.
+//!
+//! It costs a check of each text for ASCII, and a second automaton if some text is not. It saves a fixed time
+//! for each query, so it matters with an index: there, `tcp_v4_syn\w*\s*=` searches the Linux tree 1.7 times
+//! as fast.
 
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Look, Repetition};
 

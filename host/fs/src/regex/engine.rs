@@ -1,5 +1,8 @@
-//! A pattern's automata. Building them can take longer than a whole indexed query, so each waits
-//! until some text needs it.
+//! Holds a pattern's automata, and chooses how each search is run.
+//!
+//! Building an automaton can take longer than a whole indexed query, so each is built only when some text
+//! needs it. A search whose worst case is short goes to the library's regex, which is the fastest. Any other
+//! goes to [`Stepwise`], which checks the deadline as it runs.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -8,7 +11,7 @@ use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::{Input, meta};
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use super::lanes;
+use super::interleaved_dfa;
 use super::stepwise::{self, Stepwise};
 use crate::cancel::PacedCancel;
 use crate::{Error, limits};
@@ -25,7 +28,7 @@ pub(super) struct Engine {
     /// Roughly how many states of the pattern can be live at once.
     pub(super) size: usize,
     /// Whether the library should look for literals, as no finder has.
-    seeks_literals: bool,
+    uses_prefilter: bool,
     regex: OnceLock<Result<meta::Regex, Error>>,
     stepwise: OnceLock<Result<Stepwise, Error>>,
 }
@@ -38,10 +41,10 @@ pub(super) struct Cache {
 }
 
 impl Engine {
-    pub(super) fn new(hir: Hir, seeks_literals: bool) -> Self {
+    pub(super) fn new(hir: Hir, uses_prefilter: bool) -> Self {
         let size = weight(&hir, |_| 1).max(1);
-        let seeks_literals = seeks_literals || size > LARGE;
-        Self { hir, size, seeks_literals, regex: OnceLock::new(), stepwise: OnceLock::new() }
+        let uses_prefilter = uses_prefilter || size > LARGE;
+        Self { hir, size, uses_prefilter, regex: OnceLock::new(), stepwise: OnceLock::new() }
     }
 
     /// Refuses a pattern that is too large now, so that the error does not depend on the files.
@@ -61,7 +64,7 @@ impl Engine {
                 .which_captures(WhichCaptures::Implicit)
                 .nfa_size_limit(Some(limits::REGEX_PROGRAM.value))
                 .hybrid_cache_capacity(stepwise::CACHE_BYTES)
-                .auto_prefilter(self.seeks_literals)
+                .auto_prefilter(self.uses_prefilter)
                 .dfa(false)
                 .onepass(false);
             let regex = meta::Builder::new().configure(config).build_from_hir(&self.hir);
@@ -82,7 +85,13 @@ impl Engine {
         Ok((stepwise, cache.stepwise.get_or_insert_with(|| stepwise.cache())))
     }
 
-    fn is_brief(&self, length: usize) -> bool {
+    /// Whether the library's regex has been built, and whether the automata for [`Stepwise`] have.
+    #[cfg(test)]
+    pub(super) fn built(&self) -> (bool, bool) {
+        (self.regex.get().is_some(), self.stepwise.get().is_some())
+    }
+
+    fn is_short(&self, length: usize) -> bool {
         length.saturating_mul(self.size) <= UNINTERRUPTED_WORK
     }
 
@@ -94,7 +103,7 @@ impl Engine {
         text: &str,
         from: usize,
     ) -> Result<Option<Range<usize>>, Error> {
-        if !self.is_brief(text.len() - from) {
+        if !self.is_short(text.len() - from) {
             let (stepwise, cache) = self.stepwise(cache)?;
             return stepwise.find(cache, paced, text, from);
         }
@@ -105,14 +114,14 @@ impl Engine {
     }
 
     /// A place in the first line from `from` that holds a match.
-    pub(super) fn detect(
+    pub(super) fn find_end(
         &self,
         cache: &mut Cache,
         paced: &mut PacedCancel,
         text: &str,
         from: usize,
     ) -> Result<Option<usize>, Error> {
-        if !self.is_brief(text.len() - from) {
+        if !self.is_short(text.len() - from) {
             return Ok(self.find(cache, paced, text, from)?.map(|found| found.end));
         }
         let (regex, cache) = self.uninterrupted(cache)?;
@@ -122,7 +131,7 @@ impl Engine {
         Ok(end)
     }
 
-    /// As [`lanes::find_lines`].
+    /// Runs [`interleaved_dfa::find_lines`] on this pattern's forward DFA.
     pub(super) fn find_lines(
         &self,
         cache: &mut Cache,
@@ -130,7 +139,9 @@ impl Engine {
         hits: &mut Vec<usize>,
     ) -> Result<Option<()>, Error> {
         let (stepwise, cache) = self.stepwise(cache)?;
-        Ok(stepwise.forward(cache).and_then(|(dfa, cache)| lanes::find_lines(dfa, cache, lines, hits)))
+        Ok(stepwise
+            .forward(cache)
+            .and_then(|(dfa, cache)| interleaved_dfa::find_lines(dfa, cache, lines, hits)))
     }
 }
 

@@ -1,22 +1,31 @@
 //! The one matcher. It decides every match, whatever chose the bytes that it is shown.
 //!
-//! A pattern is parsed once. From its tree come the engines, and the text that any match
-//! must hold ([`RequiredLiterals`]), which both the [`finder`]s here and the index use to pass over the rest.
+//! A pattern is [parsed](parse) once, and three things come from its tree:
+//!
+//! - The [text that every match must hold](required). The index uses it to rule out blocks of files.
+//! - [Finders](finder), which are fast searches for that text. They [rule out lines](lines).
+//! - [Engines](engine), which find the matches in what is left. There is one for any text, and often a much
+//!   smaller one for [ASCII text](ascii).
+//!
+//! The automata are regex-automata's. Its searches cannot be interrupted, so a long one is run [a byte at a
+//! time](stepwise) instead. A [`Matcher`] is shared by a query's threads, and each has its own [`Scratch`].
 
 mod ascii;
 mod engine;
 mod finder;
-mod lanes;
+mod interleaved_dfa;
 mod lines;
 mod parse;
 mod required;
 mod stepwise;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
 use engine::Engine;
 use finder::Finder;
-pub(crate) use lines::Candidate;
+pub(crate) use lines::Candidates;
 pub(crate) use parse::Syntax;
 use regex_syntax::hir::HirKind;
 pub(crate) use required::{Choice, Piece, RequiredLiterals, cross};
@@ -29,8 +38,8 @@ pub(crate) struct Matcher {
     on_ascii: OnAscii,
     required: RequiredLiterals,
     finders: Vec<Finder>,
-    /// The one finder looks for the whole pattern.
-    finder_decides: bool,
+    /// The pattern is one literal, so a hit of its one finder is a match.
+    is_literal: bool,
 }
 
 /// What the pattern comes to in ASCII text.
@@ -45,21 +54,23 @@ pub(crate) struct Scratch {
     /// For the whole pattern's engine, and for the simpler one.
     caches: [engine::Cache; 2],
     paced: PacedCancel,
-    /// Text shown so far with no finder to thin it out. None once the lanes have given up.
-    unfiltered: Option<usize>,
+    /// The bytes that an engine has searched with no finder to skip any.
+    unfiltered_bytes: usize,
+    /// The interleaved DFA has given up once, so it is not tried again.
+    interleaving_failed: bool,
 }
 
-/// The engine that suits some text, and which cache is its own.
+/// The engine for some text, with the index of its cache in a [`Scratch`].
 #[derive(Clone, Copy)]
-struct Suited<'a> {
+struct ChosenEngine<'a> {
     engine: &'a Engine,
     cache: usize,
 }
 
-impl Suited<'_> {
+impl ChosenEngine<'_> {
     #[inline]
-    fn detect(self, scratch: &mut Scratch, text: &str, from: usize) -> Result<Option<usize>, Error> {
-        self.engine.detect(&mut scratch.caches[self.cache], &mut scratch.paced, text, from)
+    fn find_end(self, scratch: &mut Scratch, text: &str, from: usize) -> Result<Option<usize>, Error> {
+        self.engine.find_end(&mut scratch.caches[self.cache], &mut scratch.paced, text, from)
     }
 }
 
@@ -69,27 +80,38 @@ impl Matcher {
         let ascii = ascii::restrict(&hir);
         let required = RequiredLiterals::of(&hir, ascii.is_none().then_some(RequiredLiterals::NotAscii));
         let finders = finder::choose(&hir, &required);
-        let finder_decides = matches!((hir.kind(), &finders[..]), (HirKind::Literal(literal), [finder])
+        let is_literal = matches!((hir.kind(), &finders[..]), (HirKind::Literal(literal), [finder])
             if finder.is_exactly(&literal.0) && !literal.0.contains(&b'\r'));
-        let seeks_literals = syntax.multiline || finders.is_empty();
-        let engine = Engine::new(hir, seeks_literals);
+        let uses_prefilter = syntax.multiline || finders.is_empty();
+        let engine = Engine::new(hir, uses_prefilter);
         engine.check_size()?;
-        let on_ascii = match ascii.map(|simpler| Engine::new(simpler, seeks_literals)) {
+        let on_ascii = match ascii.map(|simpler| Engine::new(simpler, uses_prefilter)) {
             Some(simpler) if simpler.hir != engine.hir && simpler.check_size().is_ok() => {
                 OnAscii::Simpler(Box::new(simpler))
             }
             Some(_) => OnAscii::Same,
             None => OnAscii::NoMatch,
         };
-        Ok(Self { engine, on_ascii, required, finders, finder_decides })
+        Ok(Self { engine, on_ascii, required, finders, is_literal })
     }
 
     pub(crate) fn required(&self) -> &RequiredLiterals {
         &self.required
     }
 
+    /// Whether a place from [`Candidates`] is the very start of a match.
+    #[inline]
+    pub(crate) fn is_literal(&self) -> bool {
+        self.is_literal
+    }
+
     pub(crate) fn scratch(&self, cancel: &Cancel) -> Scratch {
-        Scratch { caches: Default::default(), paced: PacedCancel::new(cancel), unfiltered: Some(0) }
+        Scratch {
+            caches: Default::default(),
+            paced: PacedCancel::new(cancel),
+            unfiltered_bytes: 0,
+            interleaving_failed: false,
+        }
     }
 
     /// False only if the raw text cannot hold a match.
@@ -99,25 +121,25 @@ impl Matcher {
 
     /// None if the text cannot hold a match.
     #[inline]
-    fn suited_to(&self, raw: &[u8]) -> Option<Suited<'_>> {
+    fn engine_for(&self, raw: &[u8]) -> Option<ChosenEngine<'_>> {
         match &self.on_ascii {
-            OnAscii::Simpler(engine) if raw.is_ascii() => Some(Suited { engine, cache: 1 }),
+            OnAscii::Simpler(engine) if raw.is_ascii() => Some(ChosenEngine { engine, cache: 1 }),
             OnAscii::NoMatch if raw.is_ascii() => None,
-            _ => Some(Suited { engine: &self.engine, cache: 0 }),
+            _ => Some(ChosenEngine { engine: &self.engine, cache: 0 }),
         }
     }
 
     /// The matches in `text`. None starts before `from`.
     #[inline]
     pub(crate) fn matches<'a>(&'a self, text: &'a str, from: usize) -> Matches<'a> {
-        Matches { matcher: self, suited: self.suited_to(text.as_bytes()), text, from, last_end: None }
+        Matches { matcher: self, chosen: self.engine_for(text.as_bytes()), text, from, last_end: None }
     }
 }
 
 /// The matches in a text, in order. An empty match right after another is not one.
 pub(crate) struct Matches<'a> {
     matcher: &'a Matcher,
-    suited: Option<Suited<'a>>,
+    chosen: Option<ChosenEngine<'a>>,
     text: &'a str,
     from: usize,
     last_end: Option<usize>,
@@ -142,14 +164,14 @@ impl Matches<'_> {
     #[inline]
     fn find(&self, scratch: &mut Scratch) -> Result<Option<Range<usize>>, Error> {
         let Self { matcher, text, from, .. } = *self;
-        match (&matcher.finders[..], self.suited) {
-            ([Finder::One(literal)], _) if matcher.finder_decides => {
+        match (&matcher.finders[..], self.chosen) {
+            ([Finder::Literal(literal)], _) if matcher.is_literal => {
                 let (rest, length) = (&text.as_bytes()[from..], literal.needle().len());
                 let at = if rest.starts_with(literal.needle()) { Some(0) } else { literal.find(rest) };
                 scratch.paced.spend(at.unwrap_or(rest.len()) + length)?;
                 Ok(at.map(|at| from + at..from + at + length))
             }
-            (_, Some(Suited { engine, cache })) => {
+            (_, Some(ChosenEngine { engine, cache })) => {
                 engine.find(&mut scratch.caches[cache], &mut scratch.paced, text, from)
             }
             (_, None) => Ok(None),

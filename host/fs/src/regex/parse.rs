@@ -1,4 +1,8 @@
-//! From a request's pattern to a checked tree.
+//! Turns a request's pattern into a checked syntax tree.
+//!
+//! The syntax is regex-syntax's. This module applies the limits on a pattern's size, words errors so that
+//! they name a way out, and rewrites the tree for the request's options. Later stages can therefore rely on
+//! two things: the tree has no captures, and it can match a line end only if `multiline` was set.
 
 use regex_syntax::ast::{self, Ast, ClassSetItem};
 use regex_syntax::hir::{

@@ -1,4 +1,8 @@
-//! The text that every match of a pattern must hold.
+//! Works out the text that every match of a pattern must hold.
+//!
+//! For example, `struct\s+(file|inode)_ops` needs `struct`, and also `file_ops` or `inode_ops`. The result is
+//! a condition on a file's raw bytes, so that the index and the finders can test it without decoding
+//! anything. A literal is therefore split wherever the raw bytes can differ from the text.
 
 use regex_syntax::hir::literal::Extractor;
 use regex_syntax::hir::{Hir, HirKind};
@@ -24,7 +28,7 @@ pub(crate) enum RequiredLiterals {
 }
 
 impl RequiredLiterals {
-    /// `known` is needed besides.
+    /// The condition for `hir`, together with `known`, which the caller has worked out.
     pub(super) fn of(hir: &Hir, known: Option<Self>) -> Self {
         let mut collector = Collector { parts: Vec::from_iter(known), run: Vec::new() };
         collector.add(hir);

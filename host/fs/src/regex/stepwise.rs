@@ -1,6 +1,9 @@
 //! Runs the library's automata a byte at a time, so that a long search can be interrupted.
 //!
-//! The library's own searches cannot be, and a hostile pattern on a long line takes them hours.
+//! The library's own searches cannot be, and a hostile pattern on a long line takes them hours. Here a lazy
+//! DFA runs forward to find where a match ends, and a second runs backward to find where it starts. If either
+//! gives up, the NFA is simulated instead, which is slower but always answers. All of them check the deadline
+//! in proportion to the work that they have done.
 
 use std::ops::Range;
 
@@ -30,7 +33,7 @@ pub(super) struct Cache {
     step: u64,
 }
 
-enum Halt {
+enum DfaError {
     /// The DFA met a Unicode word boundary that it cannot decide.
     GaveUp,
     Stopped(Error),
@@ -74,8 +77,8 @@ impl Stepwise {
         loop {
             let found = match self.by_dfa(cache, paced, text.as_bytes(), from) {
                 Ok(found) => found,
-                Err(Halt::GaveUp) => self.by_nfa(cache, paced, text.as_bytes(), from)?,
-                Err(Halt::Stopped(error)) => return Err(error),
+                Err(DfaError::GaveUp) => self.by_nfa(cache, paced, text.as_bytes(), from)?,
+                Err(DfaError::Stopped(error)) => return Err(error),
             };
             match found {
                 Some(empty) if !text.is_char_boundary(empty.start) => from = empty.start + 1,
@@ -90,10 +93,10 @@ impl Stepwise {
         paced: &mut PacedCancel,
         text: &[u8],
         from: usize,
-    ) -> Result<Option<Range<usize>>, Halt> {
+    ) -> Result<Option<Range<usize>>, DfaError> {
         let (Some([forward, reverse]), Some([forward_cache, reverse_cache])) = (&self.dfas, &mut cache.dfas)
         else {
-            return Err(Halt::GaveUp);
+            return Err(DfaError::GaveUp);
         };
         let start = forward.start_state_forward(forward_cache, &Input::new(text).range(from..));
         let bytes = text[from..].iter().copied();
@@ -105,7 +108,7 @@ impl Stepwise {
         let start = reverse.start_state_reverse(reverse_cache, &input);
         let (bytes, beyond) = (text[from..end].iter().rev().copied(), text[..from].last().copied());
         let length = self.run(reverse, reverse_cache, paced, start.ok(), bytes, beyond)?;
-        Ok(Some(end - length.ok_or(Halt::GaveUp)?..end))
+        Ok(Some(end - length.ok_or(DfaError::GaveUp)?..end))
     }
 
     /// The bytes taken at the last match. A DFA reports a match one byte late.
@@ -117,24 +120,24 @@ impl Stepwise {
         start: Option<LazyStateID>,
         bytes: impl ExactSizeIterator<Item = u8>,
         beyond: Option<u8>,
-    ) -> Result<Option<usize>, Halt> {
-        let (mut state, mut last, length) = (start.ok_or(Halt::GaveUp)?, None, bytes.len());
+    ) -> Result<Option<usize>, DfaError> {
+        let (mut state, mut last, length) = (start.ok_or(DfaError::GaveUp)?, None, bytes.len());
         for (taken, byte) in bytes.chain(beyond).enumerate() {
             if taken % 32 == 0 {
-                paced.spend(self.size.saturating_mul(32)).map_err(Halt::Stopped)?;
+                paced.spend(self.size.saturating_mul(32)).map_err(DfaError::Stopped)?;
             }
-            state = dfa.next_state(cache, state, byte).map_err(|_| Halt::GaveUp)?;
+            state = dfa.next_state(cache, state, byte).map_err(|_| DfaError::GaveUp)?;
             if state.is_tagged() {
                 if state.is_match() {
                     last = Some(taken);
                 } else if state.is_dead() {
                     return Ok(last);
                 } else if state.is_quit() {
-                    return Err(Halt::GaveUp);
+                    return Err(DfaError::GaveUp);
                 }
             }
         }
-        if beyond.is_none() && dfa.next_eoi_state(cache, state).map_err(|_| Halt::GaveUp)?.is_match() {
+        if beyond.is_none() && dfa.next_eoi_state(cache, state).map_err(|_| DfaError::GaveUp)?.is_match() {
             last = Some(length);
         }
         Ok(last)

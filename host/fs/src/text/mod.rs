@@ -1,4 +1,8 @@
-//! Files as lines of text.
+//! Treats files as lines of text, in the same way for `grep`, `read` and the index.
+//!
+//! A [`Reader`] gives raw bytes, which are UTF-8 but for any that did not decode, and which keep their own
+//! line ends. Searches work on those bytes for as long as they can. The functions here find lines in them,
+//! and decode only the lines that are matched or shown. A line ends in `\n` or `\r\n`.
 
 mod reader;
 
@@ -54,6 +58,11 @@ pub(crate) fn skip_lines(raw: &[u8], count: u64) -> (usize, u64) {
 #[inline]
 pub(crate) fn count_line_ends(raw: &[u8]) -> u64 {
     bytecount::count(raw, b'\n') as u64
+}
+
+/// Unlike [`count_line_ends`], this counts a last line that has no line end.
+pub(crate) fn count_lines(raw: &[u8]) -> u64 {
+    count_line_ends(raw) + u64::from(raw.last().is_some_and(|&last| last != b'\n'))
 }
 
 /// A line's content and its line end.

@@ -1,4 +1,9 @@
 //! Reads a file in windows of whole lines, as UTF-8 whatever its encoding.
+//!
+//! A window is about 128 KiB, and grows only to fit a longer line, so memory does not depend on the file's
+//! size. Windows overlap by the lines of context that were asked for. Each row can then take its context from
+//! its own window, and no row has to wait for the next one. The reader also decides that a file is binary or
+//! that a line is too long, and charges its buffer to the query's memory.
 
 use std::ops::Range;
 

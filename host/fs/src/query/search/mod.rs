@@ -1,19 +1,29 @@
-//! Searches one file at a time: only the parts that the view says may hold a match.
+//! Searches the files of one `grep`, one file at a time.
+//!
+//! A [`Search`] holds what all threads share, and each thread has a [`Worker`]. For each file the view says
+//! which parts may hold a match: none, some spans of lines, or all of it. Those parts are read in windows of
+//! whole lines, [grep-searcher](searcher) selects the lines of each window, and the selected lines are
+//! counted or made into [rows]. A [`multiline`] search takes the whole text as its one window.
+//!
+//! Rows and skipped files go to a [`JobOutput`], which puts them in order, and fails once the page is full.
 
 mod multiline;
+mod searcher;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
+use grep_searcher::Searcher;
+use searcher::{LineMatcher, SharedScratch};
 
 use super::cursor::ResumePoint;
 use super::or_unlimited;
-use super::rows::{self, Lines, Shape};
+use super::rows::{self, RowBuilder, RowOptions};
 use crate::fault::Fault;
 use crate::parallel::JobOutput;
-use crate::regex::{Candidate, Matcher, Scratch, Syntax};
-use crate::text::{self, Buffer, Reader, Span, TextError, Window, count_line_ends, line_from, skip_lines};
+use crate::regex::{Matcher, Syntax};
+use crate::text::{self, Buffer, Reader, Span, TextError, Window, count_line_ends, count_lines, skip_lines};
 use crate::view::{ContentFilter, File, Found, Parts, Session, Step, ViewReader};
 use crate::{Cancel, Error, FileCount, Grep, Kind, Match, OutputMode, SkipReason, limits};
 
@@ -30,7 +40,7 @@ pub(super) struct Search<'a> {
     mode: OutputMode,
     matcher: Matcher,
     encoding: Option<&'static Encoding>,
-    shape: Shape,
+    row_options: RowOptions,
     resume_at: Option<&'a ResumePoint>,
     /// None where nothing can be ruled out.
     filter: Option<ContentFilter>,
@@ -49,10 +59,11 @@ impl<'a> Search<'a> {
         limits::CONTEXT_LINES.check(before.max(after))?;
         let (before, after) = if mode == OutputMode::Content { (before, after) } else { (0, 0) };
         let only_matching = request.only_matching && !request.invert;
-        let shape = Shape { before, after, only_matching, max_columns: or_unlimited(request.max_columns) };
+        let row_options =
+            RowOptions { before, after, only_matching, max_columns: or_unlimited(request.max_columns) };
         let can_filter = encoding.is_none() && !request.invert;
         let filter = can_filter.then(|| session.content_filter(matcher.required(), multiline)).flatten();
-        Ok(Self { session, request, mode, matcher, encoding, shape, resume_at, filter })
+        Ok(Self { session, request, mode, matcher, encoding, row_options, resume_at, filter })
     }
 
     fn reports_bad_bytes(&self) -> bool {
@@ -69,42 +80,45 @@ impl<'a> Search<'a> {
         Worker {
             search: self,
             reader: self.session.reader(),
-            scratch: self.matcher.scratch(stop),
+            searcher: searcher::build(self.request, self.mode),
+            scratch: SharedScratch::new(self.matcher.scratch(stop)),
             buffer: Buffer::charged_to(self.session.charge()),
         }
     }
 }
 
 /// Why the search of a file ended early.
-enum Halt {
+enum EarlyExit {
     /// One match answers the question.
-    Enough,
+    Answered,
     File(TextError),
     Query(Error),
 }
 
-impl From<Error> for Halt {
+impl From<Error> for EarlyExit {
     fn from(error: Error) -> Self {
         Self::Query(error)
     }
 }
 
-impl From<TextError> for Halt {
+impl From<TextError> for EarlyExit {
     fn from(error: TextError) -> Self {
         Self::File(error)
     }
 }
 
-impl From<Fault> for Halt {
+impl From<Fault> for EarlyExit {
     fn from(fault: Fault) -> Self {
         Self::File(fault.into())
     }
 }
 
+/// One thread's working memory, which it keeps from file to file.
 pub(super) struct Worker<'a> {
     search: &'a Search<'a>,
     reader: ViewReader,
-    scratch: Scratch,
+    searcher: Searcher,
+    scratch: SharedScratch,
     buffer: Buffer,
 }
 
@@ -130,21 +144,21 @@ impl Worker<'_> {
         };
         let mut in_file = FileSearch {
             search,
-            scratch: &mut self.scratch,
+            scratch: &self.scratch,
             out,
             file: &file,
             path: None,
             resume_after,
             count: 0,
         };
-        let result = in_file.run(&mut self.reader, &mut self.buffer);
+        let result = in_file.run(&mut self.searcher, &mut self.reader, &mut self.buffer);
         let (count, is_whole) = (in_file.count, result.is_ok());
         let skip = match result {
-            Ok(()) | Err(Halt::Enough) => None,
-            Err(Halt::Query(error)) => return Err(error),
-            Err(Halt::File(TextError::Binary)) => Some(SkipReason::Binary),
-            Err(Halt::File(TextError::TooLarge)) => Some(SkipReason::TooLarge),
-            Err(Halt::File(TextError::Fault(fault))) => fault.skip_reason()?,
+            Ok(()) | Err(EarlyExit::Answered) => None,
+            Err(EarlyExit::Query(error)) => return Err(error),
+            Err(EarlyExit::File(TextError::Binary)) => Some(SkipReason::Binary),
+            Err(EarlyExit::File(TextError::TooLarge)) => Some(SkipReason::TooLarge),
+            Err(EarlyExit::File(TextError::Fault(fault))) => fault.skip_reason()?,
         };
         if let Some(reason) = skip {
             out.push(Output::Skipped(reason, file.path().into()), 0)?;
@@ -158,9 +172,10 @@ impl Worker<'_> {
     }
 }
 
+/// The state of the search of one file.
 struct FileSearch<'a, 'o, 'p> {
     search: &'a Search<'a>,
-    scratch: &'a mut Scratch,
+    scratch: &'a SharedScratch,
     out: &'a mut JobOutput<'o, 'p, Output>,
     file: &'a File,
     path: Option<Arc<str>>,
@@ -171,126 +186,143 @@ struct FileSearch<'a, 'o, 'p> {
 }
 
 impl FileSearch<'_, '_, '_> {
-    fn run(&mut self, view: &mut ViewReader, buffer: &mut Buffer) -> Result<(), Halt> {
-        let Search { filter, shape, request, encoding, .. } = self.search;
+    fn run(
+        &mut self,
+        searcher: &mut Searcher,
+        view: &mut ViewReader,
+        buffer: &mut Buffer,
+    ) -> Result<(), EarlyExit> {
+        let Search { filter, row_options, request, encoding, .. } = self.search;
         self.out.checkpoint()?;
         let from_line = self.resume_after.map_or(0, |(line, _)| line);
-        let (parts, is_utf8) =
-            view.parts_to_search(self.file, filter.as_ref(), from_line, (shape.before, shape.after))?;
+        let (parts, is_utf8) = view.parts_to_search(
+            self.file,
+            filter.as_ref(),
+            from_line,
+            (row_options.before, row_options.after),
+        )?;
         if let Some(is_utf8) = is_utf8 {
             self.report_bad_bytes(|_| Ok(is_utf8))?;
         }
         match parts {
             Parts::Nothing => Ok(()),
-            Parts::InMemory(text, _) if request.multiline => self.across_lines(text),
+            Parts::InMemory(text, _) if request.multiline => self.across_lines(searcher, text),
             Parts::InMemory(raw, spans) => {
                 spans.into_iter().try_for_each(|Span { bytes, mut first_line }| {
                     let fresh = bytes.start as usize..bytes.end as usize;
-                    self.window(Window { raw, fresh, is_last: true }, &mut first_line)
+                    self.window(searcher, Window { raw, fresh, is_last: true }, &mut first_line)
                 })
             }
             Parts::Spans(file, spans) => spans.into_iter().try_for_each(|span| {
                 self.out.checkpoint()?;
-                self.by_line(Reader::part(&file, buffer, span.bytes), span.first_line)
+                self.by_line(searcher, Reader::part(&file, buffer, span.bytes), span.first_line)
             }),
             Parts::Whole(file) => {
                 let reader = Reader::whole(&file, buffer, *encoding)?;
                 if is_utf8.is_none() {
                     self.report_bad_bytes(|out| reader.is_utf8(|| Ok(out.checkpoint()?)))?;
                 }
-                if request.multiline { self.across_lines(reader.all()?) } else { self.by_line(reader, 1) }
+                if request.multiline {
+                    self.across_lines(searcher, reader.all()?)
+                } else {
+                    self.by_line(searcher, reader, 1)
+                }
             }
         }
     }
 
     fn report_bad_bytes(
         &mut self,
-        is_utf8: impl FnOnce(&mut JobOutput<'_, '_, Output>) -> Result<bool, Halt>,
-    ) -> Result<(), Halt> {
+        is_utf8: impl FnOnce(&mut JobOutput<'_, '_, Output>) -> Result<bool, EarlyExit>,
+    ) -> Result<(), EarlyExit> {
         if self.search.reports_bad_bytes() && self.resume_after.is_none() && !is_utf8(self.out)? {
             self.out.push(Output::Skipped(SkipReason::NotUtf8, self.file.path().into()), 0)?;
         }
         Ok(())
     }
 
-    fn by_line(&mut self, reader: Reader<'_>, mut number: u64) -> Result<(), Halt> {
-        let mut reader = reader.with_context(self.search.shape.before, self.search.shape.after);
+    fn by_line(
+        &mut self,
+        searcher: &mut Searcher,
+        reader: Reader<'_>,
+        mut number: u64,
+    ) -> Result<(), EarlyExit> {
+        let mut reader = reader.with_context(self.search.row_options.before, self.search.row_options.after);
         while let Some(window) = reader.next()? {
-            self.window(window, &mut number)?;
+            self.window(searcher, window, &mut number)?;
         }
         Ok(())
     }
 
-    /// `number` is that of the window's first fresh line, and is left at the next window's.
-    fn window(&mut self, mut window: Window<'_>, number: &mut u64) -> Result<(), Halt> {
-        let wants_rows = self.search.mode == OutputMode::Content;
+    /// Searches a window's fresh lines. `number` is that of the first, and is left at the next window's
+    /// first.
+    fn window(
+        &mut self,
+        searcher: &mut Searcher,
+        mut window: Window<'_>,
+        number: &mut u64,
+    ) -> Result<(), EarlyExit> {
+        let Search { matcher, request, mode, .. } = self.search;
         let to_pass = self.resume_after.map_or(0, |(line, _)| line.saturating_sub(*number));
         let (bytes, passed) = skip_lines(window.lines(), to_pass);
         window.fresh.start += bytes;
         *number += passed;
-        // Lines are counted only up to each row, and to the end only if more follow.
-        let (lines, mut counted) = (window.lines(), 0);
-        let mut matching = self.search.matcher.lines(lines);
-        let mut rows_of = |this: &mut Self, candidate: Candidate| {
-            *number += count_line_ends(&lines[counted..candidate.line.start]) + 1;
-            counted = candidate.line.end;
-            this.line_rows(&window, candidate, *number - 1)
-        };
-        if self.search.request.invert && self.search.mode == OutputMode::Count {
-            self.count += count_line_ends(lines) + u64::from(lines.last().is_some_and(|&last| last != b'\n'));
-            while matching.next(self.scratch)?.is_some() {
-                self.count -= 1;
-            }
-        } else if self.search.request.invert {
-            let mut unmatched = 0;
-            while unmatched < lines.len() {
-                let found = matching.next(self.scratch)?.unwrap_or(lines.len()..lines.len());
-                while unmatched < found.start {
-                    if !wants_rows {
-                        return self.tally(1);
-                    }
-                    let line = line_from(lines, unmatched);
-                    unmatched = line.end;
-                    rows_of(self, Candidate { line, lead: 0 })?;
-                }
-                unmatched = found.end;
-            }
-        } else if wants_rows {
-            while let Some(candidate) = matching.next_candidate(self.scratch)? {
-                rows_of(self, candidate)?;
-            }
-        } else {
-            while matching.next(self.scratch)?.is_some() {
-                self.tally(1)?;
-            }
+        let (text, scratch) = (window.lines(), self.scratch);
+        let sink_checks = *mode == OutputMode::Content && !request.invert;
+        let matcher = LineMatcher::new(matcher, scratch, text, sink_checks);
+        let subtracts = searcher::counts_by_subtraction(request, *mode);
+        if subtracts {
+            self.count += count_lines(text);
         }
+        let (first_line, mut counted) = (*number, 0);
+        scratch.search(searcher, &matcher, text, |selected| match selected.line_number() {
+            // The searcher numbers lines only where rows are wanted.
+            Some(in_window) => {
+                let line = selected.bytes_range_in_buffer();
+                let lead = if request.invert { 0 } else { matcher.bytes_before_match(&line) };
+                (*number, counted) = (first_line + in_window, line.end);
+                self.line_rows(&window, line, lead, *number - 1)
+            }
+            None if subtracts => {
+                self.count -= 1;
+                Ok(())
+            }
+            None => self.add_to_count(1),
+        })?;
         if !window.is_last {
-            *number += if wants_rows { count_line_ends(&lines[counted..]) } else { 0 };
+            // The lines after the last row are counted only if another window needs their number.
+            *number += if searcher.line_number() { count_line_ends(&text[counted..]) } else { 0 };
             self.out.checkpoint()?;
         }
         Ok(())
     }
 
-    fn tally(&mut self, lines: u64) -> Result<(), Halt> {
+    fn add_to_count(&mut self, lines: u64) -> Result<(), EarlyExit> {
         self.count += lines;
-        if self.search.mode == OutputMode::Count { Ok(()) } else { Err(Halt::Enough) }
+        if self.search.mode == OutputMode::Count { Ok(()) } else { Err(EarlyExit::Answered) }
     }
 
+    /// Emits the rows of one of the window's fresh lines, in whose first `lead` raw bytes no match starts.
     #[inline]
-    fn line_rows(&mut self, window: &Window<'_>, candidate: Candidate, number: u64) -> Result<(), Halt> {
-        let Candidate { line, lead } = candidate;
-        let Search { matcher, shape, request, .. } = self.search;
+    fn line_rows(
+        &mut self,
+        window: &Window<'_>,
+        line: Range<usize>,
+        lead: usize,
+        number: u64,
+    ) -> Result<(), EarlyExit> {
+        let Search { matcher, row_options, request, .. } = self.search;
         let line = window.fresh.start + line.start..window.fresh.start + line.end;
         let text = text::line_text(&window.raw[line.clone()]);
         let had_bad_bytes = matches!(text, std::borrow::Cow::Owned(_));
-        let mut lines = Lines::single(shape, &text, had_bad_bytes, number, window.raw, line);
+        let mut lines = RowBuilder::one_line(row_options, &text, had_bad_bytes, number, window.raw, line);
         if request.invert {
             return self.row(&mut lines, 0..0, 0);
         }
         let mut matches = matcher.matches(&text, if had_bad_bytes { 0 } else { lead });
-        while let Some(found) = matches.next(self.scratch)? {
+        while let Some(found) = self.scratch.with(|scratch| matches.next(scratch))? {
             self.row(&mut lines, found.clone(), found.end)?;
-            if !shape.only_matching {
+            if !row_options.only_matching {
                 break;
             }
         }
@@ -299,12 +331,16 @@ impl FileSearch<'_, '_, '_> {
 
     /// Emits the row for `found`, which runs through the line that holds the place `through`.
     #[inline]
-    fn row(&mut self, lines: &mut Lines<'_>, found: Range<usize>, through: usize) -> Result<(), Halt> {
+    fn row(
+        &mut self,
+        lines: &mut RowBuilder<'_>,
+        found: Range<usize>,
+        through: usize,
+    ) -> Result<(), EarlyExit> {
         let (line, column) = lines.advance_to(found.start);
-        if self
-            .resume_after
-            .is_some_and(|last| (line, if self.search.shape.only_matching { column } else { 0 }) <= last)
-        {
+        if self.resume_after.is_some_and(|last| {
+            (line, if self.search.row_options.only_matching { column } else { 0 }) <= last
+        }) {
             return Ok(());
         }
         let row = lines.row(self.path.get_or_insert_with(|| self.file.path().into()), found, through)?;

@@ -1,60 +1,71 @@
 //! Searches a whole text at once, for matches that may span lines.
+//!
+//! The text is first decoded, with `\n` for every line end. Matches that share a line then form a [`Group`].
+//! grep-searcher counts the groups' lines, or selects the lines outside them. It cannot make their rows,
+//! because it joins matches on adjacent lines into one block and keeps no positions, and each group must be a
+//! row.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
-use super::{FileSearch, Halt, Lines, Search};
+use grep_searcher::Searcher;
+
+use super::searcher::MultilineMatcher;
+use super::{EarlyExit, FileSearch, RowBuilder, Search};
 use crate::regex::{Matches, Scratch};
-use crate::text::{self, count_line_ends, line_from};
+use crate::text::{self, count_lines};
 use crate::{Error, OutputMode};
 
 impl FileSearch<'_, '_, '_> {
-    pub(super) fn across_lines(&mut self, raw: &[u8]) -> Result<(), Halt> {
-        let Search { matcher, shape, request, mode, .. } = self.search;
+    pub(super) fn across_lines(&mut self, searcher: &mut Searcher, raw: &[u8]) -> Result<(), EarlyExit> {
+        let Search { matcher, row_options, request, mode, .. } = self.search;
         if !request.invert && !matcher.may_match(raw) {
             return Ok(());
         }
         let decoded = text::decode(raw);
         let unix = memchr::memchr(b'\r', raw).map(|_| decoded.replace("\r\n", "\n"));
         let text = unix.as_deref().unwrap_or(&decoded);
-        let mut lines = Lines::many(shape, text, matches!(decoded, std::borrow::Cow::Owned(_)));
+        let mut lines =
+            RowBuilder::whole_text(row_options, text, matches!(decoded, std::borrow::Cow::Owned(_)));
         let wants_rows = *mode == OutputMode::Content;
-        let merge = !(wants_rows && shape.only_matching);
+        let merge = !(wants_rows && row_options.only_matching);
         let mut groups = Groups { text, merge, matches: matcher.matches(text, 0), peeked: None };
-        let mut select = |this: &mut Self, found: Range<usize>, last: usize| match wants_rows {
-            true => this.row(&mut lines, found, last),
-            false => this.tally(count_line_ends(&text.as_bytes()[found.start..last]) + 1),
-        };
-        let mut unmatched = 0;
-        loop {
-            let group = groups.next(self.scratch)?;
-            let first_line = |(found, _): &(Range<usize>, usize)| {
-                text::line_around(text.as_bytes(), unmatched, found.start).start
-            };
-            let until = if request.invert { group.as_ref().map_or(text.len(), first_line) } else { 0 };
-            while unmatched < until {
-                select(self, unmatched..unmatched, unmatched)?;
-                unmatched = line_from(text.as_bytes(), unmatched).end;
+        if wants_rows && !request.invert {
+            while let Some(group) = self.scratch.with(|scratch| groups.next(scratch))? {
+                self.row(&mut lines, group.first, group.last_place)?;
             }
-            match group {
-                Some((_, last)) if request.invert => unmatched = line_from(text.as_bytes(), last).end,
-                Some((found, last)) => select(self, found, last)?,
-                None => return Ok(()),
-            }
+            return Ok(());
         }
+        let (scratch, text) = (self.scratch, text.as_bytes());
+        let matcher = MultilineMatcher { scratch, groups: RefCell::new(groups), text };
+        scratch.search(searcher, matcher, text, |selected| {
+            let start = selected.bytes_range_in_buffer().start;
+            match wants_rows {
+                true => self.row(&mut lines, start..start, start),
+                false => self.add_to_count(count_lines(selected.bytes())),
+            }
+        })
     }
 }
 
+/// Matches that are joined by the lines that they share.
+pub(super) struct Group {
+    pub(super) first: Range<usize>,
+    /// A place in the last line that any of them reaches.
+    pub(super) last_place: usize,
+}
+
 /// The matches of a whole text, with those that share a line taken together.
-struct Groups<'a> {
+pub(super) struct Groups<'a> {
     text: &'a str,
+    /// If this is false, each match is a group of its own.
     merge: bool,
     matches: Matches<'a>,
     peeked: Option<Range<usize>>,
 }
 
 impl Groups<'_> {
-    /// The group's first match, and a place in its last line.
-    fn next(&mut self, scratch: &mut Scratch) -> Result<Option<(Range<usize>, usize)>, Error> {
+    pub(super) fn next(&mut self, scratch: &mut Scratch) -> Result<Option<Group>, Error> {
         let text = self.text;
         // No line starts after the final line end.
         let is_in_a_line =
@@ -79,6 +90,6 @@ impl Groups<'_> {
             last = last_place(&found);
             line_end = line_end.filter(|&end| last <= end);
         }
-        Ok(Some((first, last)))
+        Ok(Some(Group { first, last_place: last }))
     }
 }
