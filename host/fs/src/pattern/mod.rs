@@ -2,6 +2,7 @@
 //! path segments that a walk steps through one name at a time.
 
 mod class;
+mod file_types;
 mod fold;
 mod git;
 mod glob;
@@ -10,6 +11,7 @@ mod rule;
 mod set;
 mod wildcard;
 
+pub(crate) use file_types::FileTypes;
 pub(crate) use fold::Folding;
 pub(crate) use git::parse_gitignore;
 pub(crate) use glob::{Expansion, Glob};

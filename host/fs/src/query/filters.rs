@@ -1,11 +1,10 @@
-//! A request's globs and file types, as patterns from the root.
-
-use std::sync::LazyLock;
-
-use ignore::types::{FileTypeDef, TypesBuilder};
+//! Compiles a request's globs and file types into the filters that a walk applies.
+//!
+//! A request's globs are relative to its `path`, and a walk's are relative to the root, so each is moved
+//! under that directory here. This module also words the hints for a glob that selected nothing.
 
 use crate::escape::quoted;
-use crate::pattern::{Expansion, Folding, Glob, PatternSet};
+use crate::pattern::{Expansion, FileTypes, Folding, Glob, PatternSet};
 use crate::{Error, limits, path};
 
 /// Compiles globs that are relative to the directory `base`.
@@ -41,19 +40,16 @@ pub(super) fn globs_via<'a>(
     Ok(set)
 }
 
-/// Patterns for the names of the given types. None if there are none.
-pub(super) fn types(names: &[String]) -> Result<Option<PatternSet>, Error> {
-    static TYPES: LazyLock<Vec<FileTypeDef>> =
-        LazyLock::new(|| TypesBuilder::new().add_defaults().definitions());
+/// The file types with these names. None if there are no names.
+pub(super) fn types(names: &[String]) -> Result<Option<FileTypes>, Error> {
     if names.is_empty() {
         return Ok(None);
     }
     limits::LIST_ITEMS.check(names.len())?;
-    let is = |known: &FileTypeDef, name: &str| name == known.name() || name == "all";
-    if let Some(unknown) = names.iter().find(|name| !TYPES.iter().any(|known| is(known, name))) {
+    if let Some(unknown) = names.iter().find(|name| !FileTypes::exists(name)) {
         let extension = format!("*.{:.40}", unknown.trim_start_matches(['*', '.']));
-        let advice = match TYPES.iter().find(|known| known.globs().contains(&extension)) {
-            Some(known) => format!("`{}` covers `{extension}`", known.name()),
+        let advice = match FileTypes::name_with_glob(&extension) {
+            Some(known) => format!("`{known}` covers `{extension}`"),
             None if unknown.contains([',', ' ', '|']) => "give several types as a list".into(),
             None => format!("use the glob `{extension}`"),
         };
@@ -62,8 +58,7 @@ pub(super) fn types(names: &[String]) -> Result<Option<PatternSet>, Error> {
             format!("`{unknown:.40}` is not one of ripgrep's types; {advice}"),
         ));
     }
-    let chosen = TYPES.iter().filter(|known| names.iter().any(|name| is(known, name)));
-    globs(chosen.flat_map(FileTypeDef::globs).map(String::as_str), "", Folding::Composed).map(Some)
+    FileTypes::new(names).map(Some)
 }
 
 /// The hint for a glob that matched nothing, if it looks like a slip or like another dialect.

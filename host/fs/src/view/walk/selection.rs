@@ -4,7 +4,7 @@
 //! about it, and the query still never sees a hidden one.
 
 use crate::Kind;
-use crate::pattern::{Cursor, Folding, PatternSet};
+use crate::pattern::{Cursor, FileTypes, Folding, PatternSet};
 use crate::view::content::ContentFilter;
 use crate::view::scope::DirEntry;
 use crate::view::tree::Summary;
@@ -14,7 +14,7 @@ pub(crate) struct Selection {
     /// None takes every name.
     pub(crate) include: Option<PatternSet>,
     /// Names only. None takes every type.
-    pub(crate) types: Option<PatternSet>,
+    pub(crate) types: Option<FileTypes>,
     pub(crate) exclude: PatternSet,
     pub(crate) dotfiles: bool,
     /// Entries down to this depth were named, so they count even if they are dotfiles.
@@ -81,13 +81,15 @@ impl Selection {
 
     /// The worst cost of one name, in the units of [`crate::cancel::PacedCancel`].
     pub(super) fn cost(&self) -> usize {
-        self.include.iter().chain(&self.types).chain([&self.exclude]).map(PatternSet::cost).sum()
+        let patterns: usize = self.include.iter().chain([&self.exclude]).map(PatternSet::cost).sum();
+        patterns + self.types.as_ref().map_or(0, FileTypes::cost)
     }
 
     /// Whether an indexed subtree is sure to hold nothing that is wanted and nothing to report.
     #[inline]
     pub(super) fn can_skip(&self, summary: &Summary) -> bool {
-        self.include.iter().chain(&self.types).any(|set| !set.required_pairs().may_be_in(summary.names))
+        self.include.as_ref().is_some_and(|set| !set.required_pairs().may_be_in(summary.names))
+            || self.types.as_ref().is_some_and(|types| !types.may_be_in(summary.names))
             || self.contents.as_ref().is_some_and(|filter| filter.rules_out(summary))
     }
 
@@ -101,10 +103,9 @@ impl Selection {
     #[inline]
     fn interest_in(&self, at: &Cursors, name: &str, kind: Kind) -> Option<Interest> {
         let is_dir = kind == Kind::Dir;
-        let takes = |set: &Option<PatternSet>, at| {
-            set.as_ref().is_none_or(|set| set.last_match(at, name, is_dir).is_some())
-        };
-        let matches = takes(&self.include, &at.include) && takes(&self.types, &Cursor::default());
+        let matches =
+            self.include.as_ref().is_none_or(|set| set.last_match(&at.include, name, is_dir).is_some())
+                && self.types.as_ref().is_none_or(|types| types.matches(name));
         let include = match &self.include {
             _ if !is_dir => None,
             None => Some(Cursor::default()),
