@@ -9,6 +9,7 @@ mod hooks;
 mod index;
 #[cfg(target_os = "linux")]
 mod kernel;
+mod libraries;
 mod memory;
 mod mounts;
 mod paging;

@@ -117,6 +117,18 @@ pub(crate) fn regex(random: &mut Rng, depth: u8) -> String {
     }
 }
 
+/// A pattern that can span lines, in the dialect that we share with ripgrep. It has no `^` or `\b`, since
+/// ripgrep's searcher starts afresh after each match, with no sight of the text before.
+pub(crate) fn multiline_regex(random: &mut Rng) -> String {
+    let bridge = pick(random, &[r"\n", r"\s+", r".{1,12}?", r"[^\n]*\n[^\n]*", r"\W+"]);
+    loop {
+        let pattern = regex(random, 1) + bridge + &regex(random, 1);
+        if !pattern.replace("[^", "").contains('^') && !pattern.contains(r"\b") {
+            return pattern;
+        }
+    }
+}
+
 pub(crate) fn glob(random: &mut Rng) -> &'static str {
     pick(
         random,

@@ -1,11 +1,13 @@
 //! `grep`, against ripgrep.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 use serde_json::json;
 use transom_fs::{Grep, OutputMode, Request};
 
 use crate::random::{self, pick};
-use crate::support::{Tree, ask, rounds};
+use crate::support::{Tree, ask, indexed, rounds};
 
 #[test]
 fn random_searches_print_what_ripgrep_prints() {
@@ -67,6 +69,69 @@ fn random_searches_print_what_ripgrep_prints() {
     assert!(with_rows > 300, "only {with_rows} searches found anything");
 }
 
+#[test]
+fn only_matching_multiline_and_crlf_print_what_ripgrep_prints() {
+    let mut with_rows = BTreeMap::<_, usize>::new();
+    for seed in rounds(20) {
+        let (mut random, tree) = (Rng::with_seed(seed), Tree::new(&[]));
+        for file in ["a.txt", "b/c.rs"] {
+            let text = random::lines(&mut random, 20) + "\n";
+            tree.write(format!("crlf/{file}"), text.replace('\n', "\r\n"));
+            tree.write(format!("lf/{file}"), text);
+        }
+        let workspaces =
+            ["lf", "crlf"].map(|root| [tree.builder(root).open().unwrap(), indexed(tree.builder(root))]);
+        for flags in [
+            "-o",
+            "-o -i",
+            "-U",
+            "-U -o",
+            "-U -C1",
+            "-U -l",
+            "--crlf",
+            "--crlf -o",
+            "--crlf -v -C1",
+            "--crlf -c",
+        ] {
+            let args: Vec<_> = flags.split(' ').collect();
+            let has = |flag| args.contains(&flag);
+            let pattern =
+                if has("-U") { random::multiline_regex(&mut random) } else { random::regex(&mut random, 2) };
+            let grep = Grep {
+                only_matching: has("-o"),
+                ignore_case: has("-i"),
+                multiline: has("-U"),
+                invert: has("-v"),
+                context: has("-C1").into(),
+                output_mode: Some(match (has("-l"), has("-c")) {
+                    (true, _) => OutputMode::FilesWithMatches,
+                    (_, true) => OutputMode::Count,
+                    _ => OutputMode::Content,
+                }),
+                ..Grep::new(&pattern)
+            };
+            // With `-o`, ripgrep has empty matches inside characters, and drops those parts of a match that
+            // are empty.
+            let rows = |text: &str| -> Vec<String> {
+                let rows = text
+                    .lines()
+                    .filter(|row| !(row.starts_with(['[', 'N']) || has("-o") && row.ends_with(':')));
+                rows.map(|row| row.trim_start_matches("./").trim_end_matches('\r').into()).collect()
+            };
+            let common = ["--no-config", "--sort=path", "-n", "--multiline-dotall", "-e", &pattern, "."];
+            let dir = if has("--crlf") { "crlf" } else { "lf" };
+            let expected = rows(&tree.run(dir, "rg", &[&args[..], &common].concat()));
+            *with_rows.entry(flags).or_default() += usize::from(!expected.is_empty());
+            // Whichever line ends ripgrep was given, we must print the same for both.
+            for workspace in workspaces.as_flattened() {
+                let text = workspace.answer(&Request::Grep(grep.clone())).unwrap().to_string();
+                assert_eq!(rows(&text), expected, "seed {seed}: {flags} {pattern}");
+            }
+        }
+    }
+    assert!(with_rows.values().all(|&searches| searches > 3), "{with_rows:?}");
+}
+
 /// Texts this long go to the engine that can be interrupted, which must agree with the library's.
 #[test]
 fn matches_in_long_texts_are_those_of_the_regex_library() {
@@ -104,7 +169,7 @@ fn matches_in_long_texts_are_those_of_the_regex_library() {
     assert!(with_rows > 8, "only {with_rows} searches found anything");
 }
 
-/// This much text with nothing to look for first is searched in lanes.
+/// This much text with nothing to look for first is searched by the interleaved DFA.
 #[test]
 fn patterns_with_no_literal_find_ripgreps_lines_in_a_large_file() {
     let mut random = Rng::with_seed(7);
