@@ -10,7 +10,7 @@ pub(crate) struct Limit {
 }
 
 impl Limit {
-    const fn new(name: &'static str, value: usize) -> Self {
+    pub(crate) const fn new(name: &'static str, value: usize) -> Self {
         Self { name, value }
     }
 

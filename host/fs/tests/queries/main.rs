@@ -15,6 +15,8 @@ mod mounts;
 mod paging;
 mod providers;
 mod random;
+#[cfg(feature = "git")]
+mod revisions;
 mod ripgrep;
 mod support;
 mod unusual;

@@ -32,9 +32,18 @@ pub(in crate::view) struct OperatorFile {
     pub(crate) mounts: BTreeMap<String, MountEntry>,
 }
 
-/// A value of `[mounts]`: a directory, relative to the configuration file.
+/// A value of `[mounts]`. Its directory is relative to the configuration file.
 #[derive(Deserialize)]
-pub(in crate::view) struct MountEntry(pub(crate) PathBuf);
+#[serde(untagged, deny_unknown_fields)]
+#[serde(expecting = r#"a mount is "DIR", or { git = "DIR", revision = "REVISION" }"#)]
+pub(in crate::view) enum MountEntry {
+    Dir(PathBuf),
+    #[cfg(feature = "git")]
+    Revision {
+        git: PathBuf,
+        revision: String,
+    },
+}
 
 fn parse<T: DeserializeOwned>(origin: &str, text: &str) -> Result<T, String> {
     if text.trim().is_empty() {

@@ -22,7 +22,7 @@ mod secret_names;
 pub(super) use assistants::{ASSISTANT_FILES, AssistantRules};
 pub(super) use checkout::{AsInCheckout, CheckoutPath};
 pub(super) use defaults::{Allowances, Defaults, OwnFiles, UnlessAllowed};
-pub(super) use file::{FILE_NAME, OperatorFile, WorkspaceFile, listed_patterns};
+pub(super) use file::{FILE_NAME, MountEntry, OperatorFile, WorkspaceFile, listed_patterns};
 pub(super) use ignore::{IgnoreList, IgnoreStack, IgnoreStatus, Rank, is_version_control};
 pub(super) use list::RuleList;
 pub(super) use private_key::{KEY_DENIAL, KEY_HEAD_BYTES, starts_as_private_key};

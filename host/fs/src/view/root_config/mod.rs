@@ -5,6 +5,8 @@
 //! [`RootConfigLoader`] checks its probes before each query, and reads everything again if any changed.
 
 mod above;
+#[cfg(feature = "git")]
+mod git;
 mod load;
 mod settings;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::pattern::Folding;
 use crate::view::config::read_operator_file;
-use crate::view::policy::OperatorFile;
+use crate::view::policy::{MountEntry, OperatorFile};
 use crate::view::store::{EmptyStore, Store, host};
 use crate::{FsAccess, Kind, OpenError};
 
@@ -39,7 +39,7 @@ impl Mount {
     }
 
     /// For a git revision: the directory of the work tree that stands for the top of its store.
-    #[allow(dead_code)]
+    #[cfg(feature = "git")]
     pub(in crate::view) fn with_checkout(self, dir: PathBuf) -> Self {
         Self { checkout: Some(dir), ..self }
     }
@@ -158,8 +158,14 @@ impl Settings {
     pub(super) fn plan_mounts(&self) -> Result<Vec<MountPlan>, OpenError> {
         let config_dir = self.config.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
         let configured = self.operator_file()?.mounts.into_iter();
-        let configured = configured.map(|(name, entry)| (name, Mount::from(config_dir.join(entry.0))));
-        let named: Vec<_> = self.mounts.iter().cloned().chain(configured).collect();
+        let configured = configured.map(|(name, entry)| match entry {
+            MountEntry::Dir(dir) => Ok((name, Mount::from(config_dir.join(dir)))),
+            #[cfg(feature = "git")]
+            MountEntry::Revision { git, revision } => {
+                Ok((name, Mount::git(config_dir.join(git), &revision)?))
+            }
+        });
+        let named = self.mounts.iter().cloned().map(Ok).chain(configured).collect::<Result<Vec<_>, _>>()?;
         check_names(named.iter().map(|(name, _)| name.as_str()))?;
 
         let root = self.root.as_ref().or(self.default_root.as_ref().filter(|_| named.is_empty()));

@@ -14,6 +14,10 @@ mod changes;
 mod disk;
 mod embedded;
 mod empty;
+#[cfg(feature = "git")]
+mod git;
+#[cfg(feature = "git")]
+pub(super) mod git_config;
 pub(super) mod host;
 mod memory;
 mod probes;
@@ -26,6 +30,8 @@ use std::sync::Arc;
 pub(super) use changes::{ChangeFeed, Changes, Watch};
 pub(super) use disk::{DiskStore, flush_changes, wait_for_changes};
 pub(super) use empty::EmptyStore;
+#[cfg(feature = "git")]
+pub(super) use git::GitStore;
 pub use memory::{MemoryEntry, MemoryStore};
 pub(super) use probes::{Aspect, Probes};
 pub use provider::{Provider, ProviderEntry, ProviderError, ProviderStore};
