@@ -32,7 +32,7 @@ pub struct Limits {
     pub guest_size: usize,
     /// The processor time to compile one guest, over all cores. 5 minutes.
     pub compile_time: Duration,
-    /// The memory to compile one guest, in bytes. 2 GiB.
+    /// The memory to compile one guest, in bytes. 4 GiB.
     pub compile_memory: usize,
     /// The size of the compile cache, in bytes. 1 GiB.
     pub cache_size: usize,
@@ -56,7 +56,7 @@ impl Default for Limits {
             queue: 1024,
             guest_size: 128 * MIB,
             compile_time: Duration::from_secs(5 * 60),
-            compile_memory: 2048 * MIB,
+            compile_memory: 4096 * MIB,
             cache_size: 1024 * MIB,
             repls: 16,
             repl_idle: Duration::from_secs(30 * 60),
