@@ -4,6 +4,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"go.bytecodealliance.org/pkg/wit/runtime"
 	wit "go.bytecodealliance.org/pkg/wit/types"
@@ -18,7 +19,7 @@ func main() {
 		request.Pattern = os.Args[1]
 	}
 	for {
-		result := search.Grep(request)
+		result := grep(request)
 		if result.IsErr() {
 			fail(result.Err())
 		}
@@ -26,12 +27,19 @@ func main() {
 			fmt.Println(file.Count, file.Path)
 		}
 		request.Paging.Cursor = result.Ok().Page.NextCursor
-		// Each answer stays pinned in memory until this is called.
-		runtime.Unpin()
 		if request.Paging.Cursor.IsNone() {
 			return
 		}
 	}
+}
+
+// grep asks for one page, with the care that every typed import needs in Go.
+func grep(request types.GrepRequest) wit.Result[types.GrepResult, types.Error] {
+	// The collector calls WASI, which traps while the host is copying an answer in.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	// The bindings pin each answer, which could otherwise never be freed.
+	defer runtime.Unpin()
+	return search.Grep(request)
 }
 
 // Each case of the error has a message, among fields of its own.
