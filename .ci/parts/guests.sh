@@ -27,7 +27,7 @@ cargo test --workspace --locked --test sandbox toolchains:: -- --ignored
 
 # C is compiled with warnings as errors.
 cargo clippy --quiet --locked --target wasm32-wasip1 -p transom-test-guests --bin files --target-dir "$target/guests" -- -D warnings
-gofmt -d guest-sdk/go tests/guests/plain/go
+gofmt -d guest-sdk/go tests/guests/plain/go | diff /dev/null -
 export GOOS=wasip1 GOARCH=wasm
 go vet tests/guests/plain/go/main.go
 checkout=$PWD

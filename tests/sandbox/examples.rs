@@ -61,8 +61,9 @@ fn the_tests_behind_the_promises_exist() {
     let named: Vec<_> = manual.split('`').filter_map(|code| code.split_once("::")).collect();
     assert!(!named.is_empty());
     for (module, test) in named {
-        let source =
-            ["sandbox", "secrecy"].iter().find_map(|area| text_of(&format!("tests/{area}/{module}.rs")));
+        let source = ["sandbox", "secrecy", "mcp"]
+            .iter()
+            .find_map(|area| text_of(&format!("tests/{area}/{module}.rs")));
         assert!(source.unwrap().contains(&format!("fn {test}()")), "{module}::{test}");
     }
 }
