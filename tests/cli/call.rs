@@ -84,3 +84,12 @@ fn a_guest_that_ran_is_a_result_however_it_ended() {
         json!([false, { "has": "cannot run" }, "invalid-request"]),
     );
 }
+
+#[test]
+fn status_says_how_much_of_the_tree_is_watched_and_indexed() {
+    let tree = Tree::new(json!({ "a": "x", "d/b": "y", "d/c": "z" }));
+    let status = Host::call(tree.path(), &[]).ask(&json!({ "op": "status" }));
+    let count = |name: &str| status[1]["coverage"][name].as_u64().unwrap();
+    assert_eq!((count("directories"), count("files"), count("indexed")), (2, 3, 3));
+    assert_eq!(count("watched"), if cfg!(target_os = "linux") { 2 } else { 0 });
+}

@@ -174,3 +174,19 @@ fn a_client_can_alternate_between_replicas() {
         }
     }
 }
+
+#[test]
+fn health_gives_the_indexs_coverage_only_with_the_token() {
+    let tree = Tree::new(json!({ "a": "x", "d/b": "y" }));
+    let server = HttpServer::start(tree.path(), &["--tools", "glob"]);
+    let health = |mut connection: Connection| {
+        connection.send("GET /health", "");
+        connection.receive().json()
+    };
+    let ready = crate::eventually(|| Some(health(server.connect())).filter(|now| now["index"] == "ready"));
+    assert_eq!((&ready["coverage"]["directories"], &ready["coverage"]["indexed"]), (&json!(2), &json!(2)));
+    assert_eq!(
+        health(server.connect().with("authorization", "")),
+        json!({ "status": "ok", "index": "ready" })
+    );
+}

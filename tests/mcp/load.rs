@@ -114,3 +114,16 @@ fn many_large_repls_stay_within_total_memory() {
     assert_eq!(server.fill_repls(16, 60), vec![Ok("60\n".into()); 16]);
     assert!(server.peak_mib() < 320.0 * 1.2, "{}", server.peak_mib());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn many_listings_of_a_wide_directory_stay_within_total_memory() {
+    use transom_tests::loads::{BoundedServer, wide_directory};
+    let tree = wide_directory(40_000, 240);
+    let mut server = BoundedServer::start(tree.path(), 64, &["--no-index", "--tools", "ls"]);
+    // An unoptimised program's own code is a large part of so small a total.
+    let at_rest = server.peak_mib();
+    let listings = server.flood("ls", vec![json!({ "limit": 1 }); 32]);
+    assert!(listings.iter().all(|listing| listing.is_ok() && *listing == listings[0]), "{listings:?}");
+    assert!(server.peak_mib() - at_rest < 64.0 * 1.2, "{at_rest} to {}", server.peak_mib());
+}

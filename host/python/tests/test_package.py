@@ -62,6 +62,12 @@ class Package(unittest.TestCase):
 
         self.assertEqual({type(result) for result in asyncio.run(flood())}, {TimeoutError})
 
+    def test_status_gives_the_coverage_of_an_index(self):
+        while self.ws.index_status == "building":
+            time.sleep(0.01)
+        self.assertEqual(self.ws.status["coverage"]["indexed"], 3)
+        self.assertEqual(transom.Workspace(self.root, index=False).status, {"index": "off"})
+
     def python(self, source, **options):
         return subprocess.Popen(
             [sys.executable, "-c", source], cwd=self.root, stdout=subprocess.PIPE, text=True, **options

@@ -12,12 +12,12 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::json;
 use transom::{
-    Answer, Cancel, Compiler, Error, IndexStatus, Limits, MemoryBudget, OpenError, Report, Request, Sandbox,
-    SandboxError, View, Workspace, WorkspaceBuilder,
+    Answer, Cancel, Compiler, Error, IndexCoverage, IndexStatus, Limits, MemoryBudget, OpenError, Report,
+    Request, Sandbox, SandboxError, View, Workspace, WorkspaceBuilder,
 };
 
 use crate::audit::{Audit, RunRecord};
-use crate::{Failure, Job, LimitOverrides, configured_limits};
+use crate::{Failure, Job, LimitOverrides};
 
 /// Opens a workspace, and gives the limits that its configuration file and then `overrides` set.
 /// Its [`View::memory_budget`] is of their `total_memory`, and is the one to give a sandbox.
@@ -25,11 +25,10 @@ pub fn open_workspace(
     builder: WorkspaceBuilder,
     overrides: &LimitOverrides,
 ) -> Result<(Workspace, Limits), OpenError> {
-    let budget = shared_budget(overrides.total_memory.unwrap_or_else(MemoryBudget::default_limit));
-    let workspace = builder.memory_budget(budget.clone()).open()?;
-    let mut limits = configured_limits(&workspace)?;
+    let mut limits = Limits::default();
+    builder.configured_limits::<LimitOverrides>()?.apply(&mut limits);
     overrides.apply(&mut limits);
-    budget.set_limit(limits.total_memory);
+    let workspace = builder.memory_budget(shared_budget(limits.total_memory)).open()?;
     Ok((workspace, limits))
 }
 
@@ -55,12 +54,16 @@ pub fn answer(view: &View, mut request: Request) -> Result<Answer, Error> {
 pub struct Status {
     /// How far the index has got.
     pub index: IndexStatus,
+    /// How much of the tree is watched and indexed, if there is an index.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<IndexCoverage>,
 }
 
 impl Status {
     /// The workspace's status now.
     pub fn of(workspace: &Workspace) -> Self {
-        Self { index: workspace.index_status() }
+        let index = workspace.index_status();
+        Self { index, coverage: (index != IndexStatus::Off).then(|| workspace.index_coverage()) }
     }
 }
 
@@ -116,9 +119,10 @@ impl Host {
         &self.limits
     }
 
-    /// How the workspace's index stands.
-    pub fn status(&self) -> Status {
-        Status::of(&self.workspace)
+    /// The workspace, for its [`Status`]. Callers' queries go to [`Self::view`], which has the policy
+    /// components and the audit log.
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
     }
 
     /// The sandbox, which is made on the first call.

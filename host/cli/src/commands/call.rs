@@ -67,7 +67,9 @@ fn serve(host: &Host, line: &[u8]) -> Result<Reply, Failure> {
         failure
     };
     match &*op {
-        "status" => Ok(from_json(fields).map(|StatusRequest {}| Reply::Status(host.status()))?),
+        "status" => {
+            Ok(from_json(fields).map(|StatusRequest {}| Reply::Status(Status::of(host.workspace())))?)
+        }
         "run" => {
             let job = from_json(fields).and_then(RunRequest::into_job).map_err(logged)?;
             Ok(Reply::Run(host.sandbox()?.block_on(host.run(job, &Cancel::new(), || {}))?.into()))

@@ -27,7 +27,7 @@ use super::handler::Handler;
 use super::header::MessageHeader;
 use super::token::Token;
 use crate::args::HttpFlags;
-use transom_tools::check_values;
+use transom_tools::{Status, check_values};
 
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 const LABEL: &str = "mcp-session-id";
@@ -78,7 +78,14 @@ impl Endpoint {
     pub(super) async fn answer(&self, request: Request) -> Response {
         match request.uri().path() {
             "/health" if matches!(*request.method(), Method::GET | Method::HEAD) => {
-                let health = json!({ "status": "ok", "index": self.handler.calls.host().status().index });
+                let workspace = self.handler.calls.host().workspace();
+                let mut health = json!({ "status": "ok", "index": workspace.index_status() });
+                // The size of the tree is only for those who may search it.
+                if self.token.is_in(request.headers())
+                    && let Some(coverage) = Status::of(workspace).coverage
+                {
+                    health["coverage"] = json!(coverage);
+                }
                 ([(CONTENT_TYPE, "application/json")], health.to_string()).into_response()
             }
             _ if !self.token.is_in(request.headers()) => {

@@ -75,7 +75,7 @@ struct Totals {
 
 #[derive(Debug)]
 pub(super) struct Ledger {
-    pub(super) limit: usize,
+    limit: usize,
     kinds: [Totals; 3],
 }
 

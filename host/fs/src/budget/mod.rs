@@ -31,6 +31,7 @@ const CANCEL_CHECK: Duration = Duration::from_millis(5);
 pub struct MemoryBudget(Arc<Shared>);
 
 struct Shared {
+    limit: usize,
     ledger: Mutex<Ledger>,
     released: Condvar,
     evictors: Mutex<Vec<Weak<dyn Evict>>>,
@@ -46,7 +47,7 @@ impl MemoryBudget {
     /// A budget of `limit` bytes.
     pub fn new(limit: usize) -> Self {
         let ledger = Mutex::new(Ledger::new(limit));
-        Self(Arc::new(Shared { ledger, released: Condvar::new(), evictors: Mutex::default() }))
+        Self(Arc::new(Shared { limit, ledger, released: Condvar::new(), evictors: Mutex::default() }))
     }
 
     /// The budget that everything in this process shares unless it is given another.
@@ -64,12 +65,7 @@ impl MemoryBudget {
 
     /// The most bytes that may be charged.
     pub fn limit(&self) -> usize {
-        self.0.ledger.lock().limit
-    }
-
-    /// Changes the limit. What is already charged stays.
-    pub fn set_limit(&self, limit: usize) {
-        self.0.ledger.lock().limit = limit;
+        self.0.limit
     }
 
     /// The bytes that are charged now.
