@@ -17,12 +17,12 @@ pub(crate) fn run(tree: &Path) {
         let answered = load(&mut server).into_iter().filter(Result::is_ok).count();
         row(label, &[total as f64, server.peak_mib(), answered as f64, started.elapsed().as_secs_f64()]);
     };
-    for total in [512, 1024, 8192] {
+    for total in [512, 1024] {
         measure("16 repls of 200 MiB", tree, total, &["--no-index"], &|server| server.fill_repls(16, 200));
     }
     let wide = wide_directory(300_000, 24);
     let list = |server: &mut BoundedServer| server.flood("ls", vec![json!({}); 128]);
-    for total in [128, 256, 8192] {
+    for total in [128, 256] {
         measure("128 `ls` of 300,000 entries", wide.path(), total, &["--no-index"], &list);
     }
     measure("The same with an index", wide.path(), 256, &[], &list);

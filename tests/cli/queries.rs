@@ -155,3 +155,14 @@ fn each_field_of_a_request_is_a_flag_that_sets_it() {
         }
     }
 }
+
+#[test]
+fn mounts_replace_the_default_root_and_policy_files_can_be_turned_off() {
+    let tree = Tree::new(json!({ "a/x.txt": "", "b/y.txt": "", "b/transom.toml": "hide = ['y.txt']" }));
+    assert_eq!(ran(&tree, "glob *.txt --mount one=a --mount two=b").printed(), "one/x.txt\n");
+    assert_eq!(
+        ran(&tree, "glob *.txt --root a --mount two=b --no-policy-files").printed(),
+        "two/y.txt\nx.txt\n"
+    );
+    ran(&tree, "ls --mount a").failed(2, "give a name and a directory");
+}

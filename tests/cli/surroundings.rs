@@ -22,7 +22,9 @@ fn mcp_serves_the_home_directory_or_the_top_only_if_asked() {
     serve("/", "").failed(2, "is the top of the file system");
     serve("users/me", "").failed(2, "is the home directory");
     serve("users", "").failed(2, "is above the home directory");
-    for (dir, args) in [("users/me/project", ""), ("users/me", " --root .")] {
+    for (dir, args) in
+        [("users/me/project", ""), ("users/me", " --root ."), ("users/me", " --mount p=project")]
+    {
         assert!(serve(dir, args).printed().contains("serverInfo"));
     }
 }
@@ -62,6 +64,7 @@ fn a_low_limit_on_processes_gives_an_answer_or_a_clear_error() {
         ("grep needle", "line.in", "found.txt"),
         ("call", "call.in", "found.txt"),
         ("mcp --tools grep", "mcp.in", "found.txt"),
+        ("run echo.wat", "line.in", "needle"),
     ] {
         for &limit in &limits {
             let ran = ran(limit, args, input);

@@ -75,11 +75,6 @@ impl Dispatcher {
         &self.tools
     }
 
-    /// Whether a call of this tool would start without waiting.
-    pub fn has_free_thread(&self, name: &str) -> bool {
-        self.queues.iter().any(|queue| queue.name == name && queue.threads.available_permits() > 0)
-    }
-
     /// Carries out one call. Dropping the future stops its work. The caller's own mistakes come back
     /// as a [`Reply`], and an error means that the host failed. It needs a tokio runtime's timer.
     pub async fn call(&self, name: &str, arguments: Map<String, Value>) -> Result<Reply, Error> {

@@ -28,6 +28,7 @@ pub fn open_workspace(
     let mut limits = Limits::default();
     builder.configured_limits::<LimitOverrides>()?.apply(&mut limits);
     overrides.apply(&mut limits);
+    crate::allocator::fit_to(limits.total_memory);
     let workspace = builder.memory_budget(shared_budget(limits.total_memory)).open()?;
     Ok((workspace, limits))
 }

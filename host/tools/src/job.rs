@@ -87,7 +87,9 @@ impl Job {
 
 async fn load(sandbox: &Sandbox, wasm: Vec<u8>, timeout: Option<Duration>) -> Result<Guest, Failure> {
     let patience = timeout.map_or(Duration::MAX, |timeout| timeout.max(COMPILE_PATIENCE));
-    let overrun =
-        |_| Error::LimitExceeded { limit: "ms to compile a guest", value: patience.as_millis() as u64 };
+    let overrun = |_| Error::LimitExceeded {
+        limit: "ms to wait for a guest to compile (`timeout`)",
+        value: patience.as_millis() as u64,
+    };
     Ok(tokio::time::timeout(patience, sandbox.load(wasm)).await.map_err(overrun)??)
 }

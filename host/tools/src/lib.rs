@@ -10,6 +10,7 @@
 //! [`tools`] puts the same requests in the form that a model reads and writes. A front end that
 //! serves many calls at once passes them to a [`Dispatcher`], which bounds how many have a thread.
 
+mod allocator;
 mod audit;
 mod dispatcher;
 mod failure;

@@ -14,7 +14,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 pub(crate) use mcp::{HttpFlags, McpArgs};
 pub(crate) use query::QueryCommand;
-use transom::{Compiler, SettingNames, Workspace, WorkspaceBuilder};
+use transom::{Compiler, SettingNames, WorkspaceBuilder};
 use transom_tools::{HostOptions, Lang, LimitOverrides, parse_duration, parse_size};
 
 const POLICY: &str = "Workspace and policy";
@@ -76,9 +76,12 @@ pub(crate) enum Command {
 #[derive(Args)]
 #[command(next_help_heading = POLICY)]
 pub(crate) struct PolicyFlags {
-    /// The workspace. Other paths and patterns are relative to it [default: .]
+    /// The workspace. Other paths and patterns are relative to it [default: ., unless there are mounts]
     #[arg(long, value_name = "DIR")]
     pub(crate) root: Option<PathBuf>,
+    /// Show another directory as /NAME
+    #[arg(long, value_name = "NAME=DIR", value_parser = mount)]
+    pub(crate) mount: Vec<(String, PathBuf)>,
     /// Make entries absent. The last match wins, and a leading `!` negates
     #[arg(long, value_name = "GLOB")]
     pub(crate) hide: Vec<String>,
@@ -97,6 +100,9 @@ pub(crate) struct PolicyFlags {
     /// A WebAssembly component that exports `fs-access`
     #[arg(long, value_name = "FILE")]
     pub(crate) policy: Vec<PathBuf>,
+    /// Take transom.toml and assistants' ignore files in the workspace for ordinary files
+    #[arg(long)]
+    pub(crate) no_policy_files: bool,
     /// Append a JSON line for each query and run
     #[arg(long, value_name = "FILE")]
     pub(crate) audit: Option<PathBuf>,
@@ -105,15 +111,27 @@ pub(crate) struct PolicyFlags {
     pub(crate) portable: bool,
 }
 
+fn mount(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let parts = text.split_once('=').filter(|(name, dir)| !name.is_empty() && !dir.is_empty());
+    parts
+        .map(|(name, dir)| (name.into(), dir.into()))
+        .ok_or("give a name and a directory, such as docs=/srv/docs")
+}
+
 impl PolicyFlags {
     /// The workspace that the flags describe.
     pub(crate) fn workspace(&self) -> WorkspaceBuilder {
-        let builder = Workspace::builder(self.root.clone().unwrap_or_else(|| ".".into()))
+        let builder = WorkspaceBuilder::default()
+            .default_root(".")
+            .policy_files(!self.no_policy_files)
             .setting_names(SettingNames { hide: "--hide", deny: "--deny", allow: "--allow" })
             .hide(&self.hide)
             .deny(&self.deny)
             .allow(&self.allow)
             .portable(self.portable);
+        let builder = self.root.iter().fold(builder, WorkspaceBuilder::root);
+        let builder =
+            self.mount.iter().fold(builder, |builder, (name, dir)| builder.mount(name, dir.clone()));
         let builder = self.hide_from.iter().fold(builder, WorkspaceBuilder::hide_from);
         self.config.iter().fold(builder, WorkspaceBuilder::config)
     }

@@ -27,6 +27,7 @@ use super::handler::Handler;
 use super::header::MessageHeader;
 use super::token::Token;
 use crate::args::HttpFlags;
+use transom_tools::tools::NAMES;
 use transom_tools::{Status, check_values};
 
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
@@ -34,8 +35,8 @@ const LABEL: &str = "mcp-session-id";
 const CANCELLATION: &str = "notifications/cancelled";
 /// What is read of a request while the server is full, in case it is one that may still pass.
 const SMALL_REQUEST_BYTES: usize = 4 << 10;
-/// The spare requests are this fraction of the others.
-const SPARE_FRACTION: usize = 8;
+/// Each tool's reserved places are this fraction of the requests at once.
+const RESERVED_FRACTION: usize = 8;
 const BODY_TIME: Duration = Duration::from_secs(30);
 
 type CallName = (HeaderValue, RequestId);
@@ -46,8 +47,8 @@ pub(super) struct Endpoint {
     token: Token,
     body_bytes: usize,
     requests: Semaphore,
-    /// Once `requests` is used up, these are for small calls that would not have to wait.
-    spare_requests: Semaphore,
+    /// A few places that are each tool's own, so that a flood of one tool cannot shut out the others.
+    reserved: HashMap<&'static str, Semaphore>,
     under_way: Mutex<HashMap<CallName, CancellationToken>>,
 }
 
@@ -63,14 +64,14 @@ impl Endpoint {
             .with_allowed_hosts(hosts)
             .with_allowed_origins(origins)
             .with_max_request_body_bytes(flags.max_body);
-        let shared = handler.clone();
+        let (shared, reserved) = (handler.clone(), usize::from(flags.max_requests.get()) / RESERVED_FRACTION);
         Self {
             handler,
             service: StreamableHttpService::new(move || Ok(shared.clone()), Arc::default(), config),
             token,
             body_bytes: flags.max_body,
             requests: Semaphore::new(flags.max_requests.get().into()),
-            spare_requests: Semaphore::new(usize::from(flags.max_requests.get()) / SPARE_FRACTION),
+            reserved: NAMES.map(|tool| (tool, Semaphore::new(reserved))).into(),
             under_way: Mutex::default(),
         }
     }
@@ -101,13 +102,11 @@ impl Endpoint {
         let (permit, (head, body)) = (self.requests.try_acquire(), request.into_parts());
         let body = read(body, if permit.is_ok() { self.body_bytes } else { SMALL_REQUEST_BYTES }).await;
         let MessageHeader { id, method, params } = MessageHeader::of(body.as_deref().unwrap_or_default());
-        // A flood of calls to one tool fills the server, and must not shut out the other tools.
+        // A call takes a reserved place even while there are others, so a tool that fills the server
+        // has none left.
         let tool = params.as_ref().and_then(|params| params.tool.as_deref());
-        let permit = permit.ok().or_else(|| {
-            let can_start = tool.is_some_and(|tool| self.handler.calls.has_free_thread(tool));
-            can_start.then(|| self.spare_requests.try_acquire().ok())?
-        });
-        if permit.is_none() && (method != CANCELLATION || id.is_some()) {
+        let reserved = tool.and_then(|tool| self.reserved.get(tool)?.try_acquire().ok());
+        if permit.is_err() && reserved.is_none() && (method != CANCELLATION || id.is_some()) {
             let why = "the server has all the requests that it takes at once; try again shortly\n";
             return (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "1")], why).into_response();
         }

@@ -13,13 +13,14 @@ mod pipes;
 mod stdio;
 mod token;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use handler::Handler;
 use open_files::OpenFiles;
 use token::Token;
-use transom::{Compiler, Language, WorkspaceBuilder};
+use transom::{Compiler, IndexStatus, Language, Workspace, WorkspaceBuilder};
 use transom_tools::tools::Tools;
 use transom_tools::{Dispatcher, Failure, Host, HostOptions};
 
@@ -29,9 +30,6 @@ use crate::args::McpArgs;
 const SHUTDOWN_TIME: Duration = Duration::from_millis(500);
 
 pub(crate) fn serve(args: McpArgs, compiler: Option<Compiler>) -> Result<u8, Failure> {
-    if args.policy.root.is_none() {
-        check_default_root()?;
-    }
     let token_file = args.http.token_file.as_deref();
     let http = args.http.address.map(|address| Token::load(token_file).map(|token| (address, token)));
     let http = http.transpose()?;
@@ -47,6 +45,9 @@ pub(crate) fn serve(args: McpArgs, compiler: Option<Compiler>) -> Result<u8, Fai
     let workspace = token_file.into_iter().fold(args.policy.workspace(), WorkspaceBuilder::hide_host_path);
     let options = HostOptions { is_long_lived: true, ..args.policy.host_options(&args.limits, compiler) };
     let host = Host::open(args.index.apply(workspace), options)?;
+    if args.policy.root.is_none() {
+        check_default_root(host.workspace().root())?;
+    }
     let handler = Arc::new(Handler::new(Dispatcher::new(host, tools, open_files.query_threads())));
     if handler.calls.tools().check("run").is_ok() {
         let handler = handler.clone();
@@ -54,6 +55,7 @@ pub(crate) fn serve(args: McpArgs, compiler: Option<Compiler>) -> Result<u8, Fai
     }
 
     let (runtime, stop) = crate::signals::listen().map_err(Failure::other)?;
+    runtime.spawn(log_coverage(handler.calls.host().workspace().clone()));
     let mut copiers = pipes::Copiers::default();
     let served = runtime.block_on(async {
         match http {
@@ -74,14 +76,14 @@ pub(crate) fn serve(args: McpArgs, compiler: Option<Compiler>) -> Result<u8, Fai
 
 /// Clients start servers in odd places, so a current directory that holds all of a user's files
 /// is more likely an accident than a choice.
-fn check_default_root() -> Result<(), Failure> {
-    // Opening the workspace reports a current directory that has gone.
-    let Ok(current) = std::fs::canonicalize(".") else { return Ok(()) };
+fn check_default_root(current: &Path) -> Result<(), Failure> {
     let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
     let what = match home {
+        // With mounts alone, no directory is the root.
+        _ if current.as_os_str().is_empty() => return Ok(()),
         _ if current.parent().is_none() => "the top of the file system",
         Some(home) if home == current => "the home directory",
-        Some(home) if home.starts_with(&current) => "above the home directory",
+        Some(home) if home.starts_with(current) => "above the home directory",
         _ => return Ok(()),
     };
     Err(Failure::other(format!(
@@ -89,6 +91,16 @@ fn check_default_root() -> Result<(), Failure> {
          --root DIR, or give --root {0} to serve all of it",
         current.display()
     )))
+}
+
+/// Tells the operator how much of the tree is watched and indexed, once the index is first built.
+async fn log_coverage(workspace: Workspace) {
+    while workspace.index_status() == IndexStatus::Building {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    if workspace.index_status() == IndexStatus::Ready {
+        tracing::info!("the index is ready: {}", workspace.index_coverage());
+    }
 }
 
 /// Compiles the interpreters behind the handshake, so that the first run need not wait for that.

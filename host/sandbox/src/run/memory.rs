@@ -38,10 +38,10 @@ impl MemoryLimit {
     /// Names the limit that was reached, if any.
     pub(super) fn describe_shortage(&self) -> Option<String> {
         self.shortage.as_ref().map(|shortage| match shortage {
-            Shortage::Budget(refusal) => refusal.to_string(),
+            Shortage::Budget(refusal) => with_advice(refusal.to_string()),
             Shortage::Bytes => format!("over the memory limit of {} bytes", self.most),
             Shortage::TableElements => format!("over the limit of {TABLE_ELEMENTS} elements in a table"),
-            Shortage::Host => "the host has no more to give".into(),
+            Shortage::Host => with_advice("the host has no more to give".into()),
         })
     }
 
@@ -59,6 +59,11 @@ impl MemoryLimit {
         (self.used, self.granted) = (self.used + bytes, bytes);
         true
     }
+}
+
+/// A limit on the process also sets the default total, so it may be the one to raise.
+fn with_advice(why: String) -> String {
+    crate::engine::memory_cap_advice().into_iter().fold(why, |why, advice| format!("{why}; {advice}"))
 }
 
 #[async_trait::async_trait]
