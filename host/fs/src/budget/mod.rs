@@ -63,6 +63,19 @@ impl MemoryBudget {
         *LIMIT
     }
 
+    /// Asks the allocator to give the system what the process has freed. glibc otherwise keeps it in
+    /// the arena of each thread that used it. It takes a millisecond or more.
+    pub fn release_freed_memory() {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        {
+            // SAFETY: this is glibc's signature, and the function takes any value on any thread.
+            unsafe extern "C" {
+                safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+            }
+            malloc_trim(0);
+        }
+    }
+
     /// The most bytes that may be charged.
     pub fn limit(&self) -> usize {
         self.0.limit

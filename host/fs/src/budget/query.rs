@@ -15,6 +15,8 @@ use crate::{Cancel, Error};
 /// A query's charge grows by multiples of this. Its first step is free, so that a small query never
 /// touches the budget's lock; the bound on queries in flight bounds those.
 const STEP: usize = 256 << 10;
+/// If each thread kept what a query of over this fraction of the budget freed, the sum would matter.
+const LARGE_FRACTION: usize = 256;
 
 /// What one query holds of a [`MemoryBudget`]. Clones share it.
 #[derive(Clone, Debug)]
@@ -27,6 +29,20 @@ struct Counts {
     used: AtomicUsize,
     granted: AtomicUsize,
     charge: Mutex<Option<Charge>>,
+}
+
+impl Drop for Counts {
+    /// The charge goes after this, so the next query starts only once the memory is really free.
+    fn drop(&mut self) {
+        if self
+            .charge
+            .get_mut()
+            .as_ref()
+            .is_some_and(|charge| charge.bytes() > self.budget.limit() / LARGE_FRACTION)
+        {
+            MemoryBudget::release_freed_memory();
+        }
+    }
 }
 
 impl QueryMemory {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread::Thread;
 use std::time::Duration;
 
-use transom_fs::Error;
+use transom_fs::{Error, MemoryBudget};
 use wasmtime::Engine;
 
 use crate::threads::start_thread;
@@ -19,18 +19,6 @@ const LINGER_TICKS: usize = 100;
 
 /// After guests have run this long, the next idle moment gives freed memory back.
 const TICKS_PER_TRIM: usize = 100;
-
-/// glibc keeps what a burst of large requests and outputs took, in each thread's arena.
-fn trim_heap() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        // SAFETY: this is glibc's signature, and the function takes any value on any thread.
-        unsafe extern "C" {
-            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
-        }
-        malloc_trim(0);
-    }
-}
 
 /// Advances the engines' epochs while any guest runs, and sleeps otherwise.
 pub(super) struct Ticker {
@@ -61,7 +49,7 @@ impl Ticker {
                 if idle_ticks >= LINGER_TICKS {
                     if ticks >= TICKS_PER_TRIM {
                         ticks = 0;
-                        trim_heap();
+                        MemoryBudget::release_freed_memory();
                     }
                     std::thread::park();
                 } else {
