@@ -2,6 +2,7 @@
 //!
 //!     cargo run --release -p transom-tests --bin bench -- PART [TREE]
 
+mod git;
 mod hostile;
 mod index;
 mod javascript;
@@ -30,6 +31,8 @@ const PARTS: &[(&str, Part)] = &[
     ("options", options::run),
     ("edits", upkeep::edits),
     ("views", upkeep::views),
+    // A packed revision, against `git grep`.
+    ("git", git::run),
     // A fresh guest, against bare wasmtime.
     ("start", start::run),
     // Scripts in JavaScript and TypeScript, against Node.

@@ -97,21 +97,26 @@ pub(crate) fn fixed() -> Vec<Query> {
     patterns.map(Query::grep).into_iter().chain(others).collect()
 }
 
-/// Queries that nobody chose: names drawn from the tree by `BENCH_SEED`, in the shapes that agents ask.
-pub(crate) fn drawn(view: &View) -> Vec<Query> {
+/// Names without end, drawn from the tree by `BENCH_SEED`.
+pub(crate) fn names(view: &View) -> impl Iterator<Item = String> {
     let mut random =
         fastrand::Rng::with_seed(std::env::var("BENCH_SEED").map_or(1, |seed| seed.parse().unwrap()));
     let files = view.glob(&Glob::new("*.*")).unwrap().filenames;
-    let mut name = || loop {
+    let draw = move || {
         let text =
             view.read(&Read::new(random.choice(&files).unwrap())).map(|read| read.text).unwrap_or_default();
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         let names: BTreeSet<_> =
             words.filter(|word| word.len() >= 7 && word.starts_with(char::is_alphabetic)).collect();
-        if let Some(name) = random.choice(names) {
-            break name.to_string();
-        }
+        random.choice(names).map(String::from)
     };
+    std::iter::repeat_with(draw).flatten()
+}
+
+/// Queries that nobody chose: drawn names, in the shapes that agents ask.
+pub(crate) fn drawn(view: &View) -> Vec<Query> {
+    let (files, mut names) = (view.glob(&Glob::new("*.*")).unwrap().filenames, names(view));
+    let mut name = || names.next().unwrap();
     let greps = [
         name(),
         name(),
