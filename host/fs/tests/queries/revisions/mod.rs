@@ -1,5 +1,7 @@
 //! Git revisions as mounts, against git itself.
 
+mod untrusted;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -278,5 +280,25 @@ fn what_the_repository_does_not_hold_is_reported() {
         assert_reported(&partial, "v/about", "object is missing");
         let names = ask(&partial, &json!({ "op": "ls", "path": "v" })).to_string();
         assert!(names.contains("about") && names.contains("module"), "{names}");
+    }
+}
+
+#[test]
+fn a_file_can_be_read_in_pieces_in_any_order() {
+    let random = &mut Rng::with_seed(0);
+    let text = lines(random, 40_000);
+    let repo = Repo::with(&[("a", &text), ("b", &text[9..])]);
+    for packing in ["status", "gc --quiet"] {
+        repo.git(packing);
+        let workspace = repo.open("repo", "HEAD");
+        for _ in 0..40 {
+            let (path, whole) = [("v/a", text.as_bytes()), ("v/b", &text.as_bytes()[9..])][random.usize(..2)];
+            let (start, most) = (random.usize(..whole.len()), random.usize(1..100_000));
+            let piece = workspace.with_files(|files| {
+                let id = files.open(path, true, false)?.1.unwrap();
+                files.read_at(path, id, start as u64, most)
+            });
+            assert!(piece.unwrap() == whole[start..whole.len().min(start + most)], "{path} from {start}");
+        }
     }
 }
