@@ -159,7 +159,7 @@ fn a_forged_delta_is_refused_before_it_is_built() {
     let repo = Repo::with(&[]);
     let terabyte = [4, 0x80, 0x80, 0x80, 0x80, 0x80, 0x20, 0x90, 4];
     let cases = [
-        ("huge", entry(Some(1), &terabyte), "over the limit of 134217728 bytes"),
+        ("huge", entry(Some(1), &terabyte), "over the limit of 104857600 bytes"),
         ("looped", entry(Some(4), &[4, 4, 0x90, 4]), "over the limit of 4095 deltas"),
         ("past_the_base", entry(Some(1), &[4, 9, 0x90, 9]), "corrupt delta"),
         ("overlong", entry(Some(1), &[4, 2, 0x90, 4]), "corrupt delta"),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gix_hash::ObjectId;
 
 use super::objects::{Content, Object, Type};
-use super::{GitStore, unreadable};
+use super::{GitStore, corrupt, unreadable};
 use crate::Cancel;
 use crate::fault::Fault;
 use crate::view::store::FileBytes;
@@ -29,6 +29,9 @@ pub(super) struct Blob {
 impl Blob {
     pub(super) fn open(store: &Arc<GitStore>, id: ObjectId, cancel: &Cancel) -> Result<Self, Fault> {
         let object = store.objects.find(id, cancel)?.of_type(Type::Blob)?;
+        if object.size > i64::MAX as u64 {
+            return Err(corrupt("object, which is larger than a file can be"));
+        }
         Ok(Self { store: store.clone(), object, content: OnceCell::new(), cancel: cancel.clone() })
     }
 

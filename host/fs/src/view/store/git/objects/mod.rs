@@ -27,12 +27,12 @@ use crate::limits::Limit;
 use crate::view::store::found;
 use crate::{Cancel, Charge};
 
-const BLOB_BYTES: Limit = Limit::new("bytes in a file that git stores as a delta", 128 << 20);
+const BLOB_BYTES: Limit = Limit::new("bytes in a file that git stores as a delta", 100 << 20);
 const OTHER_BYTES: Limit = Limit::new("bytes in a git tree, commit or tag", 16 << 20);
 /// The longest that git will write.
 const DELTA_CHAIN: Limit = Limit::new("deltas in a chain of git objects", 4095);
-/// As much as git itself keeps of bases.
-const CACHED_BYTES: usize = 96 << 20;
+/// The largest result must fit, or each read of a part of it would build it again.
+const CACHED_BYTES: usize = BLOB_BYTES.value + (1 << 20);
 /// Enough for a type and a size.
 const LOOSE_HEADER_BYTES: usize = 32;
 /// A short id that so many objects share is ambiguous, whatever they are.
