@@ -5,6 +5,7 @@ mod call;
 mod manual;
 mod policy;
 mod queries;
+mod revisions;
 mod run;
 mod surroundings;
 mod text;

@@ -7,14 +7,14 @@ mod mcp;
 mod query;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 pub(crate) use mcp::{HttpFlags, McpArgs};
 pub(crate) use query::QueryCommand;
-use transom::{Compiler, SettingNames, WorkspaceBuilder};
+use transom::{Compiler, Mount, SettingNames, WorkspaceBuilder};
 use transom_tools::{HostOptions, Lang, LimitOverrides, parse_duration, parse_size};
 
 const POLICY: &str = "Workspace and policy";
@@ -82,6 +82,9 @@ pub(crate) struct PolicyFlags {
     /// Show another directory as /NAME
     #[arg(long, value_name = "NAME=DIR", value_parser = mount)]
     pub(crate) mount: Vec<(String, PathBuf)>,
+    /// Show a commit of the git repository at DIR as /NAME
+    #[arg(long, value_name = "NAME=DIR#REVISION", value_parser = mount_git)]
+    pub(crate) mount_git: Vec<(String, Mount)>,
     /// Make entries absent. The last match wins, and a leading `!` negates
     #[arg(long, value_name = "GLOB")]
     pub(crate) hide: Vec<String>,
@@ -94,7 +97,7 @@ pub(crate) struct PolicyFlags {
     /// Lift the default denial of secrets and version-control history
     #[arg(long, value_name = "GLOB")]
     pub(crate) allow: Vec<String>,
-    /// A TOML file of `hide`, `deny`, `ignore`, `allow` and `[limits]`
+    /// A TOML file of `hide`, `deny`, `ignore`, `allow`, `[mounts]` and `[limits]`
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
     /// A WebAssembly component that exports `fs-access`
@@ -118,6 +121,17 @@ fn mount(text: &str) -> Result<(String, PathBuf), &'static str> {
         .ok_or("give a name and a directory, such as docs=/srv/docs")
 }
 
+/// A directory's name and a branch's may both hold `#`, so the longest directory that exists is meant.
+fn mount_git(text: &str) -> Result<(String, Mount), String> {
+    const FORM: &str = "give a name, a repository and a revision, such as v1=/srv/repo#v1.0";
+    let (name, rest) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or(FORM)?;
+    let mut splits = rest.rmatch_indices('#').map(|(at, _)| (&rest[..at], &rest[at + 1..]));
+    let split = splits.find(|(dir, _)| Path::new(dir).is_dir()).or(rest.rsplit_once('#'));
+    let (dir, revision) =
+        split.filter(|(dir, revision)| !dir.is_empty() && !revision.is_empty()).ok_or(FORM)?;
+    Ok((name.into(), Mount::git(dir, revision).map_err(|error| error.to_string())?))
+}
+
 impl PolicyFlags {
     /// The workspace that the flags describe.
     pub(crate) fn workspace(&self) -> WorkspaceBuilder {
@@ -132,6 +146,10 @@ impl PolicyFlags {
         let builder = self.root.iter().fold(builder, WorkspaceBuilder::root);
         let builder =
             self.mount.iter().fold(builder, |builder, (name, dir)| builder.mount(name, dir.clone()));
+        let builder = self
+            .mount_git
+            .iter()
+            .fold(builder, |builder, (name, revision)| builder.mount(name, revision.clone()));
         let builder = self.hide_from.iter().fold(builder, WorkspaceBuilder::hide_from);
         self.config.iter().fold(builder, WorkspaceBuilder::config)
     }
