@@ -146,6 +146,11 @@ impl Sandbox {
         self.interpreters.run(view, language, source, run).await
     }
 
+    /// Ends the repls of `view` that are not running. A repl keeps its view's workspace open until it ends.
+    pub fn end_repls(&self, view: &View) {
+        self.interpreters.end_repls(view);
+    }
+
     /// Gets an interpreter ready. The first time on a machine this compiles it, which takes some
     /// seconds; that never counts against a run's time limit.
     pub async fn prepare(&self, language: Language) -> Result<(), SandboxError> {

@@ -265,12 +265,18 @@ impl PolicyWatch {
 
     /// Whether a hook was refreshed, or a policy file that bore on an answer has changed.
     pub fn has_changed(&self) -> bool {
+        self.has_changed_within(&Cancel::new())
+    }
+
+    /// As [`Self::has_changed`], but true as well if `cancel` stops the check, which can wait for a provider.
+    pub fn has_changed_within(&self, cancel: &Cancel) -> bool {
         let has_changed = |Session(state): Session| match &self.view.tracker {
             Some(tracker) if state.config.policy_digest == self.digest => {
                 tracker.saw_a_change(&state.config, state.snapshot.as_ref(), &state.cancel)
             }
             _ => Ok(true),
         };
-        self.view.refreshes() != self.refreshes || self.view.session().and_then(has_changed).unwrap_or(true)
+        self.view.refreshes() != self.refreshes
+            || self.view.with_cancel(cancel.clone()).session().and_then(has_changed).unwrap_or(true)
     }
 }

@@ -68,6 +68,10 @@ impl Interpreters {
         self.loaded[language as usize].get_or_try_init(load).await
     }
 
+    pub(crate) fn end_repls(&self, view: &View) {
+        self.repls.end_all(view);
+    }
+
     pub(crate) async fn prepare(&self, language: Language) -> Result<(), SandboxError> {
         self.get(language).await.map(|interpreter| interpreter.replace(None))
     }

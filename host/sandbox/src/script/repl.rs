@@ -119,6 +119,12 @@ impl Repls {
         table.next_to_evict().map(|at| table.end(at, why)).is_some()
     }
 
+    /// Ends the repls of a view that are not running.
+    pub(super) fn end_all(&self, view: &View) {
+        let mut table = self.table();
+        table.live.retain(|(key, slot, _)| key.policy != view.policy_id() || Arc::strong_count(slot) > 1);
+    }
+
     fn claim(self: &Arc<Self>, key: &Key, most: usize, idle: Duration) -> Result<Slot, SandboxError> {
         let mut table = self.table();
         table.end_idle(idle);
@@ -161,7 +167,8 @@ impl Repls {
         self.table().note_ending(key.clone(), "its last run was cancelled".into());
         let mut kept = state.take();
         if let Some(watch) = kept.as_ref().map(|kept| kept.watch.clone())
-            && off_runtime(move || watch.has_changed()).await.unwrap_or(true)
+            && let cancel = session.cancel().clone()
+            && off_runtime(move || watch.has_changed_within(&cancel)).await.unwrap_or(true)
         {
             (kept, lost) = (None, Some("the policy changed".into()));
         }
