@@ -15,6 +15,7 @@ mod questions;
 mod routes;
 mod scan;
 mod start;
+mod stores;
 mod timing;
 mod total_memory;
 mod upkeep;
@@ -33,6 +34,8 @@ const PARTS: &[(&str, Part)] = &[
     ("views", upkeep::views),
     // A packed revision, against `git grep`.
     ("git", git::run),
+    ("stores", stores::mounts),
+    ("small-stores", stores::small),
     // A fresh guest, against bare wasmtime.
     ("start", start::run),
     // Scripts in JavaScript and TypeScript, against Node.
