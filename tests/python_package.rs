@@ -16,6 +16,11 @@ fn cases_pass_through_the_package() {
 }
 
 #[test]
+fn the_packages_tests_of_mounts_pass() {
+    assert!(python("test_mounts.py").status().unwrap().success());
+}
+
+#[test]
 fn the_packages_own_tests_pass() {
     assert!(
         python("test_package.py").env("TRANSOM_TEST_POLICY", example("embargo")).status().unwrap().success()

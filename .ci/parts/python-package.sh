@@ -11,6 +11,6 @@ rm -rf "$staged" && mkdir "$staged"
 cp -RL host/python/python/transom "$staged"
 cp "$(ls "$target"/debug/lib_native.{so,dylib} 2>/dev/null)" "$staged/transom/_native.abi3.so"
 
-(cd host/python && ruff check && ruff format --check && mypy --python-version 3.10 python/transom)
+(cd host/python && ruff check && ruff format --check && mypy --python-version 3.10 python/transom examples)
 export PYTHONPATH=$staged PYTHONDONTWRITEBYTECODE=1 TRANSOM_CACHE_DIR=$target/transom-cache
 cargo test --locked --workspace --test python_package

@@ -6,6 +6,7 @@
 
 mod errors;
 mod hook;
+mod mounts;
 mod rows;
 mod sandbox;
 mod view;

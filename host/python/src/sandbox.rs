@@ -59,8 +59,9 @@ impl Sandbox {
         let policy = py
             .detach(|| sandbox.block_on(sandbox.load_policy(wasm)))
             .map_err(|error| errors::of_sandbox(py, &error))?;
-        let own = file.canonicalize()?.strip_prefix(view.workspace.root()).map(PathBuf::from).ok();
-        let hide_own = move |path: &str, _| match own.as_ref().is_some_and(|own| own.as_os_str() == path) {
+        let mut own = file.canonicalize()?.to_string_lossy().into_owned();
+        let own = view.view.localize_path(&mut own).ok().map(|()| own.trim_start_matches('/').to_owned());
+        let hide_own = move |path: &str, _| match own.as_deref() == Some(path) {
             true => transom::Verdict::Hide,
             false => transom::Verdict::Allow,
         };
@@ -84,11 +85,16 @@ impl Sandbox {
             time_left: Some(cancel.time_left(time_limit)),
             ..Job::new(program, run.timeout(time_limit))
         };
-        let report = py.detach(|| self.0.block_on(job.run(&self.0, &view.view, &cancel.switch, || {})));
+        let cancel = cancel.switch.and(view.view.cancel());
+        let report = py.detach(|| self.0.block_on(job.run(&self.0, &view.view, &cancel, || {})));
         let RunResult { outcome, exit_code, stdout, stderr, output_truncated, duration_ms } =
             report.map_err(|failure| errors::of_failure(py, failure))?.into();
         let outcome = json!(outcome).as_str().unwrap_or_default().into();
         Ok((outcome, exit_code, stdout, stderr, output_truncated, duration_ms))
+    }
+
+    fn end_repls(&self, py: Python<'_>, view: &View) {
+        py.detach(|| self.0.end_repls(&view.view));
     }
 
     /// The text for the model, and whether the call failed.
@@ -106,6 +112,7 @@ impl Sandbox {
         };
         // A run's own clock starts only once it is compiled.
         let cancel = if name == "run" { cancel.switch.clone() } else { cancel.within(view.limits.timeout) };
+        let cancel = cancel.and(view.view.cancel());
         let reply = py.detach(|| Tools::default().call(&view.view, &self.0, name, arguments, &cancel));
         (reply.text, reply.is_error)
     }

@@ -2,16 +2,17 @@
 //! page of a query at a time.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::{Map, Value, json};
 use transom::{Limits, Request, Workspace, WorkspaceBuilder};
-use transom_tools::{LimitOverrides, Status, open_workspace};
+use transom_tools::{LimitOverrides, Status, limits_and_budget};
 
 use crate::hook::Hook;
+use crate::mounts::{Files, Storage, Stores};
 use crate::{errors, rows};
 
 /// Stops the calls that were given it.
@@ -50,7 +51,9 @@ impl Cancel {
 #[pyclass(frozen, module = "transom._native")]
 pub(crate) struct View {
     pub(crate) workspace: Workspace,
+    /// Its switch is thrown when it, or a view that it was narrowed from, is closed.
     pub(crate) view: transom::View,
+    stores: Arc<Stores>,
     pub(crate) limits: Limits,
 }
 
@@ -58,12 +61,15 @@ pub(crate) struct View {
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct Options {
-    root: PathBuf,
+    root: Option<PathBuf>,
+    default_root: Option<PathBuf>,
+    mounts: Vec<(String, Storage)>,
     hide: Vec<String>,
     deny: Vec<String>,
     allow: Vec<String>,
     hide_from: Vec<PathBuf>,
     config: Option<PathBuf>,
+    policy_files: bool,
     index: bool,
     timeout: Option<Duration>,
     memory: Option<usize>,
@@ -77,7 +83,22 @@ pub(crate) fn json_object(json: &str) -> PyResult<Map<String, Value>> {
 
 impl View {
     pub(crate) fn narrowed(&self, hook: impl transom::FsAccess) -> Self {
-        Self { workspace: self.workspace.clone(), view: self.view.narrow(hook), limits: self.limits.clone() }
+        self.child(&self.view.narrow(hook))
+    }
+
+    fn child(&self, view: &transom::View) -> Self {
+        let view = view.with_cancel(self.view.cancel().child());
+        Self {
+            workspace: self.workspace.clone(),
+            view,
+            stores: self.stores.clone(),
+            limits: self.limits.clone(),
+        }
+    }
+
+    /// The view for one query, which stops at the time limit.
+    fn for_query(&self, cancel: &Cancel) -> transom::View {
+        self.view.with_cancel(cancel.within(self.limits.timeout).and(self.view.cancel()))
     }
 }
 
@@ -86,18 +107,33 @@ impl View {
     #[new]
     fn open(py: Python<'_>, options: Options) -> PyResult<Self> {
         transom_tools::log_to_stderr();
-        let builder = Workspace::builder(options.root)
+        let builder = WorkspaceBuilder::default()
             .hide(options.hide)
             .deny(options.deny)
             .allow(options.allow)
+            .policy_files(options.policy_files)
             .index(options.index);
+        let builder = options.root.into_iter().fold(builder, WorkspaceBuilder::root);
+        let builder = options.default_root.into_iter().fold(builder, WorkspaceBuilder::default_root);
         let builder = options.hide_from.into_iter().fold(builder, WorkspaceBuilder::hide_from);
-        let builder = options.config.into_iter().fold(builder, WorkspaceBuilder::config);
+        let mut builder = options.config.into_iter().fold(builder, WorkspaceBuilder::config);
         let Options { timeout, memory, total_memory, .. } = options;
         let overrides = LimitOverrides { timeout, memory, total_memory, ..LimitOverrides::default() };
-        let (workspace, limits) =
-            py.detach(|| open_workspace(builder, &overrides)).map_err(errors::of_opening)?;
-        Ok(Self { view: workspace.view(), workspace, limits })
+        let (limits, budget) =
+            py.detach(|| limits_and_budget(&builder, &overrides)).map_err(errors::of_opening)?;
+        let mut stores = Stores::default();
+        for (name, storage) in options.mounts {
+            let mount = stores.add(py, &name, storage, &budget)?;
+            builder = builder.mount(name, mount);
+        }
+        let workspace = py.detach(|| builder.memory_budget(budget).open()).map_err(errors::of_opening)?;
+        Ok(Self { view: workspace.view(), workspace, stores: stores.into(), limits })
+    }
+
+    fn with_root(&self, py: Python<'_>, mut dir: String, cancel: &Cancel) -> PyResult<Self> {
+        let view = self.for_query(cancel);
+        let rooted = py.detach(|| view.localize_path(&mut dir).and_then(|()| view.with_root(&dir)));
+        Ok(self.child(&rooted.map_err(|error| errors::of_query(py, &error))?))
     }
 
     fn with_rules(&self, hide: Vec<String>, deny: Vec<String>) -> PyResult<Self> {
@@ -106,6 +142,19 @@ impl View {
 
     fn with_hook(&self, hook: Py<PyAny>) -> Self {
         self.narrowed(Hook(hook))
+    }
+
+    fn update(&self, py: Python<'_>, mount: &str, files: Files) -> PyResult<()> {
+        self.stores.update(py, mount, files)
+    }
+
+    fn changed(&self, py: Python<'_>, mount: &str, paths: Vec<String>) -> PyResult<()> {
+        self.stores.changed(py, mount, paths)
+    }
+
+    /// Cancels the work of this view and of those narrowed from it, for good.
+    fn stop(&self) {
+        self.view.cancel().cancel();
     }
 
     fn refresh(&self, py: Python<'_>) {
@@ -130,8 +179,7 @@ impl View {
         fields: &str,
         cancel: &Cancel,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (fields, view) =
-            (json_object(fields)?, self.view.with_cancel(cancel.within(self.limits.timeout)));
+        let (fields, view) = (json_object(fields)?, self.for_query(cancel));
         let answer = py.detach(|| transom_tools::answer(&view, Request::from_json(op, fields)?));
         rows::answer(py, &answer.map_err(|error| errors::of_query(py, &error))?)
     }

@@ -25,12 +25,21 @@ pub fn open_workspace(
     builder: WorkspaceBuilder,
     overrides: &LimitOverrides,
 ) -> Result<(Workspace, Limits), OpenError> {
+    let (limits, budget) = limits_and_budget(&builder, overrides)?;
+    Ok((builder.memory_budget(budget).open()?, limits))
+}
+
+/// The first half of [`open_workspace`], for a front end whose mounts need the budget before it opens.
+pub fn limits_and_budget(
+    builder: &WorkspaceBuilder,
+    overrides: &LimitOverrides,
+) -> Result<(Limits, MemoryBudget), OpenError> {
     let mut limits = Limits::default();
     builder.configured_limits::<LimitOverrides>()?.apply(&mut limits);
     overrides.apply(&mut limits);
     crate::allocator::fit_to(limits.total_memory);
-    let workspace = builder.memory_budget(shared_budget(limits.total_memory)).open()?;
-    Ok((workspace, limits))
+    let budget = shared_budget(limits.total_memory);
+    Ok((limits, budget))
 }
 
 /// Workspaces with the same `total_memory` share one budget, since the limit is on their sum.

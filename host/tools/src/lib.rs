@@ -24,7 +24,7 @@ pub mod tools;
 
 pub use dispatcher::Dispatcher;
 pub use failure::Failure;
-pub use host::{Host, HostOptions, Status, answer, open_workspace};
+pub use host::{Host, HostOptions, Status, answer, limits_and_budget, open_workspace};
 pub use job::{Job, Program};
 pub use json::check_values;
 pub use limits::{LimitOverrides, configured_limits, parse_duration, parse_size};

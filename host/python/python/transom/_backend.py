@@ -7,20 +7,20 @@ from typing import Any
 
 from . import _queries
 from ._calls import stoppable
-from ._native import View
+from ._handle import Handle
 from ._queries import Page, Request, Skip
 
 
 class Native:
     """The backend on the host. The native module answers any query by its name."""
 
-    def __init__(self, view: View) -> None:
-        self._view = view
+    def __init__(self, handle: Handle) -> None:
+        self._handle = handle
 
     def __getattr__(self, op: str) -> Callable[[Request], Any]:
         if op.startswith("_"):
             raise AttributeError(op)
-        return lambda request: stoppable(self._view.ask, op, json.dumps(request))
+        return lambda request: stoppable(self._handle.view.ask, op, json.dumps(request))
 
 
 def page(

@@ -6,18 +6,21 @@ import os
 import weakref
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 from . import _native
 from ._backend import Native
-from ._calls import COMPILER, asynchronous, stoppable
+from ._calls import asynchronous, stoppable
+from ._handle import Handle
+from ._mounts import Content, Storage, checked_files, checked_mounts
 from ._policy import Hook, checked_hook
 from ._queries import Path, Queries
 
 Paths = Path | Iterable[Path]
 
-#: One for each process and set of limits, for as long as a workspace uses it.
-_sandboxes: weakref.WeakValueDictionary[tuple[int, str], _native.Sandbox] = weakref.WeakValueDictionary()
+#: The working directory, unless there are mounts.
+_DEFAULT_ROOT = PurePath(".")
 
 
 class RunResult(NamedTuple):
@@ -57,6 +60,9 @@ def _duration(seconds: float | None) -> timedelta | None:
 class Workspace(Queries):
     """A directory tree behind a policy. Open it once, and share it between threads and tasks.
 
+    `mounts` shows more storage as directories at the top, each under its name: a path, a `Git`, a dict
+    of files or a `Provider`. With mounts there is a root only if one is given.
+
     `hide`, `deny` and `allow` are globs. `fs_access(path, kind)` gives a verdict on each entry that
     a query reaches, and `policy` names a component that does. `timeout`, in seconds, and `memory`,
     in bytes, are the most that any query or run may take. `total_memory` bounds the sum of the runs,
@@ -65,13 +71,15 @@ class Workspace(Queries):
 
     def __init__(
         self,
-        root: Path = ".",
+        root: Path | None = _DEFAULT_ROOT,
         *,
+        mounts: Mapping[str, Storage] | None = None,
         hide: Paths = (),
         deny: Paths = (),
         allow: Paths = (),
         hide_from: Paths = (),
         config: Path | None = None,
+        policy_files: bool = True,
         fs_access: Hook | None = None,
         policy: Path | None = None,
         index: bool = True,
@@ -79,50 +87,96 @@ class Workspace(Queries):
         memory: int | None = None,
         total_memory: int | None = None,
     ) -> None:
+        if root is None and mounts is None:
+            raise TypeError("a workspace needs a root or mounts")
+        held: list[object] = []
         lists = {"hide": hide, "deny": deny, "allow": allow, "hide_from": hide_from}
         options = {
-            "root": root,
+            "root": None if root is _DEFAULT_ROOT else root,
+            # An empty dict of mounts must not serve the working directory.
+            "default_root": root if mounts is None else None,
+            "mounts": checked_mounts({} if mounts is None else mounts, held),
             "config": config,
+            "policy_files": policy_files,
             "index": index,
             "timeout": _duration(timeout),
             "memory": memory,
             "total_memory": total_memory,
         }
-        self._view = _native.View(options | {name: _listed(given) for name, given in lists.items()})
-        self._own_sandboxes: dict[int, _native.Sandbox] = {}
-        self._hooks: tuple[object, ...] = ()
+        view = _native.View(options | {name: _listed(given) for name, given in lists.items()})
+        # Closing the workspace closes this too, though hooks narrow it further.
+        self._own = Handle(view, held)
         self._add_hooks(fs_access, policy)
 
     def _add_hooks(self, fs_access: Hook | None, policy: Path | None) -> None:
+        handle = self._own
         if policy is not None:
-            self._view = self._sandbox().narrow(self._view, policy)
+            handle = Handle(handle.sandbox().narrow(handle.view, policy), [], handle)
         if fs_access is not None:
-            # Held here and not natively, so that the collector can see a cycle through it.
             hook = checked_hook(fs_access)
-            self._hooks += (hook,)
-            self._view = self._view.with_hook(weakref.proxy(hook))
-        super().__init__(Native(self._view))
-
-    def _sandbox(self) -> _native.Sandbox:
-        process = os.getpid()
-        if process not in self._own_sandboxes:
-            key = (process, self._view.limits_key())
-            sandbox = _sandboxes.get(key) or _native.Sandbox(self._view, COMPILER)
-            self._own_sandboxes.setdefault(process, _sandboxes.setdefault(key, sandbox))
-        return self._own_sandboxes[process]
+            handle = Handle(handle.view.with_hook(weakref.proxy(hook)), [hook], handle)
+        self._handle = handle
+        super().__init__(Native(handle))
 
     def narrow(
-        self, *, hide: Paths = (), deny: Paths = (), fs_access: Hook | None = None, policy: Path | None = None
+        self,
+        *,
+        root: Path | None = None,
+        hide: Paths = (),
+        deny: Paths = (),
+        fs_access: Hook | None = None,
+        policy: Path | None = None,
     ) -> "Workspace":
-        """One caller's view. It shares this index, can never see more, and has repls of its own."""
+        """One caller's view. It shares this index, can never see more, and has repls of its own.
+
+        With `root`, that directory is its `/`, and the other arguments see paths from there.
+        """
+        view = self._handle.view
+        if root is not None:
+            if not os.fspath(root):
+                raise ValueError("root must name a directory")
+            view = stoppable(view.with_root, os.fspath(root))
         narrowed = copy.copy(self)
-        narrowed._view = self._view.with_rules(_listed(hide), _listed(deny))
+        narrowed._own = Handle(view.with_rules(_listed(hide), _listed(deny)), [], self._handle)
         narrowed._add_hooks(fs_access, policy)
         return narrowed
 
+    def update(self, mount: str, files: Mapping[str, Content | None]) -> None:
+        """Writes files in a mount that was given as a dict. None removes a file or a whole directory.
+
+        It makes all the changes or none, and the next query sees them.
+        """
+        self._handle.view.update(mount, checked_files(files, may_remove=True))
+
+    def changed(self, mount: str, paths: Paths = "") -> None:
+        """Says what was added, written or removed in a provider's mount, so that the next query asks again.
+
+        A directory stands for all that is under it. The default is everything.
+        """
+        self._handle.view.changed(mount, _listed(paths))
+
+    def close(self) -> None:
+        """Stops this view and those narrowed from it, and ends their repls. Later use raises `ValueError`.
+
+        Closing the workspace itself also gives back its index, its watches and its mounts' memory.
+        """
+        self._own.close()
+
+    @property
+    def closed(self) -> bool:
+        """Whether this view, or one that it was narrowed from, was closed."""
+        return self._handle.is_closed
+
+    def __enter__(self) -> "Workspace":
+        _ = self._handle.view
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
     def refresh(self) -> None:
         """Forgets the hooks' verdicts, which are otherwise asked for once."""
-        self._view.refresh()
+        self._handle.view.refresh()
 
     @property
     def index_status(self) -> Literal["off", "building", "ready"]:
@@ -132,7 +186,7 @@ class Workspace(Queries):
     @property
     def status(self) -> dict[str, Any]:
         """The `index` status and, if there is an index, its `coverage` of the tree."""
-        return dict(json.loads(self._view.status()))
+        return dict(json.loads(self._handle.view.status()))
 
     def run(
         self,
@@ -155,12 +209,12 @@ class Workspace(Queries):
             "memory": memory,
             "repl": repl,
         }
-        return RunResult(*stoppable(self._sandbox().run, self._view, job))
+        return RunResult(*stoppable(self._handle.sandbox().run, self._handle.view, job))
 
     def call_tool(self, name: str, arguments: Mapping[str, Any] | str) -> ToolReply:
         """Carries out a model's call of one of `tool_schemas()`. Its mistakes come back as text."""
         as_json = arguments if isinstance(arguments, str) else json.dumps(dict(arguments))
-        return ToolReply(*stoppable(self._sandbox().call_tool, self._view, name, as_json))
+        return ToolReply(*stoppable(self._handle.sandbox().call_tool, self._handle.view, name, as_json))
 
     # These are generated from the table of queries, by `transom-codegen`.
     aglob = asynchronous(Queries.glob)
