@@ -1,25 +1,26 @@
 //! The contract's cases, by every route.
 
 mod sdk;
+mod stores;
 
 use transom_tests::{Case, Host};
 
 #[test]
 fn cases_pass_by_scanning() {
-    Case::check_all(|root, flags| Host::call(root, &[flags, &["--no-index"]].concat()));
+    Case::check_each(&Case::all(), |root, flags| Host::call(root, &[flags, &["--no-index"]].concat()));
 }
 
 #[test]
 fn cases_pass_with_the_index() {
-    Case::check_all(Host::call);
+    Case::check_each(&Case::all(), Host::call);
 }
 
 #[test]
 fn cases_pass_on_the_portable_path() {
-    Case::check_all(|root, flags| Host::call(root, &[flags, &["--portable"]].concat()));
+    Case::check_each(&Case::all(), |root, flags| Host::call(root, &[flags, &["--portable"]].concat()));
 }
 
 #[test]
 fn cases_pass_through_a_guest() {
-    Case::check_all(Host::relay);
+    Case::check_each(&Case::all(), Host::relay);
 }

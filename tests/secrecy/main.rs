@@ -1,5 +1,6 @@
 //! Hidden means absent: twin trees, and trees that change during a query.
 
+mod checkouts;
 mod races;
 mod requests;
 mod scenario;
@@ -8,8 +9,8 @@ mod twins;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use transom::{Guest, Limits, Request, Run, Sandbox, View, WorkspaceBuilder};
-use transom_tests::{comparable, guest};
+use transom::{Guest, Limits, Run, Sandbox, View, WorkspaceBuilder};
+use transom_tests::{comparable, guest, typed};
 
 static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| {
     let mut limits = Limits::default();
@@ -47,20 +48,8 @@ impl Mode {
     }
 }
 
-fn typed(request: &Value) -> Request {
-    Request::from_json(request["op"].as_str().unwrap(), {
-        let mut fields = request.as_object().unwrap().clone();
-        fields.remove("op");
-        fields
-    })
-    .unwrap()
-}
-
 fn ask_directly(view: &View, request: &Value) -> Value {
-    comparable(match view.answer(&typed(request)) {
-        Ok(answer) => json!([true, answer, null]),
-        Err(error) => json!([false, error.to_string(), error.kind()]),
-    })
+    comparable(transom_tests::ask_directly(view, request))
 }
 
 /// One answer for each line.
@@ -72,7 +61,7 @@ fn converse(guest: &Guest, view: &View, lines: &[String]) -> Vec<String> {
 }
 
 fn ask_through_imports(view: &View, requests: &[Value]) -> Vec<Value> {
-    let lines: Vec<_> = requests.iter().map(|request| json!(typed(request)).to_string()).collect();
+    let lines: Vec<_> = requests.iter().map(|request| json!(typed(request).unwrap()).to_string()).collect();
     converse(&RELAY, view, &lines)
         .iter()
         .map(|line| comparable(serde_json::from_str(line).unwrap()))

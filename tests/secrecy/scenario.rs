@@ -12,8 +12,8 @@ use std::os::unix::ffi::OsStrExt;
 use fastrand::Rng;
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, utimensat};
 use serde_json::{Value, json};
-use transom::{Kind, Verdict, View, Workspace};
-use transom_tests::Tree;
+use transom::{Kind, Verdict, View, Workspace, WorkspaceBuilder};
+use transom_tests::{StoreKind, Stored, Tree};
 
 use crate::Mode;
 
@@ -115,6 +115,8 @@ pub(crate) struct Scenario {
 /// One of the two trees.
 pub(crate) struct Side<'a> {
     pub(crate) tree: Tree,
+    /// Without it, the tree is the root.
+    stored: Option<Stored>,
     scenario: &'a Scenario,
     is_twin: bool,
 }
@@ -218,16 +220,15 @@ impl Scenario {
         self.verdict(path) != Verdict::Hide && above.all(|dir| self.verdict(dir) == Verdict::Allow)
     }
 
-    pub(crate) fn paths(&self) -> Vec<&str> {
-        self.entries.keys().map(String::as_str).collect()
-    }
-
     pub(crate) fn secrets(&self) -> usize {
         self.entries.keys().filter(|path| !self.is_in_twin(path)).count()
     }
 
-    pub(crate) fn sides(&self) -> [Side<'_>; 2] {
-        [false, true].map(|is_twin| Side { tree: self.build(is_twin), scenario: self, is_twin })
+    pub(crate) fn sides(&self, store: Option<StoreKind>) -> [Side<'_>; 2] {
+        [false, true].map(|is_twin| {
+            let tree = self.build(is_twin);
+            Side { stored: store.map(|kind| Stored::new(kind, tree.path())), tree, scenario: self, is_twin }
+        })
     }
 
     fn build(&self, is_twin: bool) -> Tree {
@@ -286,18 +287,43 @@ impl Side<'_> {
         self.hidden().into_iter().flat_map(|rule| ["--hide", rule]).chain(denied).collect()
     }
 
+    /// What comes before the tree's paths in the workspace.
+    fn prefix(&self) -> String {
+        self.stored.as_ref().map(|_| format!("{}/", Stored::NAME)).unwrap_or_default()
+    }
+
+    /// Half of the mounts are seen as the root of a view. The lower bits of a seed choose the [`Mode`].
+    fn is_rooted_in_mount(&self) -> bool {
+        self.stored.is_some() && self.scenario.seed & 4 != 0
+    }
+
+    /// The paths of both trees, as the view spells them.
+    pub(crate) fn paths(&self) -> Vec<String> {
+        let prefix = if self.is_rooted_in_mount() { String::new() } else { self.prefix() };
+        self.scenario.entries.keys().map(|path| format!("{prefix}{path}")).collect()
+    }
+
     pub(crate) fn view(&self, mode: Mode) -> View {
-        let (Scenario { seed, has_hook, .. }, is_twin) = (self.scenario, self.is_twin);
-        let (seed, builder) = (*seed, Workspace::builder(self.tree.path()));
-        let builder = builder.hide(self.hidden()).deny(&self.scenario.flags.deny);
-        let hook = move |path: &str, kind| match hook(seed, path, kind) {
+        let (Scenario { seed, has_hook, flags, .. }, is_twin) = (self.scenario, self.is_twin);
+        let (seed, prefix) = (*seed, self.prefix());
+        let builder = match &self.stored {
+            Some(stored) => WorkspaceBuilder::default().mount(Stored::NAME, stored.mount()),
+            None => Workspace::builder(self.tree.path()),
+        };
+        let moved =
+            |rule: &str| rule.strip_prefix('/').map_or(rule.into(), |path| format!("/{prefix}{path}"));
+        let builder = builder.hide(self.hidden().into_iter().map(moved));
+        let builder = builder.deny(flags.deny.iter().map(|rule| moved(rule)));
+        let hook = move |path: &str, kind| match hook(seed, path.strip_prefix(&prefix).unwrap_or(path), kind)
+        {
             Verdict::Hide if is_twin => Verdict::Allow,
             verdict => verdict,
         };
-        match (has_hook, seed % 5) {
+        let view = match (has_hook, seed % 5) {
             (false, _) => mode.open(builder),
             (true, 0) => mode.open(builder.fs_access(hook)),
             (true, _) => mode.open(builder).narrow(hook),
-        }
+        };
+        if self.is_rooted_in_mount() { view.with_root(Stored::NAME).unwrap() } else { view }
     }
 }

@@ -1,11 +1,11 @@
-//! A tree and its twin give the same answers, by every route.
+//! A tree and its twin give the same answers, by every route and from every kind of store.
 
 use std::fmt::Debug;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 use transom::{Kind, Verdict, Workspace};
-use transom_tests::{Host, Tree, comparable, rounds};
+use transom_tests::{Host, StoreKind, Tree, comparable, rounds};
 
 use crate::requests::{commands, queries};
 use crate::scenario::{Scenario, Side};
@@ -16,6 +16,7 @@ const QUERIES_PER_TREE: usize = 50;
 /// Each route has its own `seeds`, so that together they cover more trees.
 fn check<Q: Debug>(
     (first_seed, trees): (u64, u64),
+    store: Option<StoreKind>,
     with_hooks: bool,
     questions: impl Fn(&mut Rng, &[&str], &Side<'_>) -> Vec<Q>,
     ask: impl Fn(&Side<'_>, Mode, &[Q]) -> Vec<Value>,
@@ -25,8 +26,9 @@ fn check<Q: Debug>(
         let (rng, mode) = (&mut Rng::with_seed(seed), Mode::of(seed));
         let has_hook = with_hooks && rng.u8(..4) > 0;
         let scenario = Scenario::new(seed, rng, has_hook);
-        let [real, twin] = scenario.sides();
-        let questions = questions(rng, &scenario.paths(), &twin);
+        let [real, twin] = scenario.sides(store);
+        let paths = twin.paths();
+        let questions = questions(rng, &paths.iter().map(String::as_str).collect::<Vec<_>>(), &twin);
         let answers = ask(&real, mode, &questions).into_iter().zip(ask(&twin, mode, &questions));
         for (question, (real, twin)) in questions.iter().zip(answers) {
             assert!(real == twin, "{mode:?} {question:?}\nreal {real}\ntwin {twin}\n{scenario:?}");
@@ -44,41 +46,74 @@ fn some_queries(rng: &mut Rng, known: &[&str], twin: &Side<'_>) -> Vec<Value> {
     queries(rng, known, &twin.view(Mode::of(0)), QUERIES_PER_TREE)
 }
 
+fn some_commands(rng: &mut Rng, known: &[&str], _: &Side<'_>) -> Vec<String> {
+    commands(rng, known, QUERIES_PER_TREE)
+}
+
+fn directly(side: &Side<'_>, mode: Mode, requests: &[Value]) -> Vec<Value> {
+    let view = side.view(mode);
+    requests.iter().map(|request| ask_directly(&view, request)).collect()
+}
+
+fn through_wasi(side: &Side<'_>, mode: Mode, lines: &[String]) -> Vec<Value> {
+    ask_through_wasi(&side.view(mode), lines)
+}
+
 #[test]
 fn agree_directly() {
-    check((0, 80), true, some_queries, |side, mode, requests| {
-        let view = side.view(mode);
-        requests.iter().map(|request| ask_directly(&view, request)).collect()
-    });
+    check((0, 80), None, true, some_queries, directly);
 }
 
 #[test]
 fn agree_through_the_imports() {
-    check((1 << 20, 40), true, some_queries, |side, mode, requests| {
+    check((1 << 20, 40), None, true, some_queries, |side, mode, requests| {
         ask_through_imports(&side.view(mode), requests)
     });
 }
 
 #[test]
 fn agree_through_wasi() {
-    let some_commands = |rng: &mut Rng, known: &[&str], _: &Side<'_>| commands(rng, known, QUERIES_PER_TREE);
-    check((2 << 20, 40), true, some_commands, |side, mode, lines| ask_through_wasi(&side.view(mode), lines));
+    check((2 << 20, 40), None, true, some_commands, through_wasi);
 }
 
 #[test]
 fn agree_through_preview1() {
-    let some_commands = |rng: &mut Rng, known: &[&str], _: &Side<'_>| commands(rng, known, QUERIES_PER_TREE);
-    check((9 << 20, 40), true, some_commands, |side, mode, lines| {
+    check((9 << 20, 40), None, true, some_commands, |side, mode, lines| {
         ask_through_preview1(&side.view(mode), lines)
     });
 }
 
 #[test]
 fn agree_through_call() {
-    check((3 << 20, 40), false, some_queries, |side, mode, requests| {
+    check((3 << 20, 40), None, false, some_queries, |side, mode, requests| {
         let mut host = Host::call(side.tree.path(), &[side.flags(), mode.flags().collect()].concat());
         requests.iter().map(|request| comparable(host.ask(request))).collect()
     });
+}
+
+fn check_store(first_seed: u64, store: StoreKind) {
+    check((first_seed, 32), Some(store), true, some_queries, directly);
+    check((first_seed + (1 << 19), 16), Some(store), true, some_commands, through_wasi);
+}
+
+#[test]
+fn agree_over_a_mounted_directory() {
+    check_store(10 << 20, StoreKind::Directory);
+}
+
+#[test]
+fn agree_over_memory() {
+    check_store(11 << 20, StoreKind::Memory);
+}
+
+#[test]
+fn agree_over_a_provider() {
+    check_store(12 << 20, StoreKind::Provider);
+}
+
+#[test]
+fn agree_over_a_revision() {
+    check_store(13 << 20, StoreKind::Revision);
 }
 
 #[test]

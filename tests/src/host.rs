@@ -5,9 +5,9 @@ use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
-use transom::Request;
+use transom::{Error, Request, View};
 
-use crate::{guest, transom};
+use crate::{Subject, guest, transom};
 
 /// A child process that takes `call`'s requests. It is killed when dropped.
 pub struct Host {
@@ -31,9 +31,9 @@ impl Host {
         }
     }
 
-    /// `transom call`, once its index is built.
+    /// `transom call`, once its index is built. An empty `root` is none.
     pub fn call(root: &Path, flags: &[&str]) -> Self {
-        let mut host = Self::spawn(transom().arg("call").arg("--root").arg(root).args(flags));
+        let mut host = Self::spawn(transom().arg("call").args(root_flag(root)).args(flags));
         while host.ask(&json!({ "op": "status" }))[1]["index"] == "building" {
             std::thread::sleep(std::time::Duration::from_millis(1));
         }
@@ -51,18 +51,13 @@ impl Host {
     pub fn relay(root: &Path, flags: &[&str]) -> Self {
         let mut command = transom();
         command
-            .args(["run", "--timeout", "1h", "--max-output", "100GB", "--root"])
-            .arg(root)
+            .args(["run", "--timeout", "1h", "--max-output", "100GB"])
+            .args(root_flag(root))
             .args(flags)
             .arg(guest("relay"));
         let mut host = Self::typed(&mut command);
         host.is_guest = true;
         host
-    }
-
-    /// Whether `/` is the root, and not the host's.
-    pub fn is_guest(&self) -> bool {
-        self.is_guest
     }
 
     /// The line that answers `line`.
@@ -78,13 +73,22 @@ impl Host {
         let mut request = request.clone();
         if self.is_typed {
             // A typed interface has one spelling for each field, and no way to write a request of the wrong shape.
-            let mut fields = request.as_object().unwrap().clone();
-            match Request::from_json(fields.remove("op").unwrap().as_str().unwrap(), fields) {
+            match typed(&request) {
                 Ok(typed) => request = json!(typed),
-                Err(error) => return json!([false, error.to_string(), error.kind()]),
+                Err(error) => return refusal(&error),
             }
         }
         serde_json::from_str(&self.ask_raw(request.to_string().as_bytes())).unwrap()
+    }
+}
+
+impl Subject for Host {
+    fn ask(&mut self, request: &Value) -> Value {
+        Host::ask(self, request)
+    }
+
+    fn knows_host_paths(&self) -> bool {
+        !self.is_guest
     }
 }
 
@@ -92,6 +96,28 @@ impl Drop for Host {
     fn drop(&mut self) {
         _ = self.child.kill();
         _ = self.child.wait();
+    }
+}
+
+fn root_flag(root: &Path) -> impl Iterator<Item = &Path> {
+    [Path::new("--root"), root].into_iter().filter(|_| !root.as_os_str().is_empty())
+}
+
+fn refusal(error: &Error) -> Value {
+    json!([false, error.to_string(), error.kind()])
+}
+
+/// One of `call`'s requests, as the library takes it.
+pub fn typed(request: &Value) -> Result<Request, Error> {
+    let mut fields = request.as_object().unwrap().clone();
+    Request::from_json(fields.remove("op").unwrap().as_str().unwrap(), fields)
+}
+
+/// The envelope that `call` would make of a view's answer.
+pub fn ask_directly(view: &View, request: &Value) -> Value {
+    match typed(request).and_then(|request| view.answer(&request)) {
+        Ok(answer) => json!([true, answer, null]),
+        Err(error) => refusal(&error),
     }
 }
 

@@ -1,19 +1,22 @@
 //! What the end-to-end tests and the benchmarks share. They use only what users can.
 
 mod cases;
+pub mod git;
 mod guests;
 mod host;
 pub mod loads;
 pub mod manual;
 pub mod mcp;
+mod stores;
 mod tree;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use cases::{Case, fits};
+pub use cases::{Case, Subject, fits};
 pub use guests::{example, guest};
-pub use host::{Host, comparable};
+pub use host::{Host, ask_directly, comparable, typed};
+pub use stores::{StoreKind, Stored};
 use transom::{Compiler, Sandbox, SandboxBuilder};
 pub use tree::Tree;
 

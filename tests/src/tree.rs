@@ -32,7 +32,7 @@ impl Tree {
     }
 
     /// Each key is a path. Its value is the text, null for a directory, or an object with one of
-    /// `link`, `hex`, `fifo` and `join`, a list of `[text, times]`.
+    /// `link`, `hex`, `fifo` and `join`, a list of `[text, times]`. In a link, `$TOP` is the tree's path.
     pub fn write(&self, files: &Value) {
         for (name, content) in files.as_object().unwrap() {
             let path = self.join(name);
@@ -40,7 +40,9 @@ impl Tree {
             match content {
                 Value::Null => fs::create_dir_all(path),
                 Value::String(text) => fs::write(path, text),
-                _ if let Some(target) = content["link"].as_str() => std::os::unix::fs::symlink(target, path),
+                _ if let Some(target) = content["link"].as_str() => {
+                    std::os::unix::fs::symlink(target.replace("$TOP", self.path.to_str().unwrap()), path)
+                }
                 _ if let Some(hex) = content["hex"].as_str() => {
                     let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
                     fs::write(path, (0..hex.len()).step_by(2).map(byte).collect::<Vec<_>>())
