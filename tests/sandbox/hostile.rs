@@ -175,3 +175,20 @@ fn what_an_http_request_holds_is_bounded() {
     assert_eq!(said(&run(attempt("http-parts", 3000))), "[false, false, false]");
     check("http-headers", (8000, 9000), Outcome::Trapped, "limit of 8192 bytes of HTTP headers");
 }
+
+#[test]
+fn what_http_handles_hold_counts_toward_the_memory_limit() {
+    for name in ["http-clones", "http-lists", "http-requests", "http-paths", "http-bodies"] {
+        let with = |amount| run(attempt(name, amount).memory(4 * MIB));
+        assert_stopped(&with(4000), Outcome::OutOfMemory, "memory limit of 4194304 bytes");
+        said(&with(40));
+    }
+    said(&run(attempt("http-dropped", 20_000).memory(4 * MIB)));
+    // A guest with a garbage collector may keep many ordinary requests.
+    said(&run(attempt("http-small", 10_000).memory(16 * MIB)));
+}
+
+#[test]
+fn http_headers_can_be_edited_until_a_request_has_them() {
+    assert_eq!(said(&run(attempt("http-edits", 0))), "a=2 a=3 c=1 HeaderError::Immutable");
+}

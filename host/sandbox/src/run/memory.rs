@@ -19,7 +19,7 @@ pub(super) enum Shortage {
     Host,
 }
 
-pub(super) struct MemoryLimit {
+pub(crate) struct MemoryLimit {
     pub(super) most: usize,
     pub(super) used: usize,
     /// Growth fails as a value, which a guest may survive. If it does not, this is why.
@@ -45,7 +45,8 @@ impl MemoryLimit {
         })
     }
 
-    async fn grow(&mut self, bytes: usize) -> bool {
+    /// Whether the guest may hold `bytes` more.
+    pub(crate) async fn grow(&mut self, bytes: usize) -> bool {
         if self.used.saturating_add(bytes) > self.most {
             self.shortage = Some(Shortage::Bytes);
             return false;

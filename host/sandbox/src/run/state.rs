@@ -21,7 +21,7 @@ pub(crate) struct State {
     pub(crate) http: Http,
     pub(crate) preview1: Preview1,
     pub(super) access: Access,
-    pub(super) memory: MemoryLimit,
+    pub(crate) memory: MemoryLimit,
     pub(super) stdio: Stdio,
 }
 

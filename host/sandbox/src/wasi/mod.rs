@@ -9,6 +9,7 @@ mod file_stream;
 mod freshness;
 mod handles;
 pub(crate) mod http;
+mod http_memory;
 mod listing;
 pub(crate) mod preview1;
 

@@ -3,6 +3,7 @@
 
 use std::hint::black_box;
 use std::io::{Read, Write};
+use std::mem::forget;
 use std::net::{TcpStream, UdpSocket};
 use std::time::Duration;
 
@@ -98,6 +99,36 @@ fn main() {
             println!("{:?}", [method, path, request.set_authority(Some(&long))].map(|set| set.is_ok()));
         }
         "http-headers" => Fields::new().append("name", &vec![b'x'; amount]).unwrap(),
+        "http-clones" | "http-lists" | "http-requests" | "http-dropped" | "http-small" => {
+            let count = if args[1] == "http-small" { 3 } else { 100 };
+            let headers: Vec<_> = (0..count).map(|number| (format!("h{number}"), vec![b'x'])).collect();
+            let first = Fields::from_list(&headers).unwrap();
+            for _ in 0..amount {
+                match &*args[1] {
+                    "http-clones" => forget(first.clone()),
+                    "http-lists" => forget(Fields::from_list(&headers)),
+                    "http-dropped" => drop(first.clone()),
+                    _ => forget(OutgoingRequest::new(first.clone())),
+                }
+            }
+        }
+        "http-paths" => (0..amount).for_each(|_| {
+            let request = OutgoingRequest::new(Fields::new());
+            request.set_path_with_query(Some(&"/".repeat(2000))).unwrap();
+            forget(request);
+        }),
+        "http-bodies" => (0..amount).for_each(|_| forget(OutgoingRequest::new(Fields::new()).body())),
+        "http-edits" => {
+            let fields = Fields::from_list(&["a", "b", "c"].map(|name| (name.into(), vec![b'1']))).unwrap();
+            fields.set("a", &[b"2".into(), b"3".into()]).and(fields.delete("b")).unwrap();
+            let request = OutgoingRequest::new(fields);
+            let refused = request.headers().delete("a").unwrap_err();
+            OutgoingBody::finish(request.body().unwrap(), Some(Fields::new())).unwrap();
+            for (name, value) in request.headers().entries() {
+                print!("{name}={} ", String::from_utf8_lossy(&value));
+            }
+            println!("{refused:?}");
+        }
         other => unreachable!("{other}"),
     }
     println!("done");
