@@ -115,7 +115,10 @@ fn an_atomic_wait_meets_the_deadline() {
         (func $run (result (result)) (canon lift (core func $i "run")))
         (instance $exports (export "run" (func $run)))
         (export "wasi:cli/run@0.2.0" (instance $exports)))"#;
-    assert!(run(component).stderr_text().contains("atomic wait cannot block here"));
+    assert!(run(component).stderr_text().contains("atomic wait cannot block in a component"));
+    let early = "(func $early (drop (memory.atomic.wait32 (i32.const 64) (i32.const 0) (i64.const 1000))))";
+    let report = run(shared(&format!("{early} (start $early)"), ""));
+    assert!(report.outcome == Outcome::Trapped && report.notes[0].contains("`start` function"), "{report:?}");
 }
 
 #[test]
@@ -128,9 +131,16 @@ fn a_shared_memory_counts_toward_the_memory_limit() {
 
 #[test]
 fn a_program_built_for_threads_runs_and_can_start_none() {
-    let report = run(r#"(module
+    let typed = r#"(import "transom:fs/search@0.1.0" "glob" (func (param i32 i32)))
+        (export "memory" (memory 0))"#;
+    for imports in ["", typed] {
+        let report = run(format!(
+            r#"(module {imports}
         (import "env" "memory" (memory 1 1 shared))
         (import "wasi" "thread-spawn" (func $spawn (param i32) (result i32)))
-        (func (export "_start") (if (i32.ge_s (call $spawn (i32.atomic.load (i32.const 0))) (i32.const 0)) (then unreachable))))"#);
-    assert!(report.succeeded(), "{:?}", report.notes);
+        (func (export "_start") (if (i32.ge_s (call $spawn (i32.atomic.load (i32.const 0))) (i32.const 0)) (then unreachable)))
+        (func (export "cabi_realloc") (param i32 i32 i32 i32) (result i32) i32.const 0))"#
+        ));
+        assert!(report.succeeded(), "{:?}", report.notes);
+    }
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use wasmtime::component::{self, Component};
 use wasmtime::{Engine, Module};
 
-use crate::compile::EXIT_IMPORT;
+use crate::compile::{EXIT_IMPORT, SPAWN_IMPORT};
 use crate::run::State;
 use crate::wasi::{self, preview1};
 use crate::{SandboxError, embed};
@@ -35,6 +35,7 @@ impl Linkers {
         embed::add_to_linker(&mut components)?;
         wasi::http::add_to_linker(&mut components)?;
         components.root().func_wrap(EXIT_IMPORT, |_, (status,): (u32,)| preview1::exit(status))?;
+        components.root().func_wrap(SPAWN_IMPORT, |_, _: (u32,)| Ok((preview1::NO_THREAD,)))?;
         Ok(Self { components, modules: OnceLock::new() })
     }
 

@@ -6,7 +6,8 @@
 //!
 //! Two things are done around the adapter. Its form for commands would allocate before `_start`,
 //! when Go cannot yet run any code, so we use its form for libraries and export `run` ourselves. And
-//! it reports every failure as exit status 1, so `proc_exit` goes straight to the host.
+//! it reports every failure as exit status 1, so `proc_exit` goes straight to the host. So does
+//! `thread-spawn`, which the adapter does not have.
 
 use wasi_preview1_component_adapter_provider::WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER as ADAPTER;
 use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
@@ -19,6 +20,8 @@ use crate::wasi::preview1::MODULE as PREVIEW1;
 
 /// The import that takes the place of `proc_exit`.
 pub(crate) const EXIT_IMPORT: &str = "preview1-exit";
+/// The import that takes the place of `thread-spawn`.
+pub(crate) const SPAWN_IMPORT: &str = "preview1-thread-spawn";
 
 /// Whether a module imports from a WIT interface, whose name has a namespace.
 pub(super) fn is_needed(module: &Sections) -> Result<bool> {
@@ -27,7 +30,7 @@ pub(super) fn is_needed(module: &Sections) -> Result<bool> {
 }
 
 pub(super) fn adapt(mut module: Sections) -> Result<Sections> {
-    redirect_exit(&mut module)?;
+    redirect_imports(&mut module)?;
     export_run(&mut module)?;
     let mut module = module.finish();
     let mut encode = || {
@@ -40,6 +43,7 @@ pub(super) fn adapt(mut module: Sections) -> Result<Sections> {
                 include transom:fs/imports@0.1.0;
                 include transom:fs/column-imports@0.1.0;
                 import {EXIT_IMPORT}: func(status: u32);
+                import {SPAWN_IMPORT}: func(argument: u32) -> s32;
                 export wasi:cli/run@0.2.0;
             }}
             package wasi:cli@0.2.0 {{ interface run {{ run: func() -> result; }} }}"
@@ -74,11 +78,12 @@ fn export_run(module: &mut Sections) -> Result<()> {
     )
 }
 
-fn redirect_exit(module: &mut Sections) -> Result<()> {
+fn redirect_imports(module: &mut Sections) -> Result<()> {
     let imports = ImportSectionReader::new(module.section(SectionId::Import))?.into_imports().map(|import| {
         let import = import?;
         let (module, name) = match (import.module, import.name) {
             (PREVIEW1, "proc_exit") => ("$root", EXIT_IMPORT),
+            ("wasi", "thread-spawn") => ("$root", SPAWN_IMPORT),
             other => other,
         };
         Ok(encoded(&[&module, &name, &RoundtripReencoder.entity_type(import.ty)?]))

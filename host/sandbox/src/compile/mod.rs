@@ -16,7 +16,7 @@ mod parent;
 mod prepare;
 mod sections;
 
-pub(crate) use adapter::EXIT_IMPORT;
+pub(crate) use adapter::{EXIT_IMPORT, SPAWN_IMPORT};
 pub(crate) use atomics::SLEEP_EXPORT;
 pub(crate) use cache::Cache;
 pub use child::{compile_if_asked, serve_as_compiler};

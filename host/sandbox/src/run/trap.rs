@@ -17,7 +17,9 @@ pub(super) fn describe(trap: &wasmtime::Error) -> String {
             format!("stack overflow: over the stack limit of {WASM_STACK} bytes")
         }
         (Some(Trap::AtomicWaitNonSharedMemory), _) => {
-            "an atomic wait cannot block here: only a core module's wait on a shared memory can".into()
+            "an atomic wait cannot block in a component, in a module with typed imports, in a `start` \
+             function, or on a memory that is not shared"
+                .into()
         }
         _ if trap.is::<FieldMapError>() => format!("over the limit of {HEADER_BYTES} bytes of HTTP headers"),
         _ if trap.is::<ThrownException>() => "it threw an exception that nothing caught".into(),

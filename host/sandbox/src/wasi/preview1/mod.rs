@@ -30,6 +30,9 @@ use crate::run::State;
 /// The module that a guest imports these functions from.
 pub(crate) const MODULE: &str = "wasi_snapshot_preview1";
 
+/// What `thread-spawn` gives. A program that was built for threads runs, and is told that it can start none.
+pub(crate) const NO_THREAD: i32 = -(Errno::Unsupported as i32);
+
 /// A store's preview 1 state. It stays empty for a component.
 #[derive(Default)]
 pub(crate) struct Preview1 {
@@ -40,6 +43,7 @@ pub(crate) struct Preview1 {
 pub(crate) async fn run(module: &InstancePre<State>, store: &mut Store<State>) -> wasmtime::Result<()> {
     store.data_mut().preview1.descriptors = Descriptors::initial(store.data_mut())?;
     let instance = module.instantiate_async(&mut *store).await?;
+    // A `start` function has run by now, so a wait in one cannot sleep.
     if let Some(sleep) = instance.get_global(&mut *store, SLEEP_EXPORT) {
         let function = Func::wrap_async(&mut *store, |_, (nanoseconds,): (i64,)| {
             Box::new(poll::sleep(u64::try_from(nanoseconds).ok()))
@@ -159,7 +163,6 @@ pub(crate) fn add_to_linker(linker: &mut Linker<State>) -> wasmtime::Result<()> 
     failing!(ReadOnly => fd_filestat_set_times(u32, u64, u64, u32));
     failing!(Unsupported => fd_fdstat_set_rights(u32, u64, u64), proc_raise(u32));
     linker.func_wrap(MODULE, "proc_exit", exit)?;
-    // A program that was built for threads runs, and is told that it can start none.
-    linker.func_wrap("wasi", "thread-spawn", |_: u32| -(Errno::Unsupported as i32))?;
+    linker.func_wrap("wasi", "thread-spawn", |_: u32| NO_THREAD)?;
     Ok(())
 }
