@@ -90,13 +90,27 @@ fn imports_are_checked_before_the_code_is_compiled() {
 }
 
 #[test]
+fn a_component_that_is_no_command_is_neither_compiled_nor_cached() {
+    let cache = Tree::new(json!({}));
+    for wat in ["(component)".into(), format!("(component (core {})", &bomb()[1..])] {
+        let refusal = runs(builder(Some(cache.path()), |limits| limits.compile_memory = 64 << 20), &wat);
+        assert!(
+            matches!(&refusal, Err(SandboxError::InvalidGuest(why)) if why.contains("not a `wasi:cli` command")),
+            "{refusal:?}"
+        );
+    }
+    assert!(entries(cache.path()).is_empty());
+}
+
+#[test]
 fn a_small_guest_cannot_compile_to_a_large_one() {
     let cache = Tree::new(json!({}));
     let sparse = r#"(module (memory 2000) (data (i32.const 0) "a") (data (i32.const 130000000) "b")
         (func (export "_start") (if (i32.ne (i32.load8_u (i32.const 130000000)) (i32.const 98)) (then unreachable))))"#;
     runs(builder(Some(cache.path()), |_| {}), sparse).unwrap();
     let table = "(core module (func $f) (table 1000000 funcref) (elem (i32.const 999999) $f))";
-    let tables = format!("(component {})", table.repeat(3));
+    let export = r#"(instance $run) (export "wasi:cli/run@0.2.0" (instance $run))"#;
+    let tables = format!("(component {} {export})", table.repeat(3));
     assert_eq!(
         runs(builder(Some(cache.path()), |_| {}), &tables),
         over("bytes that a guest of this size compiles to", (8 << 20) + 32 * tables.len() as u64)
@@ -173,7 +187,9 @@ fn a_truncated_entry_is_replaced() {
     let whole = fs::read(&entry).unwrap();
     for length in [0, 100, whole.len() / 2, whole.len() - 1] {
         fs::write(&entry, &whole[..length]).unwrap();
+        fs::set_permissions(&entry, Permissions::from_mode(0o600)).unwrap();
         assert!(!is_cached(cache.path(), &small(0)), "{length}");
+        assert!(!entry.exists(), "a damaged entry is removed, so that it is read only once");
     }
     runs(builder(Some(cache.path()), |_| {}), &small(0)).unwrap();
     assert!(is_cached(cache.path(), &small(0)));

@@ -29,7 +29,10 @@ fn with_data(length: usize) -> Tree {
 fn shell(tree: &Tree, prefix: &[&str], script: &str) -> Output {
     let words = [prefix, &["sh", "-ec"]].concat();
     let mut command = Command::new(words[0]);
-    command.args(&words[1..]).arg(format!("run() {{ \"$0\" run guest.wat; }}; {script}")).arg(binary());
+    command
+        .args(&words[1..])
+        .arg(format!("run() {{ \"$0\" run guest.wat \"$@\"; }}; {script}"))
+        .arg(binary());
     command.env("TRANSOM_CACHE_DIR", tree.join("cache")).current_dir(tree.path()).output().unwrap()
 }
 
@@ -71,7 +74,7 @@ fn a_damaged_entry_of_the_right_length_is_replaced() {
             let before = entry.metadata().unwrap();
             entry.write_all_at(b"damage", (before.len() - 6) * eighth / 8).unwrap();
             entry.set_modified(before.modified().unwrap()).unwrap();
-            assert!(run().contains("is damaged"), "{length} {eighth}");
+            assert_eq!(run().matches("is damaged").count(), 1, "{length} {eighth}");
         }
     }
 }
@@ -105,6 +108,10 @@ fn a_low_limit_on_address_space_is_named() {
         let said = stderr(&shell(&Tree::new(json!({ "guest.wat": wat })), &[], "ulimit -v 250000; run"));
         assert!(said.contains(failed) && said.contains("250000 KiB") && said.contains("ulimit -v"), "{said}");
     }
+    // The default `total_memory` is half of the limit.
+    let large = Tree::new(json!({ "guest.wat": r#"(module (memory 9000) (func (export "_start")))"# }));
+    let said = stderr(&shell(&large, &[], "ulimit -v 1000000; run --memory 1GiB"));
+    assert!(said.contains("total memory") && said.contains("ulimit -v"), "{said}");
     assert_eq!(shell(&with_data(100), &[], "ulimit -v 1000000; run").status.code(), Some(7));
 }
 

@@ -30,8 +30,6 @@ fn the_guide_builds_a_guest_in_each_language() {
     let prelude = r#"
         cp "$TRANSOM/Cargo.lock" todos; mkdir -p "$TARGET/guide" lib/site-packages; ln -sfn "$TARGET/guide" todos/target
         unset CARGO_TARGET_DIR; export VIRTUAL_ENV=$PWD PYTHONPATH=$TARGET/interpreters/componentize-py
-        export PYTHONDONTWRITEBYTECODE=1 PATH=$PATH:$PYTHONPATH/bin
-        # An unoptimised compiler is slow over a whole CPython.
-        printf '[limits]\ncompile_time = "10m"' >operator.toml; transom() { "$0" "$@" --config operator.toml; }"#;
+        export PYTHONDONTWRITEBYTECODE=1 PATH=$PATH:$PYTHONPATH/bin"#;
     page.replay(project.tree.path(), prelude);
 }

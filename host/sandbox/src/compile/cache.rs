@@ -69,6 +69,7 @@ impl Cache {
             let can_have_receipt = metadata.len() >= LARGE_ENTRY && is_settled(&metadata);
             if !has_right_checksum(&file, metadata.len(), key).ok()? {
                 tracing::warn!("{} is damaged, and will be compiled again", path.display());
+                remove(&path);
                 return None;
             }
             if can_have_receipt {
@@ -126,12 +127,16 @@ impl Cache {
         for (metadata, path) in entries {
             total += metadata.len().max(LEAST_SIZE);
             if total > self.most_bytes {
-                _ = fs::remove_file(path.with_extension(RECEIPT_EXTENSION));
-                _ = fs::remove_file(path);
+                remove(&path);
             }
         }
         Ok(())
     }
+}
+
+fn remove(entry: &Path) {
+    _ = fs::remove_file(entry.with_extension(RECEIPT_EXTENSION));
+    _ = fs::remove_file(entry);
 }
 
 /// It covers the key, so that one guest's entry cannot pass under another's name.

@@ -19,16 +19,12 @@ const EMPTY_BODY: [u8; 3] = [0x00, 0x00, 0x0b];
 
 /// WASI 0.3 is named first, or its refusal would be for one of the features that it rests on.
 pub(super) fn check_wasi_version(component: &Sections) -> Result<()> {
-    let mut names = Vec::new();
+    let mut names = export_names(component)?;
     for (id, contents) in &component.list {
         let section = BinaryReader::new(contents, 0);
         if *id == ComponentSectionId::Import as u8 {
             names.extend(
                 ComponentImportSectionReader::new(section)?.into_iter().flatten().map(|one| one.name.name),
-            );
-        } else if *id == ComponentSectionId::Export as u8 {
-            names.extend(
-                ComponentExportSectionReader::new(section)?.into_iter().flatten().map(|one| one.name.name),
             );
         }
     }
@@ -68,6 +64,26 @@ fn check_start(module: TypesRef<'_>) -> Result<()> {
                 .into(),
         ),
     }
+}
+
+/// A guest is cached whatever it was loaded as, so either kind passes. Linking checks the export's type.
+pub(super) fn check_exports(component: &Sections) -> Result<()> {
+    let names = export_names(component)?;
+    if names.iter().any(|name| name.starts_with("wasi:cli/run@") || *name == "fs-access") {
+        return Ok(());
+    }
+    Err("it is not a `wasi:cli` command, which exports `wasi:cli/run@0.2`, and not a `transom:fs/policy`, \
+         which exports `fs-access`"
+        .into())
+}
+
+fn export_names(component: &Sections) -> Result<Vec<&str>> {
+    let mut names = Vec::new();
+    for (_, contents) in component.list.iter().filter(|(id, _)| *id == ComponentSectionId::Export as u8) {
+        let exports = ComponentExportSectionReader::new(BinaryReader::new(contents, 0))?;
+        names.extend(exports.into_iter().flatten().map(|one| one.name.name));
+    }
+    Ok(names)
 }
 
 pub(super) fn check_imports(linkers: &Linkers, guest: &Sections) -> Result<()> {

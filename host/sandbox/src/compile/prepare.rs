@@ -47,6 +47,9 @@ fn prepare(linkers: &Linkers, binary: &[u8]) -> Result<Vec<u8>> {
         }
     }
     checks::check_imports(linkers, &guest)?;
+    if !guest.is_module() {
+        checks::check_exports(&guest)?;
+    }
     guest.each_module(&checkpoints::add)?;
     Ok(guest.finish())
 }
