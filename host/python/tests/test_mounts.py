@@ -218,6 +218,7 @@ class Mounts(unittest.TestCase):
         ws = open_large()
         tenant = ws.narrow(root="m")
         self.assertEqual(tenant.run("x = 1", repl="r").stderr, "")
+        self.assertEqual(ws.narrow(root="m").run("x = 1", repl="of a dropped view").stderr, "")
         self.assertRaisesRegex(OSError, "total memory", open_large)
         ws.close()
         self.assertEqual(open_large().glob("**"), ["m/a"])

@@ -48,13 +48,21 @@ class Handle:
             own.setdefault(process, _sandboxes.setdefault(key, sandbox))
         return own[process]
 
+    def _end_repls(self, view: _native.View) -> None:
+        if sandbox := self._sandboxes.get(os.getpid()):
+            sandbox.end_repls(view)
+
+    def __del__(self) -> None:
+        # Nothing can reach these repls again, not even `close`, and they would keep the workspace open.
+        if self._view is not None:
+            self._end_repls(self._view)
+
     def close(self) -> None:
         view, self._view = self._view, None
         if view is None:
             return
         view.stop()
-        if sandbox := self._sandboxes.get(os.getpid()):
-            sandbox.end_repls(view)
+        self._end_repls(view)
         # Another thread may be adding a child, which iterating would not survive.
         while self._children:
             try:
