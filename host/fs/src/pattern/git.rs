@@ -6,6 +6,15 @@ use super::{Folding, PatternSet, Rule, is_pattern, trim_end};
 
 /// As in git, a line that does not parse matches nothing.
 pub(crate) fn parse_gitignore(text: &str, folding: Folding) -> PatternSet {
+    parse_gitignore_with(text, folding, |_, _| {})
+}
+
+/// `widen` may add to the set after each line that is not negated.
+pub(crate) fn parse_gitignore_with(
+    text: &str,
+    folding: Folding,
+    mut widen: impl FnMut(&mut PatternSet, &str),
+) -> PatternSet {
     let mut set = PatternSet::new(folding);
     let lines = text.split('\n').map(|line| line.strip_suffix('\r').unwrap_or(line));
     for line in lines.map(|line| trim_end(line, |c| c == ' ')).filter(|line| is_pattern(line)) {
@@ -15,6 +24,9 @@ pub(crate) fn parse_gitignore(text: &str, folding: Folding) -> PatternSet {
         if let Some(segments) = segments(body.strip_prefix('/').unwrap_or(body), folding) {
             let rule = set.add_rule(line, negated);
             set.insert(rule, anchored.then_some(""), &segments, dirs_only);
+        }
+        if !negated {
+            widen(&mut set, line);
         }
     }
     set

@@ -13,7 +13,7 @@ mod wildcard;
 
 pub(crate) use file_types::FileTypes;
 pub(crate) use fold::Folding;
-pub(crate) use git::parse_gitignore;
+pub(crate) use git::{parse_gitignore, parse_gitignore_with};
 pub(crate) use glob::{Expansion, Glob};
 pub(crate) use name_filter::NameFilter;
 pub(crate) use rule::{Rule, is_pattern, trim_end};

@@ -172,7 +172,13 @@ impl Visitor<'_> {
                     }
                 }
             }
-            None => (describe(reader, child, &mut row)?, None, None),
+            None => match describe(reader, child, &mut row)? {
+                Ok(()) => (true, None, None),
+                Err(fault) => {
+                    row.denied = fault.denial();
+                    (fault != Fault::Gone, fault.skip_reason()?.filter(|_| row.denied.is_none()), None)
+                }
+            },
         };
         let skip = skip.map(|reason| Output::Skipped(reason, row.path.clone()));
         let due = skip.into_iter().chain(is_row.then_some(Output::Row(row))).filter(|_| is_due);
@@ -180,8 +186,8 @@ impl Visitor<'_> {
     }
 }
 
-/// Adds a file's size and time, or a symlink's target, to its row. False if the file has gone.
-fn describe(reader: &mut ViewReader, child: &Child<'_>, row: &mut Entry) -> Result<bool, Error> {
+/// Adds a file's size and time, or a symlink's target, to its row.
+fn describe(reader: &mut ViewReader, child: &Child<'_>, row: &mut Entry) -> Result<Result<(), Fault>, Error> {
     match (child.file(), row.kind) {
         (Some(link), Kind::Symlink) => row.target = reader.relative_target(&link)?,
         (Some(file), Kind::File) => match unless_fatal(reader.stat(&file))? {
@@ -189,10 +195,9 @@ fn describe(reader: &mut ViewReader, child: &Child<'_>, row: &mut Entry) -> Resu
                 (row.size, row.modified_ms) =
                     (Some(stat.size), Some(stat.modified.div_euclid(1_000_000) as i64))
             }
-            Err(Fault::Gone) => return Ok(false),
-            Err(fault) => row.denied = fault.denial(),
+            Err(fault) => return Ok(Err(fault)),
         },
         _ => {}
     }
-    Ok(true)
+    Ok(Ok(()))
 }

@@ -260,6 +260,7 @@ impl WorkspaceBuilder {
     /// Opens the workspace. Warnings, such as a rule for a path that does not exist, go to `tracing`.
     pub fn open(self) -> Result<Workspace, OpenError> {
         let loader = Arc::new(RootConfigLoader::open(self.settings)?);
+        loader.latest().mounts.iter().for_each(|mount| mount.store.use_budget(&self.budget));
         let index = self.index.then(|| {
             let index = Index::start(
                 loader.clone(),

@@ -306,11 +306,14 @@ fn list_sorted(
     make_room: MakeRoom<'_>,
 ) -> Result<(Vec<DirEntry>, bool), Fault> {
     let mut entries = Vec::with_capacity(32);
+    let mut uncharged = 0;
     let is_exact = reader.list(dir, &mut |name, kind| {
         entries.push(DirEntry::unjudged(name, kind));
-        if entries.len().is_multiple_of(ENTRIES_PER_CHARGE) { make_room(ENTRIES_PER_CHARGE) } else { Ok(()) }
+        // A long name takes the memory of several entries.
+        uncharged += 1 + name.len() / (2 * size_of::<DirEntry>());
+        if uncharged >= ENTRIES_PER_CHARGE { make_room(std::mem::take(&mut uncharged)) } else { Ok(()) }
     })?;
-    make_room(entries.len() % ENTRIES_PER_CHARGE)?;
+    make_room(uncharged)?;
     entries.sort_unstable_by(|a, b| a.name().cmp(b.name()));
     // A rename during the listing can show a name twice.
     entries.dedup_by(|a, b| a.name() == b.name() && !a.has_bad_name() && !b.has_bad_name());

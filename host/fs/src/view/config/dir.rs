@@ -165,9 +165,10 @@ impl DirConfig {
                 files.read_linked(included, room.saturating_sub(text.len())).map_err(unread)? + "\n" + &text;
         }
         let text = refuse_garbled(&origin, text, &['\0'])?;
-        self.weight.policy += text.len();
         self.policy_digest = digest(self.policy_digest, (name, &text));
-        self.assistant_rules.push(Arc::new(AssistantRules::parse(name, &text, origin, &files.shown(name))));
+        let rules = AssistantRules::parse(name, &text, origin, &files.shown(name));
+        self.weight.policy += text.len().max(rules.weight());
+        self.assistant_rules.push(Arc::new(rules));
         Ok(())
     }
 

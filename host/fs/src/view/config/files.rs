@@ -3,7 +3,7 @@
 //! A directory may hold any of a dozen, and nearly always holds none. So a name is asked for only if the
 //! directory's listing has it or, with no listing, if it is not known to be absent.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -178,22 +178,20 @@ impl<'a> ConfigFiles<'a> {
     }
 
     /// Reads the ignore file that `path` leads to from this directory, through any symlinks. It is empty if
-    /// there is none. The workspace chooses the path, so outside the store it may lead only to a file that
-    /// is named as ignore files are.
+    /// there is none.
     pub(super) fn read_linked(&mut self, path: &str, room: usize) -> Result<String, Fault> {
-        let Some(link) = self.host_dir().map(|dir| dir.join(path)) else {
-            return self.read_sibling(path, room);
-        };
-        let Some(file) = self.open_target(link, |real, top| {
-            let name = real.file_name().unwrap_or_default().to_string_lossy();
-            top.is_some_and(|top| real.starts_with(top))
-                || name.ends_with("ignore")
-                || name.ends_with("exclude")
-        })?
-        else {
-            return Ok(String::new());
-        };
-        read_text(&file, room)
+        let Some(dir) = self.host_dir() else { return self.read_sibling(path, room) };
+        let mut file = linked_ignore_file(&dir, Path::new(path))?;
+        for _ in config_names() {
+            match self.probes.record(file.clone(), Aspect::Itself).map(|stamp| stamp.kind) {
+                None => return Ok(String::new()),
+                Some(Kind::Symlink) => {
+                    file = linked_ignore_file(file.parent().unwrap_or(&dir), &host::read_link(&file)?)?;
+                }
+                Some(_) => return read_text(&host::open(&file)?, room),
+            }
+        }
+        Err(Fault::Gone)
     }
 
     /// Where there is no host path to probe, a link may lead only to other configuration in its own directory,
@@ -216,20 +214,30 @@ impl<'a> ConfigFiles<'a> {
         Err(Fault::Gone)
     }
 
-    /// Opens what a host path leads to, if `is_permitted` takes its real path and the store's top.
-    pub(super) fn open_target(
-        &mut self,
-        path: PathBuf,
-        is_permitted: impl FnOnce(&Path, Option<&Path>) -> bool,
-    ) -> Result<Option<StoredFile>, Fault> {
+    /// Opens what a host path leads to, if its real path ends in `name` too.
+    pub(super) fn open_target(&mut self, path: PathBuf, name: &str) -> Result<Option<StoredFile>, Fault> {
         if self.probes.record(path.clone(), Aspect::Target).is_none() {
             return Ok(None);
         }
-        let top = match &self.location {
-            Location::InStore(location) => location.host_top,
-            Location::AboveRoot(dir) => Some(*dir),
-        };
-        let real = host::real_path(&path).ok().filter(|real| is_permitted(real, top));
+        let real = host::real_path(&path).ok().filter(|real| real.ends_with(name));
         host::open(&real.ok_or(Fault::Gone)?).map(Some)
     }
+}
+
+/// The file that a link or an include in `dir` names. Which entries are denied shows what that file says,
+/// and no policy has judged it. So it must be named as ignore files are, and lie in `dir` or above, where
+/// nothing is hidden. Only the text decides, so a refusal says nothing of what exists.
+fn linked_ignore_file(dir: &Path, written: &Path) -> Result<PathBuf, Fault> {
+    let is_ignore_file = |name: &&str| name.ends_with("ignore") || name.ends_with("exclude");
+    let name = written.file_name().and_then(|name| name.to_str()).filter(is_ignore_file);
+    let holder = written.parent().and_then(|parent| match parent.is_absolute() {
+        true => dir.starts_with(parent).then_some(parent),
+        false => parent.components().try_fold(dir, |dir, step| match step {
+            Component::CurDir => Some(dir),
+            Component::ParentDir => dir.parent(),
+            _ => None,
+        }),
+    });
+    let why = "it leads to something other than an ignore file in its own directory or one above";
+    holder.zip(name).map(|(holder, name)| holder.join(name)).ok_or_else(|| Fault::Denied(why.into()))
 }

@@ -9,6 +9,7 @@ use super::files::{ConfigFiles, GIT};
 use super::text::read_text;
 use crate::Kind;
 use crate::fault::Fault;
+use crate::view::store::git_config;
 
 /// The most that is read of a file that holds one path.
 const POINTER_BYTES: usize = 4096;
@@ -30,7 +31,7 @@ impl GitDir {
     }
 
     fn read(&self, files: &mut ConfigFiles<'_>, name: &str, room: usize) -> Result<String, Fault> {
-        let file = files.open_target(self.0.join(name), |real, _| real.ends_with(name))?;
+        let file = files.open_target(self.0.join(name), name)?;
         read_text(&file.ok_or(Fault::Gone)?, room)
     }
 
@@ -49,21 +50,7 @@ impl GitDir {
     }
 }
 
-/// The last setting wins, names have any case, and a name with no value is true.
 fn sets_ignore_case(config: &str) -> bool {
-    let (mut in_core, mut is_set) = (false, false);
-    for line in config.lines() {
-        let mut line = line.split(['#', ';']).next().unwrap_or_default().trim();
-        if let Some((section, rest)) = line.strip_prefix('[').and_then(|line| line.split_once(']')) {
-            (in_core, line) = (section.eq_ignore_ascii_case("core"), rest);
-        }
-        let (name, value) = line.split_once('=').unwrap_or((line, "true"));
-        if in_core && name.trim().eq_ignore_ascii_case("ignorecase") {
-            is_set = !matches!(
-                &*value.trim().trim_matches('"').to_ascii_lowercase(),
-                "false" | "no" | "off" | "0" | ""
-            );
-        }
-    }
-    is_set
+    git_config::value(config, "core", "ignorecase")
+        .is_some_and(|value| !matches!(&*value.to_ascii_lowercase(), "false" | "no" | "off" | "0" | ""))
 }

@@ -37,6 +37,12 @@ impl HostPaths {
         let holding = spellings.filter_map(|(dir, spelling)| Some((dir, strip_host_dir(spelling, text)?)));
         // The operator may have named a mount by a symlink that lies in the root.
         let (dir, below) = holding.min_by_key(|(_, below)| below.len())?;
+        let is_under_mount =
+            |other: &HostDir| !other.mount.is_empty() && path::strip_dir(below, &other.mount).is_some();
+        if dir.mount.is_empty() && self.0.iter().any(is_under_mount) {
+            // A mount stands over this entry of the root, and holds other files.
+            return None;
+        }
         Some(if below.is_empty() { dir.mount.clone() } else { path::join(&dir.mount, below) })
     }
 

@@ -75,4 +75,8 @@ impl RuleBase for HostRuleBase<'_> {
     fn warn(&self, message: String) {
         self.warnings.warn(message);
     }
+
+    fn has_warned(&self, message: &str) -> bool {
+        self.warnings.has_given(message)
+    }
 }

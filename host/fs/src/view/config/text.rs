@@ -47,7 +47,7 @@ pub(super) fn why_unread(origin: &str, fault: &Fault) -> String {
             format!("{origin} takes the policy in force past its limit of {} bytes", limit.value)
         }
         Fault::Gone => format!("{origin} is not a regular file"),
-        Fault::Unreadable(cause) => format!("{origin} cannot be read: {cause}"),
+        Fault::Unreadable(cause) | Fault::Denied(cause) => format!("{origin} cannot be read: {cause}"),
         _ => format!("{origin} cannot be read: permission is denied"),
     }
 }

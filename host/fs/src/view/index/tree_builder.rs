@@ -19,7 +19,7 @@ use crate::view::root_config::RootConfig;
 use crate::view::scope::{DirPermit, Judged, JudgedDir, Scope};
 use crate::view::store::{Changes, Identity, Stamp};
 use crate::view::tree::{Body, FileState, Kept, Node, Origin, Totals};
-use crate::{Cancel, Error, Kind, limits};
+use crate::{Cancel, Error, Kind};
 
 /// A file that was renamed or linked into place is never reported closed. A sweep stops checking it at each
 /// query once it has been unchanged this long.
@@ -105,7 +105,7 @@ impl<'a> TreeBuilder<'a> {
         let mut make_room = |entries| {
             bytes += Totals::bytes_for(entries);
             let fits = memory.admit(bytes, self.tree_room, self.other_bytes + bytes);
-            if fits { Ok(()) } else { Err(Fault::TooLarge(limits::LIST_ITEMS)) }
+            if fits { Ok(()) } else { Err(Fault::Unreadable("it does not fit in the index".into())) }
         };
         let opened = unless_fatal(self.store.enter(permit, Some(&mut make_room), Some(&self.index.feed)))?;
         let Some(Opened { scope, entries, watch }) = opened.ok().filter(|opened| is_kept(&opened.scope))

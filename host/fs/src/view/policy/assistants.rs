@@ -1,11 +1,12 @@
 //! The files in which people have told other assistants what not to read.
 //!
-//! They have git's syntax, and deny what they list. Like every rule of the policy they ignore case. Each
-//! file is a list of its own, so a `!` in one never lifts another's rule.
+//! They have git's syntax, and deny what they list. Like every rule of the policy they ignore case, and
+//! cover what a loosely written line plainly meant. Each file is a list of its own, so a `!` in one never lifts another's rule.
 
 use std::sync::Arc;
 
-use crate::pattern::{Folding, PatternSet, Rule, parse_gitignore};
+use super::readings::readings;
+use crate::pattern::{Expansion, Folding, Glob, PatternSet, Rule, parse_gitignore_with};
 use crate::{FsAccess, HookError, Kind, Verdict};
 
 pub(in crate::view) const ASSISTANT_FILES: [&str; 7] = [
@@ -35,7 +36,10 @@ impl AssistantRules {
             true => format!("{shown_as} is empty, which keeps all under it from assistants"),
             false => format!("{shown_as} keeps it from assistants"),
         };
-        let patterns = parse_gitignore(if excludes_all { "*" } else { text }, Folding::Caseless);
+        let (text, budget) =
+            (if excludes_all { "*" } else { text }, &mut Expansion::in_step_with(text.len()));
+        let patterns =
+            parse_gitignore_with(text, Folding::Caseless, |set, line| add_readings(set, line, budget));
         Self { patterns, origin, reason: reason.into() }
     }
 
@@ -43,6 +47,10 @@ impl AssistantRules {
     pub(crate) fn included_files<'a>(name: &str, text: &'a str) -> impl Iterator<Item = &'a str> {
         let lines = if name == ".clineignore" { text } else { "" }.lines();
         lines.filter_map(|line| line.trim().strip_prefix("!include ")).map(str::trim)
+    }
+
+    pub(crate) fn weight(&self) -> usize {
+        self.patterns.weight()
     }
 
     /// The worst cost of judging one name, in the units of [`crate::cancel::PacedCancel`].
@@ -54,6 +62,22 @@ impl AssistantRules {
         self.patterns
             .last_match_at(path, matches!(kind, Kind::Dir | Kind::Symlink))
             .filter(|rule| !rule.negated)
+    }
+}
+
+/// Adds what a line such as `./secrets/ # keys` or `*.{csv,db}` meant, though git would match nothing by it.
+fn add_readings(set: &mut PatternSet, line: &str, budget: &mut Expansion) {
+    // With no wildcard beside it, a comma is as likely to be part of a name.
+    if line.contains([',', ';', '|']) && !line.contains(['*', '{']) {
+        return;
+    }
+    let mut meant = readings(line, budget).map(|loose| loose.all).unwrap_or_default();
+    meant.extend((line.starts_with("./") || line.contains('{')).then(|| line.into()));
+    for glob in meant.iter().filter(|text| !text.starts_with('#')).filter_map(|text| Glob::parse(text).ok()) {
+        // The line still means what it does to git, if a reading of it is no valid rule.
+        if let Ok(dir) = glob.leading_from("") {
+            _ = glob.add_to(set, &dir, false, budget);
+        }
     }
 }
 

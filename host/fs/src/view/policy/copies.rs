@@ -5,6 +5,7 @@
 
 /// A copy of a copy has several marks, as in `.pgpass.old.1~`.
 const MOST_MARKS: usize = 4;
+const SEPARATORS: [char; 5] = ['.', '-', '_', ' ', '~'];
 
 /// Whether `is_secret` holds for a name, or for one that it may be a copy of. The name is in lower case.
 pub(super) fn find_original<T>(name: &str, is_secret: &impl Fn(&str) -> Option<T>) -> Option<T> {
@@ -38,11 +39,27 @@ fn without_mark(name: &str) -> Option<&str> {
         bytes => {
             let is_separator = |byte: &u8| matches!(byte, b'.' | b'-' | b'_' | b' ' | b'~');
             let (rest, word) = name.split_at(bytes.iter().rposition(is_separator)? + 1);
-            let is_mark = is_copy_word(word.trim_end_matches(|c: char| c.is_ascii_digit()));
-            is_mark.then(|| rest.trim_end_matches(['.', '-', '_', ' ', '~']))?
+            let is_mark =
+                is_number(word) || is_copy_word(word.trim_end_matches(|c: char| c.is_ascii_digit()));
+            let unmarked = is_mark.then(|| rest.trim_end_matches(SEPARATORS))?;
+            if is_number(word) { without_numbers(unmarked) } else { unmarked }
         }
     };
     Some(unmarked).filter(|unmarked| !unmarked.is_empty())
+}
+
+/// A date and a time are one mark, however many numbers they have.
+fn without_numbers(mut name: &str) -> &str {
+    while let Some((rest, _)) = name.rsplit_once(SEPARATORS).filter(|(_, word)| is_number(word)) {
+        name = rest.trim_end_matches(SEPARATORS);
+    }
+    name
+}
+
+/// Digits, with the letters and colons that a time may have.
+fn is_number(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_digit())
+        && word.bytes().all(|byte| matches!(byte, b'0'..=b':' | b't' | b'z'))
 }
 
 /// A number or a date alone is a mark too, and comes here as the empty word.
@@ -54,6 +71,6 @@ fn is_copy_word(word: &str) -> bool {
             // The swap and undo files of Vim and Kate.
             | "swp" | "swo" | "swn" | "un" | "kate"
             // Compressed copies.
-            | "gz" | "bz" | "xz" | "zst"
+            | "gz" | "bz" | "xz" | "zst" | "tar" | "tgz" | "zip"
     )
 }

@@ -3,7 +3,7 @@
 //! A rule that cannot work is refused with the spelling to use, and one that may not work gets a warning.
 
 use super::RuleBase;
-use super::readings::{Readings, readings};
+use super::readings::{Readings, arms, doubtful_character, readings};
 use super::rule_base::Presence;
 use crate::pattern::{Expansion, Folding, Glob, PatternSet, Rule};
 use crate::{HookError, Kind, limits, path};
@@ -18,7 +18,7 @@ pub(in crate::view) struct RuleList {
 
 /// What a list does to the entries on it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Purpose {
+enum Effect {
     Restrict,
     Allow,
 }
@@ -32,7 +32,7 @@ impl RuleList {
         budget: &mut Expansion,
     ) -> Result<Self, String> {
         Self::parse(origin, rules, Folding::Caseless, |list, rule| {
-            list.add_checked(rule, Purpose::Restrict, base, budget)
+            list.add_checked(rule, Effect::Restrict, base, budget)
         })
     }
 
@@ -40,7 +40,7 @@ impl RuleList {
     pub(crate) fn allowing(origin: &str, rules: &[String], base: &mut dyn RuleBase) -> Result<Self, String> {
         let budget = &mut Expansion::default();
         Self::parse(origin, rules, Folding::Caseless, |list, rule| {
-            list.add_checked(rule, Purpose::Allow, base, budget)
+            list.add_checked(rule, Effect::Allow, base, budget)
         })
     }
 
@@ -69,7 +69,7 @@ impl RuleList {
     fn add_checked(
         &mut self,
         rule: &str,
-        purpose: Purpose,
+        effect: Effect,
         base: &mut dyn RuleBase,
         budget: &mut Expansion,
     ) -> Result<(), HookError> {
@@ -82,12 +82,12 @@ impl RuleList {
         })?;
         self.add_glob(&glob, &dir, negated, base, budget)?;
 
-        // A name that really holds a blank or a comma means itself.
-        let is_real_name = !loose.all.is_empty()
-            && glob.literal_name().is_some_and(|name| base.kind_at(&path::join(&dir, &name)).is_some());
-        if loose.all.is_empty() || is_real_name {
-            self.warn_if_futile(&glob, &dir, purpose, negated, base);
-        } else if purpose == Purpose::Restrict && !negated {
+        if loose.all.is_empty() || self.is_real_name(body, (&glob, &dir), &loose, base) {
+            self.warn_if_futile(&glob, &dir, effect, negated, base);
+            for (glob, dir) in arms(body).iter().filter_map(|arm| parse_rule(arm).ok()) {
+                self.warn_if_futile(&glob, &dir, effect, negated, base);
+            }
+        } else if effect == Effect::Restrict && !negated {
             self.add_readings(body, &loose, base, budget)?;
         } else {
             // A wider reading of this rule would uncover entries on a guess.
@@ -100,6 +100,26 @@ impl RuleList {
         Ok(())
     }
 
+    /// Whether a rule that seems loosely written spells a name that really holds a comma or the like. A
+    /// file that appears later never narrows a rule whose wider reading the operator was told of.
+    fn is_real_name(
+        &self,
+        rule: &str,
+        (glob, dir): (&Glob, &str),
+        loose: &Readings,
+        base: &mut dyn RuleBase,
+    ) -> bool {
+        loose.is_guess
+            && !rule.contains(" # ")
+            && !base.has_warned(&self.guess_warning(rule, loose))
+            && glob.literal_name().is_some_and(|name| base.kind_at(&path::join(dir, &name)).is_some())
+    }
+
+    fn guess_warning(&self, rule: &str, loose: &Readings) -> String {
+        let advice = "write it so, or escape the character that is part of the name with `\\`";
+        format!("{}: `{rule}` is also read as {}; {advice}", self.origin, listed(&loose.plain))
+    }
+
     fn add_readings(
         &mut self,
         rule: &str,
@@ -108,12 +128,7 @@ impl RuleList {
         budget: &mut Expansion,
     ) -> Result<(), HookError> {
         if loose.is_guess {
-            let advice = "write it so, or escape the character that is part of the name with `\\`";
-            base.warn(format!(
-                "{}: `{rule}` is also read as {}; {advice}",
-                self.origin,
-                listed(&loose.plain)
-            ));
+            base.warn(self.guess_warning(rule, loose));
         }
         let plain: foldhash::HashSet<_> = loose.plain.iter().collect();
         for reading in &loose.all {
@@ -121,7 +136,7 @@ impl RuleList {
                 Ok((glob, dir)) => {
                     self.add_glob(&glob, &dir, false, base, budget)?;
                     if plain.contains(reading) {
-                        self.warn_if_futile(&glob, &dir, Purpose::Restrict, false, base);
+                        self.warn_if_futile(&glob, &dir, Effect::Restrict, false, base);
                     }
                 }
                 // A text on the way need not be a glob, and a guess that is none was a wrong guess.
@@ -151,17 +166,16 @@ impl RuleList {
     }
 
     /// Warns of a rule that names nothing, or that names a symlink and so leaves its target readable.
-    fn warn_if_futile(
-        &self,
-        glob: &Glob,
-        dir: &str,
-        purpose: Purpose,
-        negated: bool,
-        base: &mut dyn RuleBase,
-    ) {
+    fn warn_if_futile(&self, glob: &Glob, dir: &str, effect: Effect, negated: bool, base: &mut dyn RuleBase) {
         let rule = glob.text();
+        if let Some(character) = doubtful_character(rule) {
+            base.warn(format!(
+                "{}: the `{character}` in `{rule}` is taken as part of a name; give two rules apart, or escape it with `\\`",
+                self.origin
+            ));
+        }
         // An allowance of a bare name may be for a directory above the root.
-        let name = glob.literal_name().filter(|_| glob.anchored || purpose == Purpose::Restrict);
+        let name = glob.literal_name().filter(|_| glob.anchored || effect == Effect::Restrict);
         let named = name.as_ref().map_or_else(|| dir.into(), |name| path::join(dir, name));
         let warning = match (base.find(&named), &name) {
             (Presence::Absent, Some(_)) if !glob.anchored => {
@@ -171,7 +185,7 @@ impl RuleList {
             (Presence::Absent, None) => {
                 format!("the directory `{dir}` of `{rule}` does not exist; the rule applies if it appears")
             }
-            (Presence::Present(Kind::Symlink), Some(_)) if purpose == Purpose::Restrict && !negated => {
+            (Presence::Present(Kind::Symlink), Some(_)) if effect == Effect::Restrict && !negated => {
                 let Some(target) = base.real_path(&named) else { return };
                 format!(
                     "`{rule}` is a symlink, so the rule leaves what it leads to; add `/{target}` for that"
@@ -213,7 +227,11 @@ fn refuse_links(names: &[String], base: &mut dyn RuleBase) -> Result<(), String>
     let mut dir = String::new();
     for name in names {
         dir = if name == ".." { path::split(&dir).0.into() } else { path::join(&dir, name) };
-        match base.kind_at(&dir) {
+        let in_any_case = |base: &mut dyn RuleBase| match base.find(&dir) {
+            Presence::Present(kind) => Some(kind),
+            Presence::Absent | Presence::Unknown => None,
+        };
+        match base.kind_at(&dir).or_else(|| in_any_case(base)) {
             Some(Kind::Dir) => {}
             Some(Kind::Symlink) => {
                 let advice = match base.real_path(&dir) {

@@ -20,13 +20,13 @@ const KEY_STARTS: [&str; 7] = [
     "Private-Key: (",
     "RSA Private-Key: (",
 ];
-/// First lines that tools write before a key: another PEM block, OpenSSL's attributes, age's date.
-const PREAMBLES: [&str; 5] = ["-----BEGIN ", "Bag Attributes", "Key Attributes", "subject=", "# created: "];
+/// First lines that tools write before a key: another PEM block, and OpenSSL's attributes and text form.
+const PREAMBLES: [&str; 5] = ["-----BEGIN ", "Bag Attributes", "Key Attributes", "subject=", "Certificate:"];
 
 /// `head` is the first [`KEY_HEAD_BYTES`] of a file, or all of a shorter one.
 #[inline]
 pub(in crate::view) fn starts_as_private_key(head: &[u8]) -> bool {
-    let start = head.trim_ascii_start();
+    let start = after_comments(head);
     let begins = |text: &&str| start.first() == text.as_bytes().first() && start.starts_with(text.as_bytes());
     // Nearly every file ends the question here, with nothing decoded.
     let may_be_key = KEY_STARTS.iter().chain(&PREAMBLES).chain(&["---- BEGIN ", "{"]).any(begins)
@@ -34,9 +34,20 @@ pub(in crate::view) fn starts_as_private_key(head: &[u8]) -> bool {
     may_be_key && is_key(encoding_rs::UTF_8.decode(head).0.trim_start())
 }
 
+/// People and age put `#` lines before a key.
+#[inline]
+fn after_comments(text: &[u8]) -> &[u8] {
+    let mut rest = text.trim_ascii_start();
+    while rest.starts_with(b"#") {
+        rest = memchr::memchr2(b'\n', b'\r', rest).map_or(&[], |end| rest[end..].trim_ascii_start());
+    }
+    rest
+}
+
 fn is_key(text: &str) -> bool {
+    let text = text[text.len() - after_comments(text.as_bytes()).len()..].trim_start();
     if text.starts_with('{') {
-        return (text.contains("service_account") || text.contains("PRIVATE KEY"))
+        return ["service_account", "authorized_user", "PRIVATE KEY"].iter().any(|mark| text.contains(mark))
             && is_service_account(text);
     }
     let has_preamble = PREAMBLES.iter().any(|preamble| text.starts_with(preamble));
@@ -66,8 +77,8 @@ fn is_service_account(json: &str) -> bool {
 
         fn visit_map<M: MapAccess<'de>>(self, mut members: M) -> Result<(), M::Error> {
             while let Some((name, value)) = members.next_entry::<String, Value>()? {
-                *self.0 |=
-                    (name == "type" && value == "service_account") || value.as_str().is_some_and(starts_key);
+                *self.0 |= (name == "type" && (value == "service_account" || value == "authorized_user"))
+                    || value.as_str().is_some_and(starts_key);
             }
             Ok(())
         }

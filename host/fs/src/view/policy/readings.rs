@@ -22,7 +22,7 @@ pub(super) struct Readings {
 type Step = fn(&str) -> Option<Vec<String>>;
 
 /// Each step, with whether it is a guess.
-const STEPS: [(Step, bool); 12] = [
+const STEPS: [(Step, bool); 14] = [
     (lines, false),
     (trimmed, false),
     (without_comment, true),
@@ -31,6 +31,8 @@ const STEPS: [(Step, bool); 12] = [
     (unquoted, true),
     (with_slashes, true),
     (groups_as_braces, true),
+    (class_as_braces, true),
+    (mistyped_arms, true),
     (trimmed_arms, false),
     (arms_as_rules, false),
     (trimmed, false),
@@ -64,6 +66,18 @@ pub(super) fn readings(rule: &str, budget: &mut Expansion) -> Result<Readings, E
     }
     readings.plain = texts.into_iter().rev().collect();
     Ok(readings)
+}
+
+/// The rule once for each arm of its first braces.
+pub(super) fn arms(text: &str) -> Vec<String> {
+    find_group(text, ['{', '}'], |_| true).map(with_each_arm).unwrap_or_default()
+}
+
+/// A character beside a wildcard that may be meant to part two rules, as in `secrets *.db`, or may be
+/// part of a name, as in `Invoice *.pdf`.
+pub(super) fn doubtful_character(text: &str) -> Option<char> {
+    let name = text.rsplit('/').next().filter(|name| name.contains('*'))?;
+    syntax(name).map(|(_, character, _)| character).find(|character| matches!(character, ' ' | ':'))
 }
 
 /// The characters of a glob that no backslash escapes and no class holds, each with its place and the
@@ -131,7 +145,9 @@ fn without_comment(text: &str) -> Option<Vec<String>> {
             || rest.strip_prefix('#').is_some_and(|rest| !rest.starts_with(char::is_numeric))
     };
     let is_gap = |&(at, character, _): &(usize, char, usize)| {
-        is_blank(character) && starts_comment(&text[at + character.len_utf8()..])
+        let rest = &text[at + character.len_utf8()..];
+        (is_blank(character) && starts_comment(rest))
+            || (character == '#' && at > 0 && rest.starts_with(' ') && text.starts_with('*'))
     };
     changed(text, text[..syntax(text).find(is_gap)?.0].trim_end_matches(is_blank))
 }
@@ -150,15 +166,17 @@ fn unquoted(text: &str) -> Option<Vec<String>> {
     changed(text, inside.trim_matches(is_blank))
 }
 
-/// `*.csv,*.db`. Blanks alone part a list only if every item looks like a rule, since names hold blanks.
+/// `*.csv,*.db`. Names hold blanks and colons, so those part a list only if every item looks like a
+/// rule, or the first is an extension.
 fn list_items(text: &str) -> Option<Vec<String>> {
     let mut items = split_outside(text, |character| matches!(character, ',' | ';' | '|'));
     if items.len() == 1 {
-        items = split_outside(text, is_blank).into_iter().filter(|item| !item.is_empty()).collect();
+        items = split_outside(text, |character| is_blank(character) || character == ':');
+        items.retain(|item| !item.is_empty());
         let looks_like_a_rule = |item: &&str| {
             item.contains('*') || item.starts_with(['.', '/', '"', '\'']) || item.ends_with('/')
         };
-        if items.len() < 2 || !items.iter().all(looks_like_a_rule) {
+        if items.len() < 2 || !(items[0].starts_with("*.") || items.iter().all(looks_like_a_rule)) {
             return None;
         }
     }
@@ -190,6 +208,25 @@ fn groups_as_braces(text: &str) -> Option<Vec<String>> {
     Some(vec![format!("{before}{{{}}}{after}", inside.replace('|', ","))])
 }
 
+/// `*.[csv,db]` and `[*.csv, *.db]`, but not `[a,b]` or `[a-f,0-9]`.
+fn class_as_braces(text: &str) -> Option<Vec<String>> {
+    let (at, ..) = syntax(text).find(|&(_, character, _)| character == '[')?;
+    let (inside, after) = text[at + 1..].split_once(']')?;
+    let is_list = inside.contains(',') && inside.split(',').all(|item| item.len() > 1 && !item.contains('-'));
+    is_list.then(|| vec![format!("{}{{{inside}}}{after}", &text[..at])])
+}
+
+/// `*.{csv db}`, `*.{csv;db}` and `*.{.csv,.db}`.
+fn mistyped_arms(text: &str) -> Option<Vec<String>> {
+    let [before, inside, after] = find_group(text, ['{', '}'], |_| true)?;
+    let before = before.strip_suffix('.').filter(|_| inside.starts_with('.')).unwrap_or(before);
+    let inside = match inside.contains([',', '|']) {
+        true => inside.into(),
+        false => inside.split([' ', ';']).filter(|arm| !arm.is_empty()).collect::<Vec<_>>().join(","),
+    };
+    changed(text, &format!("{before}{{{inside}}}{after}"))
+}
+
 /// `*.{csv, db}`, and arms that are quoted or parted by `|`.
 fn trimmed_arms(text: &str) -> Option<Vec<String>> {
     let mut reading = String::new();
@@ -212,10 +249,12 @@ fn trimmed_arms(text: &str) -> Option<Vec<String>> {
 
 /// `{*.db,secrets/}`, where one arm's slash would anchor the others.
 fn arms_as_rules(text: &str) -> Option<Vec<String>> {
-    let [before, inside, after] =
-        find_group(text, ['{', '}'], |inside| inside.contains('/') || inside.contains("**"))?;
+    find_group(text, ['{', '}'], |inside| inside.contains('/') || inside.contains("**")).map(with_each_arm)
+}
+
+fn with_each_arm([before, inside, after]: [&str; 3]) -> Vec<String> {
     let arms = split_outside(inside, |character| character == ',');
-    Some(arms.into_iter().map(|arm| [before, arm, after].concat()).collect())
+    arms.into_iter().map(|arm| [before, arm, after].concat()).collect()
 }
 
 /// `data/**.csv`, where `**` is meant to cross directories though it is not a whole segment.

@@ -17,6 +17,8 @@ pub(in crate::view) trait RuleBase {
     fn real_path(&self, path: &str) -> Option<String>;
 
     fn warn(&self, message: String);
+
+    fn has_warned(&self, message: &str) -> bool;
 }
 
 /// Whether a rule's path names anything.

@@ -14,7 +14,7 @@ use crate::pattern::{Cursor, Expansion, Folding, Glob, PatternSet};
 /// Entries of any kind. History is here since it holds copies of hidden files.
 const ANY_ENTRY: &str = "
     .git .hg .svn .jj .bare *.git/
-    *.env .envrc .env.* .ssh .aws .gnupg .netrc .npmrc .pypirc .git-credentials
+    *.env .envrc .env.* !.env.d.ts .ssh .aws .gnupg .netrc .npmrc .pypirc .git-credentials
     id_rsa id_ecdsa id_ed25519 *.pem *.key *.p12 *.pfx *.tfstate *.tfstate.*
     .kube/ .oci/ .gsutil/ .password-store/ .mcp-auth/ .secrets .zsh_sessions/ .bash_sessions/ private-keys-v1.d/";
 
@@ -27,16 +27,19 @@ const FILES: &[&str] = &[
      .dev.vars .dev.vars.* .flaskenv .renviron .secrets.{toml,json,yaml,yml}",
     // Clouds.
     ".boto .s3cfg s3cmd.ini rclone.conf .rclone.conf application_default_credentials.json
-     client_secret_*.json serviceaccountkey.json *-firebase-adminsdk-*.json
+     client_secret.json client_secrets.json client_secret_*.json *accesskeys.csv rootkey.csv serviceaccountkey.json
+     *-firebase-adminsdk-*.json
      msal_token_cache.{json,bin} service_principal_entries.{json,bin}",
     // Infrastructure and containers.
-    "*.tfvars *.tfvars.json .terraformrc terraform.rc credentials.tfrc.json .vault-token
-     .vault[-_]pass .vault[-_]password .vault[-_]pass.txt vault[-_]pass.txt kubeconfig *.kubeconfig .dockercfg
-     .htpasswd *.keytab *.ovpn",
+    "*.tfvars *.tfvars.{json,local,dev,prod,production,staging} .terraformrc terraform.rc credentials.tfrc.json .vault-token
+     .vault[-_]pass .vault[-_]password .vault[-_]pass.txt vault[-_]pass.txt kubeconfig *.kubeconfig
+     kubeconfig[-_]* !kubeconfig[-_]*.* kubeconfig.{yaml,yml,json,conf} *-kubeconfig.yaml
+     .dockercfg .dockerconfigjson .htpasswd *.keytab *.ovpn",
     // Databases.
-    ".pgpass pgpass.conf .pg_service.conf .my.cnf .mylogin.cnf .databrickscfg .mongorc.js .mongoshrc.js",
+    ".pgpass .pgpass[-_.]* pgpass.conf .pg_service.conf .my.cnf .mylogin.cnf .databrickscfg .mongorc.js .mongoshrc.js",
     // Packages and source hosts.
-    "_netrc .authinfo .gitcookies .bunfig.toml pub-tokens.json pub-credentials.json .sentryclirc",
+    ".{netrc,npmrc,pypirc}[-_.]*
+     _netrc .authinfo .gitcookies .bunfig.toml pub-tokens.json pub-credentials.json .sentryclirc",
     // Signing and passwords.
     "*.jks *.keystore *.jceks *.bks *.pk8 keystore.properties key.properties authkey_*.p8 adbkey
      *.keychain *.keychain-db secring.gpg *.kdbx *.keyx",
@@ -72,7 +75,8 @@ const PATH_ENDINGS: &[&str] = &[
     ".ansible/galaxy_token",
     "sops/age/keys.txt",
     ".docker/config.json",
-    "containers/auth.json",
+    ".config/containers/auth.json",
+    "k3s/k3s.yaml",
     "helm/registry/config.json",
     ".config/helm/repositories.yaml",
     "preferences/helm/repositories.yaml",
@@ -94,7 +98,7 @@ const PATH_ENDINGS: &[&str] = &[
     ".cargo/credentials.toml",
     ".gem/credentials",
     "share/gem/credentials",
-    "composer/auth.json",
+    ".config/composer/auth.json",
     ".composer/auth.json",
     ".m2/settings.xml",
     ".m2/settings-security.xml",
@@ -112,7 +116,6 @@ const PATH_ENDINGS: &[&str] = &[
     ".subversion/auth/",
     // Signing and passwords.
     ".appstoreconnect/private_keys/",
-    "library/keychains/",
     "share/keyrings/login.keyring",
     // AI tools.
     ".cache/huggingface/token",
@@ -132,8 +135,10 @@ const PATH_ENDINGS: &[&str] = &[
     ".streamlit/secrets.toml",
     ".dlt/secrets.toml",
     // Editors' copies of other files, under names that say nothing of them.
-    "code/user/history/",
-    "cursor/user/history/",
+    ".config/code/user/history/",
+    ".config/cursor/user/history/",
+    "application support/code/user/history/",
+    "application support/cursor/user/history/",
     ".claude/file-history/",
 ];
 
@@ -204,8 +209,14 @@ fn is_or_copies(name: &str, original: &str) -> bool {
 /// Whether a name is that of a sample, which projects commit with no real values in it. A copy of one is
 /// not, since people copy a sample to fill it in.
 fn is_template(name: &str) -> bool {
+    let is_sample =
+        |word: &str| matches!(word, "example" | "examples" | "sample" | "template" | "tmpl" | "tpl");
     // `example.env` is a sample, but `example.key` is as likely to be a site's real key.
-    let stem = [".env", ".tfvars"].iter().find_map(|extension| name.strip_suffix(extension)).unwrap_or(name);
-    let last_word = stem.rsplit(['.', '-', '_']).next().unwrap_or(stem);
-    matches!(last_word, "example" | "examples" | "sample" | "template" | "tmpl" | "tpl" | "dist" | "schema")
+    let extensions = [".env", ".auto.tfvars", ".tfvars", ".json", ".yaml", ".yml", ".local", ".production"];
+    let stem = extensions.iter().find_map(|extension| name.strip_suffix(extension));
+    let mut words = stem.unwrap_or(name).rsplit(['.', '-', '_']);
+    let ends_as_sample = words
+        .next()
+        .is_some_and(|word| is_sample(word) || (stem.is_none() && matches!(word, "dist" | "schema")));
+    ends_as_sample && !words.any(|word| matches!(word, "before" | "pre" | "backup" | "bak" | "old"))
 }

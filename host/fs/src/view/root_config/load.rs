@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::above::{Inherited, read_above};
 use super::settings::{HostDirPlan, MountPlan, MountSource, cannot_open, describe};
 use super::{ConfigMemory, OpenMount, OperatorState, RootConfig, Settings, workspace_paths};
+use crate::fault::Fault;
 use crate::pattern::Expansion;
 use crate::view::config::{HostDir, HostPaths, HostRuleBase, digest, read_operator_file};
 use crate::view::policy::{
@@ -29,10 +30,16 @@ pub(super) fn load(
 ) -> Result<(RootConfig, Probes), OpenError> {
     let mut loading =
         Loading { settings, memory, probes: Probes::default(), policy_digest: 0, ignore_digest: 0 };
-    let opened = plans
-        .iter()
-        .enumerate()
-        .map(|(at, plan)| loading.open_mount(plan, earlier.map(|all| &all.mounts[at])));
+    let opened = plans.iter().enumerate().map(|(at, plan)| {
+        let earlier = earlier.map(|all| &all.mounts[at]);
+        loading.open_mount(plan, earlier).or_else(|error| {
+            // A named mount that goes away leaves the others to be served.
+            let Some(earlier) = earlier.filter(|_| at > 0) else { return Err(error) };
+            memory.warnings.warn(error.to_string());
+            let refusal = Some(Fault::Unreadable("the mount's directory cannot be opened".into()));
+            Ok(OpenMount { refusal, ..earlier.clone() })
+        })
+    });
     let mut mounts = opened.collect::<Result<Vec<_>, _>>()?;
     refuse_overlaps(&mounts)?;
     let host_paths = host_paths(plans, &mounts);
@@ -217,7 +224,7 @@ impl Loading<'_> {
             || Ok(Inherited::default()),
             |top| read_above(top, &mount.name, allowances, &self.memory.warnings, &mut self.probes),
         );
-        mount.refusal = above.as_ref().err().cloned();
+        mount.refusal = mount.refusal.take().or(above.as_ref().err().cloned());
         let above = above.unwrap_or_default();
         mount.has_oversized_ignore_file = above.has_oversized_ignore_file;
         self.policy_digest =

@@ -28,6 +28,7 @@ use crate::pattern::Expansion;
 use crate::{Error, OpenError, path};
 
 /// One mount, ready to be read. The root is the first, and its name is empty.
+#[derive(Clone)]
 pub(super) struct OpenMount {
     pub(super) name: String,
     pub(super) store: Arc<dyn Store>,
@@ -35,7 +36,7 @@ pub(super) struct OpenMount {
     disk: Option<Arc<DiskStore>>,
     /// For a git revision: its work tree, whose policy files it obeys too.
     pub(super) checkout: Option<Arc<DiskStore>>,
-    /// Why it cannot be entered, if a policy file above it says so.
+    /// Why it cannot be entered, if it has gone or a policy file above it says so.
     pub(super) refusal: Option<Fault>,
     /// An ignore file above it is past the limit.
     pub(super) has_oversized_ignore_file: bool,

@@ -23,6 +23,11 @@ pub(in crate::view) fn open(path: &Path) -> Result<StoredFile, Fault> {
     calls::open_file(CWD, path)
 }
 
+/// A symlink's target, as it is written.
+pub(in crate::view) fn read_link(path: &Path) -> Result<PathBuf, Fault> {
+    path.read_link().map_err(|_| Fault::Gone)
+}
+
 /// The path with every symlink resolved.
 pub(in crate::view) fn real_path(path: &Path) -> std::io::Result<PathBuf> {
     path.canonicalize()

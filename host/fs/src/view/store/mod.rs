@@ -16,7 +16,6 @@ mod embedded;
 mod empty;
 #[cfg(feature = "git")]
 mod git;
-#[cfg(feature = "git")]
 pub(super) mod git_config;
 pub(super) mod host;
 mod memory;
@@ -38,7 +37,7 @@ pub use provider::{Provider, ProviderEntry, ProviderError, ProviderStore};
 pub(super) use stamp::{Identity, Stamp};
 
 use crate::fault::Fault;
-use crate::{Cancel, Kind};
+use crate::{Cancel, Kind, MemoryBudget};
 
 /// The entries of one mount.
 pub(super) trait Store: Send + Sync {
@@ -49,6 +48,9 @@ pub(super) trait Store: Send + Sync {
     fn index_reader(self: Arc<Self>, cancel: &Cancel) -> Box<dyn StoreReader> {
         self.reader(cancel)
     }
+
+    /// Gives the budget of the workspace that it is mounted in, for a store that was made with none.
+    fn use_budget(&self, _: &MemoryBudget) {}
 
     /// Whether a query's reader can wait for the embedder's code.
     fn may_block(&self) -> bool {

@@ -1,7 +1,7 @@
 //! What a revision keeps in memory between reads, and how that is counted.
 //!
 //! Each cache has its own bound. Whatever is read whole, cached or not, also holds a charge against the
-//! process's memory budget, and the caches give way when that runs short.
+//! workspace's memory budget, and the caches give way when that runs short.
 
 use std::hash::Hash;
 use std::num::NonZeroUsize;
@@ -17,8 +17,8 @@ use crate::{Charge, Evict, MemoryBudget, Purpose};
 const ITEM_OVERHEAD: usize = 200;
 
 /// Counts `bytes` that are about to be allocated. It never waits, since its query holds memory too.
-pub(super) fn charge(bytes: usize) -> Result<Charge, Fault> {
-    let mut charge = MemoryBudget::for_process().charge(Purpose::Query);
+pub(super) fn charge(budget: &MemoryBudget, bytes: usize) -> Result<Charge, Fault> {
+    let mut charge = budget.charge(Purpose::Query);
     charge.try_grow(bytes + ITEM_OVERHEAD)?;
     // It may outlive the query, so no other query should wait for it.
     charge.set_purpose(Purpose::Kept);
@@ -42,9 +42,11 @@ impl<K: Clone + Eq + Hash + Send + 'static, V: AsRef<Charge> + Send + Sync + 'st
     pub(super) fn new(most_bytes: usize) -> Arc<Self> {
         let config = CLruCacheConfig::new(NonZeroUsize::MIN.saturating_add(most_bytes));
         let items = CLruCache::with_config(config.with_hasher(Default::default()).with_scale(ByCharge));
-        let cache = Arc::new(Self(Mutex::new(items)));
-        MemoryBudget::for_process().add_evictor(Arc::<Self>::downgrade(&cache));
-        cache
+        Arc::new(Self(Mutex::new(items)))
+    }
+
+    pub(super) fn give_way_in(self: &Arc<Self>, budget: &MemoryBudget) {
+        budget.add_evictor(Arc::<Self>::downgrade(self));
     }
 
     pub(super) fn get(&self, key: &K) -> Option<Arc<V>> {

@@ -40,7 +40,7 @@ use super::{
     Watch,
 };
 use crate::fault::Fault;
-use crate::{Cancel, Kind, path};
+use crate::{Cancel, Kind, MemoryBudget, path};
 
 const CACHED_TREE_BYTES: usize = 32 << 20;
 /// A history can be made to have no end, so finding the revision has a deadline.
@@ -112,6 +112,11 @@ impl GitStore {
 }
 
 impl Store for GitStore {
+    fn use_budget(&self, budget: &MemoryBudget) {
+        self.objects.use_budget(budget);
+        self.trees.give_way_in(budget);
+    }
+
     fn reader(self: Arc<Self>, cancel: &Cancel) -> Box<dyn StoreReader> {
         Box::new(GitReader {
             path: String::new(),

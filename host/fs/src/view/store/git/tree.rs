@@ -8,7 +8,6 @@ use std::ops::Range;
 use gix_hash::ObjectId;
 use gix_object::{TreeRefIter, tree};
 
-use super::cache::charge;
 use super::objects::{Objects, Type};
 use super::{corrupt, unreadable};
 use crate::fault::Fault;
@@ -69,12 +68,16 @@ impl Tree {
     pub(super) fn read(objects: &Objects, id: ObjectId, cancel: &Cancel) -> Result<Self, Fault> {
         // Git knows the empty tree without storing it.
         if id.is_empty_tree() {
-            return Self::parse(&[], id.kind());
+            return Self::parse(objects, &[], id.kind());
         }
-        Self::parse(&objects.read(&objects.find(id, cancel)?.of_type(Type::Tree)?, cancel)?.bytes, id.kind())
+        Self::parse(
+            objects,
+            &objects.read(&objects.find(id, cancel)?.of_type(Type::Tree)?, cancel)?.bytes,
+            id.kind(),
+        )
     }
 
-    fn parse(bytes: &[u8], hash: gix_hash::Kind) -> Result<Self, Fault> {
+    fn parse(objects: &Objects, bytes: &[u8], hash: gix_hash::Kind) -> Result<Self, Fault> {
         let parsed = || TreeRefIter::from_bytes(bytes, hash);
         let (mut count, mut name_bytes) = (0, 0);
         for entry in parsed() {
@@ -84,7 +87,7 @@ impl Tree {
             }
             (count, name_bytes) = (count + 1, name_bytes + name.len());
         }
-        let charge = charge(name_bytes + count * size_of::<(Range<u32>, Entry)>())?;
+        let charge = objects.charge(name_bytes + count * size_of::<(Range<u32>, Entry)>())?;
         let (mut names, mut entries) = (Vec::with_capacity(name_bytes), Vec::with_capacity(count));
         for entry in parsed().flatten() {
             let start = names.len() as u32;

@@ -11,7 +11,7 @@ use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -44,6 +44,8 @@ const WATCH_LIMITS: [&str; 2] =
 const LEAST_WATCH_LIMIT: usize = 8192;
 /// A process takes one in so many of its user's watches.
 const WATCH_SHARE: usize = 3;
+/// How long it makes do with fewer, once its user has run out.
+const BACK_OFF: Duration = Duration::from_secs(600);
 
 static INSTANCE: PerProcess<Inotify> = PerProcess::new();
 
@@ -58,7 +60,10 @@ struct WatchTable {
     /// By watch descriptor. One directory can have several subscribers: an old tree and a new one, two
     /// workspaces, or two paths by a bind mount.
     subscribers: HashMap<i32, Vec<Arc<Subscriber>>>,
+    share: usize,
+    /// The share, or less since the time given.
     most_watches: usize,
+    lowered_at: Option<Instant>,
     /// Directories that hold a mounted file, whose writes are reported elsewhere.
     with_mounted_files: HashSet<PathBuf>,
 }
@@ -132,7 +137,9 @@ impl Inotify {
             process: std::process::id(),
             table: Mutex::new(WatchTable {
                 subscribers: HashMap::default(),
+                share: limit / WATCH_SHARE,
                 most_watches: limit / WATCH_SHARE,
+                lowered_at: None,
                 with_mounted_files: mount_table::dirs_with_mounted_files(),
             }),
         }))
@@ -148,6 +155,9 @@ impl Inotify {
         let (mut table, feed) = (self.table.lock(), &subscriber.feed);
         if table.with_mounted_files.contains(host_path) {
             return Err(Errno::NOTSUP);
+        }
+        if table.lowered_at.take_if(|then| then.elapsed() > BACK_OFF).is_some() {
+            table.most_watches = table.share;
         }
         let id = inotify::add_watch(&self.events, proc_path(dir), EVENTS).inspect_err(|&errno| {
             if errno == Errno::NOSPC {
@@ -176,6 +186,7 @@ impl Inotify {
         let mut ids: Vec<i32> = table.subscribers.keys().copied().collect();
         ids.sort_unstable();
         table.most_watches = table.most_watches.min(ids.len() / 2);
+        table.lowered_at = Some(Instant::now());
         for id in &ids[table.most_watches..] {
             _ = inotify::remove_watch(&self.events, *id);
             let mut subscribers = table.subscribers.remove(id).unwrap_or_default();

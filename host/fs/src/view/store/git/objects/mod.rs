@@ -18,6 +18,7 @@ use gix_hash::{ObjectId, Prefix};
 pub(super) use gix_object::Kind as Type;
 use inflate::{Inflaters, Stream, StreamId};
 use pack::{Form, Pack, Packs};
+use parking_lot::RwLock;
 
 use super::cache::{Cache, charge};
 use super::dir::Dir;
@@ -25,7 +26,7 @@ use super::{corrupt, unreadable};
 use crate::fault::Fault;
 use crate::limits::Limit;
 use crate::view::store::found;
-use crate::{Cancel, Charge};
+use crate::{Cancel, Charge, MemoryBudget};
 
 const BLOB_BYTES: Limit = Limit::new("bytes in a file that git stores as a delta", 100 << 20);
 const OTHER_BYTES: Limit = Limit::new("bytes in a git tree, commit or tag", 16 << 20);
@@ -45,6 +46,8 @@ pub(super) struct Objects {
     inflaters: Inflaters,
     /// The bases and results of deltas.
     cache: Arc<Cache<StreamId, Content>>,
+    /// The process's own, until the store is mounted.
+    budget: RwLock<MemoryBudget>,
 }
 
 /// An object that has been found, and not yet read.
@@ -64,12 +67,6 @@ impl Object {
             kind => Err(corrupt(&format!("object, which is a {kind} in place of a {wanted}"))),
         }
     }
-
-    /// Checks and charges the size of something that goes into building the object.
-    fn make_room(&self, size: u64) -> Result<Charge, Fault> {
-        let limit = if self.kind == Type::Blob { BLOB_BYTES } else { OTHER_BYTES };
-        if size > limit.value as u64 { Err(Fault::TooLarge(limit)) } else { charge(size as usize) }
-    }
 }
 
 /// All the bytes of an object.
@@ -88,7 +85,23 @@ impl Objects {
     pub(super) fn open(git_dir: &Dir, hash: gix_hash::Kind) -> Result<Self, Fault> {
         let (dir, packs) = (git_dir.dir("objects")?, Packs::default());
         packs.list(&dir, hash)?;
-        Ok(Self { dir, hash, packs, inflaters: Inflaters::default(), cache: Cache::new(CACHED_BYTES) })
+        let (cache, budget) = (Cache::new(CACHED_BYTES), RwLock::new(MemoryBudget::for_process()));
+        Ok(Self { dir, hash, packs, inflaters: Inflaters::default(), cache, budget })
+    }
+
+    pub(super) fn use_budget(&self, budget: &MemoryBudget) {
+        self.cache.give_way_in(budget);
+        *self.budget.write() = budget.clone();
+    }
+
+    pub(super) fn charge(&self, bytes: usize) -> Result<Charge, Fault> {
+        charge(&self.budget.read(), bytes)
+    }
+
+    /// Checks and charges the size of something that goes into building `object`.
+    fn make_room(&self, object: &Object, size: u64) -> Result<Charge, Fault> {
+        let limit = if object.kind == Type::Blob { BLOB_BYTES } else { OTHER_BYTES };
+        if size > limit.value as u64 { Err(Fault::TooLarge(limit)) } else { self.charge(size as usize) }
     }
 
     pub(super) fn find(&self, id: ObjectId, cancel: &Cancel) -> Result<Object, Fault> {
@@ -157,7 +170,7 @@ impl Objects {
         for step in object.deltas[..steps].iter().rev() {
             let instructions = self.inflate(object, step, cancel)?;
             let delta = Delta::parse(&instructions.bytes).ok_or_else(|| corrupt("delta"))?;
-            let charge = object.make_room(delta.result_size)?;
+            let charge = self.make_room(object, delta.result_size)?;
             let bytes = delta.apply(&content.bytes).ok_or_else(|| corrupt("delta"))?;
             content = Arc::new(Content { bytes, charge });
             self.cache.insert(step.id, &content);
@@ -167,7 +180,7 @@ impl Objects {
     }
 
     fn inflate(&self, object: &Object, stream: &Stream, cancel: &Cancel) -> Result<Content, Fault> {
-        let charge = object.make_room(stream.size)?;
+        let charge = self.make_room(object, stream.size)?;
         let mut bytes = vec![0; stream.size as usize];
         self.inflaters.read_exact(stream, &mut bytes, 0, cancel)?;
         Ok(Content { bytes, charge })
