@@ -72,7 +72,7 @@ impl View {
     #[must_use]
     pub fn narrow(&self, hook: impl FsAccess) -> Self {
         let policy = Relative::to(&self.root, "", Arc::new(hook));
-        let paths = self.workspace.loader.latest().checkout_paths.clone();
+        let paths = self.workspace.loader.latest().checkout_paths();
         let for_revisions =
             (!paths.is_empty()).then(|| Arc::new(AsInCheckout { policy: policy.clone(), paths }) as _);
         let added = [policy].into_iter().chain(for_revisions).map(|hook| Arc::new(ViewHook::new(hook)));

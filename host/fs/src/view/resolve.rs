@@ -309,7 +309,10 @@ impl Resolution<'_> {
     fn follow(&mut self, link: &File) -> Result<(), Error> {
         self.hops += 1;
         self.link.get_or_insert_with(|| Link { path: link.path().into(), names_after: self.pending.len() });
-        let target = unless_fatal(self.reader.store.read_link(&link.permit))?.ok();
+        let target = match unless_fatal(self.reader.store.read_link(&link.permit))? {
+            Err(fault @ Fault::Unreadable(_)) => return Err(fault.at(self.asked)),
+            target => target.ok(),
+        };
         let target = target.filter(|_| self.hops <= limits::SYMLINK_HOPS).ok_or_else(|| self.not_found())?;
         self.trace(Trace::Link { path: link.path(), target: &target })?;
         if target.starts_with('/') {

@@ -200,3 +200,26 @@ fn a_directory_that_is_replaced_in_mid_query_is_judged_again() {
         assert_eq!((&answer["filenames"], &answer["skipped"]), (&found, &skipped));
     }
 }
+
+#[test]
+fn a_mount_that_goes_away_is_reported_and_the_rest_is_served() {
+    let tree = Tree::new(&[("w/a", "kiwi"), ("up/b", "kiwi")]);
+    for workspace in each_way(|| tree.builder("w").mount("up", tree.join("up"))) {
+        assert_eq!(files_with(&workspace, "kiwi"), json!(["a", "up/b"]));
+        std::fs::remove_dir_all(tree.join("up")).unwrap();
+        let found = ask(&workspace, &json!({ "op": "grep", "pattern": "kiwi" }));
+        assert_eq!(found["filenames"], json!(["a"]));
+        assert!(found["skipped"].to_string().contains("unreadable"), "{found}");
+        tree.write("up/b", "kiwi");
+        assert_eq!(files_with(&workspace, "kiwi"), json!(["a", "up/b"]));
+    }
+}
+
+#[test]
+fn a_host_path_under_a_mounts_name_is_not_the_mounts_file() {
+    let tree = Tree::new(&[("w/up/f", "shadowed"), ("up/f", "mounted")]);
+    symlink(tree.join("w/up/f"), tree.join("w/link")).unwrap();
+    let workspace = tree.builder("w").mount("up", tree.join("up")).open().unwrap();
+    assert_eq!(read(&workspace, "link"), "not-found");
+    assert_eq!(read(&workspace, "up/f"), json!(["up/f", "mounted"]));
+}

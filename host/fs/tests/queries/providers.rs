@@ -319,3 +319,34 @@ fn what_the_index_learnt_outlasts_the_content() {
     drop((workspace, store));
     wait_until(|| budget.used() == 0);
 }
+
+#[test]
+fn a_marker_file_is_not_read() {
+    let files = Files::new(&[(".git", "gitdir: x"), ("d/CACHEDIR.TAG", ""), ("a", "kiwi")]);
+    assert_eq!(files_with(&files.open(false).1, "kiwi"), json!(["kb/a"]));
+    let reads: Vec<_> = files.take_calls().into_iter().filter(|call| call.starts_with("read")).collect();
+    assert_eq!(reads, ["read a"]);
+}
+
+#[test]
+fn a_symlink_that_cannot_be_read_is_an_error() {
+    struct FailingLink;
+
+    impl Provider for FailingLink {
+        fn list(&self, _: &str) -> Result<Vec<ProviderEntry>, ProviderError> {
+            Ok(vec![ProviderEntry::symlink("link")])
+        }
+
+        fn read(&self, _: &str) -> Result<Vec<u8>, ProviderError> {
+            Err("the database is down".into())
+        }
+    }
+
+    let workspace = mounting(&ProviderStore::new(FailingLink)).open().unwrap();
+    for request in
+        [json!({ "op": "read", "path": "kb/link" }), json!({ "op": "glob", "pattern": "kb/link/*" })]
+    {
+        let answer = ask(&workspace, &request);
+        assert!(answer["message"].as_str().is_some_and(|text| text.contains("cannot be read")), "{answer}");
+    }
+}

@@ -124,9 +124,11 @@ impl CheckedStore {
         if let Some(version) = opened.version.filter(|_| listing.is_none() && files.possible != possible) {
             absent_names.remember(version, files.possible);
         }
-        if let Some(checkout) = mount.checkout.clone().filter(|_| permit.what_to_read().policy_files)
-            && let Some((in_checkout, checkout_watch)) = self.read_checkout(checkout, &permit, feed)?
-        {
+        let checkouts = if permit.what_to_read().policy_files { mount.checkouts.clone() } else { Vec::new() };
+        for checkout in checkouts {
+            let Some((in_checkout, checkout_watch)) = self.read_checkout(checkout, &permit, feed)? else {
+                continue;
+            };
             own.add_policy_of(in_checkout);
             watch = watch.zip(checkout_watch).map(|both| Arc::new(both) as Watch);
         }

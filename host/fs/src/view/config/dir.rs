@@ -101,11 +101,11 @@ impl DirConfig {
             return Ok(config);
         }
         for name in [FILE_NAME].into_iter().chain(ASSISTANT_FILES).filter(|_| what.policy_files) {
-            let Some(stamp) = files.stat(name)? else { continue };
+            let Some(kind) = files.kind(name)? else { continue };
             let room = CONFIG_BYTES.value.saturating_sub(what.inherited.policy + config.weight.policy);
             let added = match name {
                 FILE_NAME => config.add_workspace_file(files, room, warnings),
-                _ => config.add_assistant_file(files, name, stamp.kind, room),
+                _ => config.add_assistant_file(files, name, kind, room),
             };
             added.map_err(|unusable| unusable.report(name, warnings))?;
         }
@@ -173,8 +173,7 @@ impl DirConfig {
     }
 
     fn add_ignore_files(&mut self, files: &mut ConfigFiles<'_>, what: WhatToRead) -> Result<(), Fault> {
-        let mut kind_of =
-            |name| Ok::<_, Fault>(unless_failed(files.stat(name))?.ok().flatten().map(|stamp| stamp.kind));
+        let mut kind_of = |name| Ok::<_, Fault>(unless_failed(files.kind(name))?.ok().flatten());
         let [cache_tag, git, dot_ignore, git_ignore] =
             [CACHE_TAG, GIT, DOT_IGNORE, GIT_IGNORE].map(&mut kind_of);
         let git = git?;

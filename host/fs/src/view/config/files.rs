@@ -144,22 +144,22 @@ impl<'a> ConfigFiles<'a> {
     }
 
     /// None if there is no such entry.
-    pub(super) fn stat(&mut self, name: &str) -> Result<Option<Stamp>, Fault> {
+    pub(super) fn kind(&mut self, name: &str) -> Result<Option<Kind>, Fault> {
         let bit = NameSet::of(name).0;
         if self.possible.0 & bit == 0 {
             return Ok(None);
         }
-        let stamp = found(match &mut self.location {
-            Location::InStore(location) => location.reader.stat(location.dir, name),
+        let kind = found(match &mut self.location {
+            Location::InStore(location) => location.reader.kind(location.dir, name),
             Location::AboveRoot(dir) => {
                 self.probes.record(dir.join(name), Aspect::Itself);
-                host::stat(&dir.join(name))
+                host::stat(&dir.join(name)).map(|stamp| stamp.kind)
             }
         })?;
-        if stamp.is_none() {
+        if kind.is_none() {
             self.possible.0 &= !bit;
         }
-        Ok(stamp)
+        Ok(kind)
     }
 
     /// Reads a regular file of at most `room` bytes.
@@ -203,7 +203,7 @@ impl<'a> ConfigFiles<'a> {
                 .filter(|name| is_config_name(name))
                 .ok_or(Fault::Gone)?
                 .into();
-            name = match (self.stat(&name)?.map(|stamp| stamp.kind), &mut self.location) {
+            name = match (self.kind(&name)?, &mut self.location) {
                 (None, _) => return Ok(String::new()),
                 (Some(Kind::Symlink), Location::InStore(location)) => {
                     location.reader.read_link(location.dir, &name)?

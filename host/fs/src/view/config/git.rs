@@ -46,11 +46,7 @@ impl GitDir {
 
     /// The repository's `core.ignoreCase`, which `git init` sets on a disk that ignores case.
     pub(super) fn ignores_case(&self, files: &mut ConfigFiles<'_>) -> bool {
-        self.read(files, "config", CONFIG_BYTES).is_ok_and(|config| sets_ignore_case(&config))
+        self.read(files, "config", CONFIG_BYTES)
+            .is_ok_and(|config| git_config::is_true(&config, "core", "ignorecase"))
     }
-}
-
-fn sets_ignore_case(config: &str) -> bool {
-    git_config::value(config, "core", "ignorecase")
-        .is_some_and(|value| !matches!(&*value.to_ascii_lowercase(), "false" | "no" | "off" | "0" | ""))
 }

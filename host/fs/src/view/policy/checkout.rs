@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::{FsAccess, HookError, Kind, Verdict, path};
 
 /// Says that the directory `in_revision` of the workspace is an earlier state of `in_checkout`.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(in crate::view) struct CheckoutPath {
     pub(crate) in_revision: String,
     pub(crate) in_checkout: String,

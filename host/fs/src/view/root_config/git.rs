@@ -29,11 +29,6 @@ impl Mount {
                 dir.display()
             ))
         })?;
-        let checkout = store.checkout().map(Path::to_owned);
-        let mount = Self::of_store(Arc::new(store));
-        Ok(match checkout {
-            Some(dir) => mount.with_checkout(dir),
-            None => mount,
-        })
+        Ok(Self::of_store(Arc::new(store)))
     }
 }

@@ -3,12 +3,12 @@
 //! An error here is the operator's mistake, and stops a start. A fault in the workspace's own files only
 //! refuses the mount that they bear on.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::above::{Inherited, read_above};
 use super::settings::{HostDirPlan, MountPlan, MountSource, cannot_open, describe};
-use super::{ConfigMemory, OpenMount, OperatorState, RootConfig, Settings, workspace_paths};
+use super::{ConfigMemory, OpenMount, OperatorState, RootConfig, ServedCheckout, Settings, workspace_paths};
 use crate::fault::Fault;
 use crate::pattern::Expansion;
 use crate::view::config::{HostDir, HostPaths, HostRuleBase, digest, read_operator_file};
@@ -48,15 +48,20 @@ pub(super) fn load(
     let tops = mounts.iter_mut().enumerate().map(|(at, mount)| loading.mount_top(at, mount, &operator));
     let mut named = tops.collect::<Result<Vec<_>, _>>()?;
     let mut name_policies: Vec<_> = operator.rules.iter().chain(&settings.hooks).cloned().collect();
-    let mut checkout_paths = Vec::new();
-    for (revision, served, path) in served_checkouts(&mounts) {
+    // A revision stays tied to a mount whose directory has since been swapped for another release.
+    let mut served_checkouts = earlier.map(|earlier| earlier.served_checkouts.clone()).unwrap_or_default();
+    for served in find_served_checkouts(&mounts) {
+        if !served_checkouts.contains(&served) {
+            served_checkouts.push(served);
+        }
+    }
+    for &ServedCheckout { revision, served, ref path } in &served_checkouts {
         let as_in_checkout = |policy: &Arc<dyn FsAccess>| -> Arc<dyn FsAccess> {
             Arc::new(AsInCheckout { policy: policy.clone(), paths: vec![path.clone()] })
         };
         let policies: Vec<_> = named[served].policies.iter().map(as_in_checkout).collect();
         named[revision].policies = named[revision].policies.iter().chain(&policies).cloned().collect();
         name_policies.extend(operator.rules.iter().chain(&settings.hooks).map(as_in_checkout));
-        checkout_paths.push(path);
     }
     let root = named.remove(0);
     let named_mounts = (!named.is_empty()).then(|| NamedMounts {
@@ -70,7 +75,7 @@ pub(super) fn load(
         RootConfig {
             mounts,
             host_paths,
-            checkout_paths,
+            served_checkouts,
             allowances,
             memory,
             root_permit,
@@ -110,12 +115,10 @@ impl Loading<'_> {
                 (disk.clone() as _, Some(disk))
             }
         };
-        let checkout = plan
-            .checkout
-            .as_ref()
-            .map(|dir| open(dir, earlier.and_then(|earlier| earlier.checkout.as_ref())));
-        let (name, checkout) = (plan.name.clone(), checkout.transpose()?);
-        Ok(OpenMount { name, store, disk, checkout, refusal: None, has_oversized_ignore_file: false })
+        let checkouts = plan.checkouts.iter().enumerate();
+        let checkouts = checkouts.map(|(at, dir)| open(dir, earlier.map(|earlier| &earlier.checkouts[at])));
+        let (name, checkouts) = (plan.name.clone(), checkouts.collect::<Result<_, _>>()?);
+        Ok(OpenMount { name, store, disk, checkouts, refusal: None, has_oversized_ignore_file: false })
     }
 
     /// The directory that the name stands for or, if there is none now, the one that it stood for.
@@ -211,8 +214,8 @@ impl Loading<'_> {
     ) -> Result<MountTop, OpenError> {
         let OperatorPolicy { allowances, .. } = operator;
         // A revision lies where its checkout does.
-        let host_top = mount.host_top().or(mount.checkout.as_deref().map(DiskStore::path));
-        let defaults = Defaults::new(host_top);
+        let host_dirs: Vec<PathBuf> = mount.host_dirs().map(|dir| dir.path().into()).collect();
+        let defaults = Defaults::new(host_dirs.first().map(|dir| &**dir));
         if let Some(name) = defaults.denied_host_dir(allowances) {
             let what = if at == 0 { "the root".into() } else { format!("the mount `{}`", mount.name) };
             let allow = allowances.setting;
@@ -220,10 +223,18 @@ impl Loading<'_> {
                 "{what} lies in `{name}`, which is denied by default; `{allow} {name}` lifts that"
             )));
         }
-        let above = host_top.map_or_else(
-            || Ok(Inherited::default()),
-            |top| read_above(top, &mount.name, allowances, &self.memory.warnings, &mut self.probes),
-        );
+        let mut each_above = host_dirs
+            .iter()
+            .map(|top| read_above(top, &mount.name, allowances, &self.memory.warnings, &mut self.probes));
+        let first = each_above.next().unwrap_or_else(|| Ok(Inherited::default()));
+        let above = first.and_then(|first| {
+            each_above.try_fold(first, |mut above, other| {
+                let other = other?;
+                above.policies.extend(other.policies);
+                above.policy_digest = digest(above.policy_digest, other.policy_digest);
+                Ok(above)
+            })
+        });
         mount.refusal = mount.refusal.take().or(above.as_ref().err().cloned());
         let above = above.unwrap_or_default();
         mount.has_oversized_ignore_file = above.has_oversized_ignore_file;
@@ -263,16 +274,16 @@ fn host_paths(plans: &[MountPlan], mounts: &[OpenMount]) -> HostPaths {
     HostPaths(plans.iter().zip(mounts).map(dir).collect())
 }
 
-/// For each revision and each served directory that overlaps its checkout: which mounts they are, and the
-/// paths that stand for one another.
-fn served_checkouts(mounts: &[OpenMount]) -> Vec<(usize, usize, CheckoutPath)> {
+fn find_served_checkouts(mounts: &[OpenMount]) -> Vec<ServedCheckout> {
     let under = |mount: &OpenMount, below: &Path| match &*below.to_string_lossy() {
         "" => mount.name.clone(),
         below => path::join(&mount.name, below),
     };
     let mut all = Vec::new();
-    for (revision_at, revision) in mounts.iter().enumerate() {
-        let Some(checkout) = revision.checkout.as_deref().map(DiskStore::path) else { continue };
+    let revisions = mounts.iter().enumerate();
+    let checkouts =
+        revisions.flat_map(|(at, mount)| mount.checkouts.iter().map(move |dir| (at, mount, dir.path())));
+    for (revision_at, revision, checkout) in checkouts {
         for (served_at, served) in mounts.iter().enumerate() {
             let Some(top) = served.host_top() else { continue };
             let (in_revision, in_checkout) = match (checkout.strip_prefix(top), top.strip_prefix(checkout)) {
@@ -280,7 +291,8 @@ fn served_checkouts(mounts: &[OpenMount]) -> Vec<(usize, usize, CheckoutPath)> {
                 (_, Ok(below)) => (under(revision, below), served.name.clone()),
                 _ => continue,
             };
-            all.push((revision_at, served_at, CheckoutPath { in_revision, in_checkout }));
+            let path = CheckoutPath { in_revision, in_checkout };
+            all.push(ServedCheckout { revision: revision_at, served: served_at, path });
         }
     }
     all

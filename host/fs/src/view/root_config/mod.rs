@@ -34,8 +34,8 @@ pub(super) struct OpenMount {
     pub(super) store: Arc<dyn Store>,
     /// The same store, if it is a directory on the host.
     disk: Option<Arc<DiskStore>>,
-    /// For a git revision: its work tree, whose policy files it obeys too.
-    pub(super) checkout: Option<Arc<DiskStore>>,
+    /// For a git revision: the work trees whose policy files it obeys too.
+    pub(super) checkouts: Vec<Arc<DiskStore>>,
     /// Why it cannot be entered, if it has gone or a policy file above it says so.
     pub(super) refusal: Option<Fault>,
     /// An ignore file above it is past the limit.
@@ -47,11 +47,24 @@ impl OpenMount {
         self.disk.as_deref().map(DiskStore::path)
     }
 
+    /// The directories on the host that it serves, or of which it is an earlier state.
+    fn host_dirs(&self) -> impl Iterator<Item = &DiskStore> + Clone {
+        self.disk.iter().chain(&self.checkouts).map(|disk| &**disk)
+    }
+
     /// A path of the workspace that lies in this mount, as its store knows it.
     #[inline]
     pub(super) fn store_path<'a>(&self, path: &'a str) -> &'a str {
         path::strip_dir(path, &self.name).unwrap_or(path)
     }
+}
+
+/// A revision and a served directory that overlaps its checkout, by their places among the mounts.
+#[derive(Clone, PartialEq)]
+struct ServedCheckout {
+    revision: usize,
+    served: usize,
+    path: CheckoutPath,
 }
 
 /// What every reading of one workspace's configuration shares.
@@ -66,7 +79,7 @@ pub(super) struct RootConfig {
     pub(super) mounts: Vec<OpenMount>,
     pub(super) host_paths: HostPaths,
     /// For each revision whose checkout is served too.
-    pub(super) checkout_paths: Vec<CheckoutPath>,
+    served_checkouts: Vec<ServedCheckout>,
     pub(super) allowances: Arc<Allowances>,
     pub(super) memory: Arc<ConfigMemory>,
     root_permit: DirPermit,
@@ -80,14 +93,15 @@ impl RootConfig {
         self.root_permit.clone()
     }
 
+    pub(super) fn checkout_paths(&self) -> Vec<CheckoutPath> {
+        self.served_checkouts.iter().map(|served| served.path.clone()).collect()
+    }
+
     /// Whether both serve the same directories.
     pub(super) fn has_same_stores(&self, other: &Self) -> bool {
-        let pairs = self
-            .mounts
-            .iter()
-            .zip(&other.mounts)
-            .flat_map(|(a, b)| [(&a.disk, &b.disk), (&a.checkout, &b.checkout)]);
-        pairs.filter_map(|(a, b)| a.as_ref().zip(b.as_ref())).all(|(a, b)| a.is_same_as(b))
+        let mut pairs =
+            self.mounts.iter().zip(&other.mounts).flat_map(|(a, b)| a.host_dirs().zip(b.host_dirs()));
+        pairs.all(|(a, b)| a.is_same_as(b))
     }
 }
 
@@ -202,10 +216,11 @@ impl RootConfigLoader {
 
 /// The paths in the workspace at which a host file is found, or would be if it were made.
 fn workspace_paths(mounts: &[OpenMount], file: &Path) -> impl Iterator<Item = String> {
-    host::real_locations(file).filter_map(|real| {
-        mounts.iter().find_map(|mount| {
-            let below = real.strip_prefix(mount.host_top()?).ok()?.to_string_lossy();
-            Some(if below.is_empty() { mount.name.clone() } else { path::join(&mount.name, &below) })
+    let dirs = mounts.iter().flat_map(|mount| mount.host_dirs().map(move |dir| (&mount.name, dir.path())));
+    host::real_locations(file).flat_map(move |real| {
+        dirs.clone().filter_map(move |(mount, dir)| {
+            let below = real.strip_prefix(dir).ok()?.to_string_lossy();
+            Some(if below.is_empty() { mount.clone() } else { path::join(mount, &below) })
         })
     })
 }

@@ -30,18 +30,11 @@ impl Default for SettingNames {
 #[derive(Clone)]
 pub struct Mount {
     storage: Storage,
-    checkout: Option<PathBuf>,
 }
 
 impl Mount {
     pub(in crate::view) fn of_store(store: Arc<dyn Store>) -> Self {
-        Self { storage: Storage::Store(store), checkout: None }
-    }
-
-    /// For a git revision: the directory of the work tree that stands for the top of its store.
-    #[cfg(feature = "git")]
-    pub(in crate::view) fn with_checkout(self, dir: PathBuf) -> Self {
-        Self { checkout: Some(dir), ..self }
+        Self { storage: Storage::Store(store) }
     }
 }
 
@@ -54,7 +47,7 @@ enum Storage {
 
 impl<P: AsRef<Path>> From<P> for Mount {
     fn from(dir: P) -> Self {
-        Self { storage: Storage::Dir(dir.as_ref().into()), checkout: None }
+        Self { storage: Storage::Dir(dir.as_ref().into()) }
     }
 }
 
@@ -80,7 +73,7 @@ pub(in crate::view) struct Settings {
 pub(super) struct MountPlan {
     pub(super) name: String,
     pub(super) source: MountSource,
-    pub(super) checkout: Option<HostDirPlan>,
+    pub(super) checkouts: Vec<HostDirPlan>,
 }
 
 pub(super) enum MountSource {
@@ -170,17 +163,23 @@ impl Settings {
 
         let root = self.root.as_ref().or(self.default_root.as_ref().filter(|_| named.is_empty()));
         let root = root.map_or_else(|| Mount::of_store(Arc::new(EmptyStore)), Mount::from);
-        let plan = |(name, Mount { storage, checkout }): (String, Mount)| {
+        let mounts: Vec<_> = [(String::new(), root)].into_iter().chain(named).collect();
+        let served = mounts.iter().filter_map(|(_, mount)| match &mount.storage {
+            Storage::Dir(dir) => Some(dir.clone()),
+            Storage::Store(_) => None,
+        });
+        let served: Vec<_> = served.collect();
+        let plan = |(name, Mount { storage }): (String, Mount)| {
             let plan_dir =
                 |dir: PathBuf| HostDirPlan::new(&dir).map_err(|cause| cannot_open(&name, &dir, &cause));
-            let source = match storage {
-                Storage::Store(store) => MountSource::Store(store),
-                Storage::Dir(dir) => MountSource::Dir(plan_dir(dir)?),
+            let (checkouts, source) = match storage {
+                Storage::Store(store) => (store.checkouts(&served), MountSource::Store(store)),
+                Storage::Dir(dir) => (Vec::new(), MountSource::Dir(plan_dir(dir)?)),
             };
-            let checkout = checkout.map(plan_dir).transpose()?;
-            Ok(MountPlan { name, source, checkout })
+            let checkouts = checkouts.into_iter().map(plan_dir).collect::<Result<_, _>>()?;
+            Ok(MountPlan { name, source, checkouts })
         };
-        [(String::new(), root)].into_iter().chain(named).map(plan).collect()
+        mounts.into_iter().map(plan).collect()
     }
 }
 

@@ -15,3 +15,8 @@ pub(in crate::view) fn value<'a>(config: &'a str, section: &str, key: &str) -> O
     }
     found
 }
+
+pub(in crate::view) fn is_true(config: &str, section: &str, key: &str) -> bool {
+    value(config, section, key)
+        .is_some_and(|value| !matches!(&*value.to_ascii_lowercase(), "false" | "no" | "off" | "0" | ""))
+}

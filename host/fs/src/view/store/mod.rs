@@ -24,6 +24,7 @@ mod provider;
 mod stamp;
 mod subscribers;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(super) use changes::{ChangeFeed, Changes, Watch};
@@ -47,6 +48,12 @@ pub(super) trait Store: Send + Sync {
     /// The index's access. It must not block, since the index catches up under a lock and with no deadline.
     fn index_reader(self: Arc<Self>, cancel: &Cancel) -> Box<dyn StoreReader> {
         self.reader(cancel)
+    }
+
+    /// For a store that holds an earlier state of some directories on the host: those whose present policy it
+    /// obeys, given the directories that the workspace serves.
+    fn checkouts(&self, _served: &[PathBuf]) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// Gives the budget of the workspace that it is mounted in, for a store that was made with none.
@@ -107,9 +114,14 @@ pub(super) trait StoreReader: Send {
 
     fn stat(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Stamp, Fault>;
 
+    /// The policy may not have judged the name, so its content must not be read.
+    fn kind(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Kind, Fault> {
+        self.stat(dir, name).map(|stamp| stamp.kind)
+    }
+
     /// The default suits a store that keeps case.
     fn lookup(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Lookup, Fault> {
-        Ok(Lookup::keeping_case(name, found(self.stat(dir, name))?.map(|stamp| stamp.kind)))
+        Ok(Lookup::keeping_case(name, found(self.kind(dir, name))?))
     }
 
     /// Opens a regular file. A file with the stamp `known` may be opened by a shorter way.

@@ -1,5 +1,6 @@
 //! Git revisions as mounts, against git itself.
 
+mod checkouts;
 mod untrusted;
 
 use std::collections::BTreeSet;

@@ -32,12 +32,11 @@ use blob::Blob;
 use cache::Cache;
 use gix_hash::ObjectId;
 use objects::Objects;
-use repository::Repository;
+use repository::{Repository, WorkTrees};
 use tree::{Entry, EntryKind, Tree};
 
 use super::{
-    ChangeFeed, EachEntry, Identity, Lookup, OpenedDir, Stamp, Store, StoreDir, StoreReader, StoredFile,
-    Watch,
+    ChangeFeed, EachEntry, Identity, OpenedDir, Stamp, Store, StoreDir, StoreReader, StoredFile, Watch,
 };
 use crate::fault::Fault;
 use crate::{Cancel, Kind, MemoryBudget, path};
@@ -55,7 +54,9 @@ pub(in crate::view) struct GitStore {
     time: i128,
     /// Makes an identity of a path.
     identities: [foldhash::quality::RandomState; 2],
-    checkout: Option<PathBuf>,
+    work_trees: WorkTrees,
+    /// The part of the commit that is served.
+    subdirectory: String,
 }
 
 impl GitStore {
@@ -84,13 +85,9 @@ impl GitStore {
             top: Arc::new(top),
             time: i128::from(commit.seconds) * 1_000_000_000,
             identities: Default::default(),
-            checkout: repository.checkout,
+            work_trees: repository.work_trees,
+            subdirectory: repository.subdirectory,
         })
-    }
-
-    /// The directory of the work tree that answers to the store's top. A bare repository has none.
-    pub(crate) fn checkout(&self) -> Option<&Path> {
-        self.checkout.as_deref()
     }
 
     fn tree(&self, id: ObjectId, cancel: &Cancel) -> Result<Arc<Tree>, Fault> {
@@ -112,6 +109,10 @@ impl GitStore {
 }
 
 impl Store for GitStore {
+    fn checkouts(&self, served: &[PathBuf]) -> Vec<PathBuf> {
+        self.work_trees.checkouts(&self.subdirectory, served)
+    }
+
     fn use_budget(&self, budget: &MemoryBudget) {
         self.objects.use_budget(budget);
         self.trees.give_way_in(budget);
@@ -180,9 +181,8 @@ impl StoreReader for GitReader {
     }
 
     /// The tree alone tells, so an entry whose object is missing is still found.
-    fn lookup(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Lookup, Fault> {
-        let kind = self.tree_at(dir.path)?.find(name).map(|entry| entry.kind.into());
-        Ok(if name.is_ascii() { Lookup::Exact(kind) } else { Lookup::NeedsListing { opens: kind.is_some() } })
+    fn kind(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Kind, Fault> {
+        self.tree_at(dir.path)?.find(name).map(|entry| entry.kind.into()).ok_or(Fault::Gone)
     }
 
     fn open(&mut self, dir: StoreDir<'_>, name: &str, _: Option<&Stamp>) -> Result<StoredFile, Fault> {

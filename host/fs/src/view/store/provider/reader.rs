@@ -12,8 +12,7 @@ use super::listing::{Listed, Listing};
 use crate::fault::Fault;
 use crate::view::store::embedded::{DIR_IDENTITY, file_identity};
 use crate::view::store::{
-    ChangeFeed, EachEntry, Identity, Lookup, OpenedDir, Stamp, Store, StoreDir, StoreReader, StoredFile,
-    Watch,
+    ChangeFeed, EachEntry, Identity, OpenedDir, Stamp, Store, StoreDir, StoreReader, StoredFile, Watch,
 };
 use crate::{Cancel, Kind, limits, path};
 
@@ -109,9 +108,8 @@ impl StoreReader for ProviderReader {
         }
     }
 
-    /// The name has not been judged yet, so it must not be read, as `stat` would.
-    fn lookup(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Lookup, Fault> {
-        Ok(Lookup::keeping_case(name, self.listing(dir)?.get(name).map(|entry| entry.kind)))
+    fn kind(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Kind, Fault> {
+        self.listing(dir)?.get(name).map(|entry| entry.kind).ok_or(Fault::Gone)
     }
 
     fn open(&mut self, dir: StoreDir<'_>, name: &str, known: Option<&Stamp>) -> Result<StoredFile, Fault> {

@@ -2,12 +2,15 @@
 //!
 //! A `.git` file can name any repository on the host, and a checkout may have been written by anyone. So the
 //! file is followed only if the repository names the checkout in return, as it does for a linked worktree
-//! and a submodule. Of the configuration, three keys are read, and no file that it includes.
+//! and a submodule. Of the configuration, four keys are read, and no file that it includes.
 
 mod refs;
 mod reftable;
+mod work_trees;
 
 use std::path::{Path, PathBuf};
+
+pub(super) use work_trees::WorkTrees;
 
 use super::cause;
 use super::dir::Dir;
@@ -27,15 +30,15 @@ pub(super) struct Repository {
     own: Dir,
     pub(super) hash: gix_hash::Kind,
     uses_reftable: bool,
-    /// The directory that was asked for, if it is in a work tree.
-    pub(super) checkout: Option<PathBuf>,
-    /// Its path from the top of that work tree.
+    pub(super) work_trees: WorkTrees,
+    /// The path of the directory that was asked for, from the top of its work tree.
     pub(super) subdirectory: String,
 }
 
 impl Repository {
-    pub(super) fn find(dir: &Path) -> Result<Self, String> {
-        let dir = host::real_path(dir).map_err(|cause| cause.to_string())?;
+    pub(super) fn find(given: &Path) -> Result<Self, String> {
+        let given = std::path::absolute(given).map_err(|cause| cause.to_string())?;
+        let dir = host::real_path(&given).map_err(|cause| cause.to_string())?;
         let dot_git = |dir: &Path| host::stat(&dir.join(GIT)).ok().map(|stamp| stamp.kind);
         if dot_git(&dir).is_none() && is_git_dir(&dir) {
             let checkout = dir.parent().filter(|_| dir.ends_with(GIT));
@@ -50,10 +53,11 @@ impl Repository {
         };
         let subdirectory =
             dir.strip_prefix(top).ok().and_then(Path::to_str).ok_or("its path is not UTF-8")?;
-        Self::open(&own, &common, Some(&dir), subdirectory)
+        Self::open(&own, &common, Some(&given), subdirectory)
     }
 
     fn open(own: &Path, common: &Path, checkout: Option<&Path>, subdirectory: &str) -> Result<Self, String> {
+        let common_path = common.into();
         let (own, common) = (Dir::open(own).map_err(cause)?, Dir::open(common).map_err(cause)?);
         let config = common.read_text("config", CONFIG_BYTES).map_err(cause)?.unwrap_or_default();
         let extension = |key| git_config::value(&config, "extensions", key);
@@ -67,8 +71,9 @@ impl Repository {
             Some("reftable") => true,
             Some(other) => return Err(format!("its reference format {other:?} is not known")),
         };
-        let (checkout, subdirectory) = (checkout.map(Into::into), subdirectory.into());
-        Ok(Self { common, own, hash, uses_reftable, checkout, subdirectory })
+        let is_bare = git_config::is_true(&config, "core", "bare");
+        let work_trees = WorkTrees { named: checkout.map(Into::into), common: common_path, is_bare };
+        Ok(Self { common, own, hash, uses_reftable, work_trees, subdirectory: subdirectory.into() })
     }
 }
 
@@ -76,22 +81,31 @@ fn is_git_dir(dir: &Path) -> bool {
     ["HEAD", "objects", "refs"].iter().all(|name| host::stat(&dir.join(name)).is_ok())
 }
 
+fn read_pointer(dir: &Path, name: &str) -> Result<Option<String>, Fault> {
+    Dir::open(dir)?.read_text(name, POINTER_BYTES)
+}
+
+fn leads_to(from: &Path, path: &str) -> Option<PathBuf> {
+    host::real_path(&from.join(path.trim())).ok()
+}
+
 /// The worktree's own git directory, and the common one.
 fn follow_git_file(top: &Path) -> Result<(PathBuf, PathBuf), String> {
-    let read = |dir: &Path, name, most| -> Result<_, Fault> { Dir::open(dir)?.read_text(name, most) };
-    let leads_to = |from: &Path, path: &str| host::real_path(&from.join(path.trim())).ok();
-    let pointer = read(top, GIT, POINTER_BYTES).map_err(cause)?.unwrap_or_default();
+    let pointer = read_pointer(top, GIT).map_err(cause)?.unwrap_or_default();
     let own = pointer.strip_prefix("gitdir:").and_then(|path| leads_to(top, path));
     let own = own.ok_or_else(|| not_followed(top, "names no directory"))?;
 
     // The common directory is known by its place. A `commondir` file could name any.
     if let Some(common) = own.parent().filter(|dir| dir.ends_with("worktrees")).and_then(Path::parent)
-        && let Some(back) = read(&own, "gitdir", POINTER_BYTES).map_err(cause)?
+        && let Some(back) = read_pointer(&own, "gitdir").map_err(cause)?
         && leads_to(&own, &back) == Some(top.join(GIT))
     {
         return Ok((own.clone(), common.into()));
     }
-    let config = read(&own, "config", CONFIG_BYTES).map_err(cause)?.unwrap_or_default();
+    let config = Dir::open(&own)
+        .and_then(|own| own.read_text("config", CONFIG_BYTES))
+        .map_err(cause)?
+        .unwrap_or_default();
     let work_tree = git_config::value(&config, "core", "worktree").and_then(|path| leads_to(&own, path));
     if own.starts_with(top) || work_tree.as_deref() == Some(top) {
         return Ok((own.clone(), own));
