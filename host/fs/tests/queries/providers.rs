@@ -323,7 +323,7 @@ fn what_the_index_learnt_outlasts_the_content() {
 #[test]
 fn a_marker_file_is_not_read() {
     let files = Files::new(&[(".git", "gitdir: x"), ("d/CACHEDIR.TAG", ""), ("a", "kiwi")]);
-    assert_eq!(files_with(&files.open(false).1, "kiwi"), json!(["kb/a"]));
+    assert_eq!(files_with(&files.open(false).1, "kiwi"), json!(["m/a"]));
     let reads: Vec<_> = files.take_calls().into_iter().filter(|call| call.starts_with("read")).collect();
     assert_eq!(reads, ["read a"]);
 }
@@ -344,7 +344,7 @@ fn a_symlink_that_cannot_be_read_is_an_error() {
 
     let workspace = mounting(&ProviderStore::new(FailingLink)).open().unwrap();
     for request in
-        [json!({ "op": "read", "path": "kb/link" }), json!({ "op": "glob", "pattern": "kb/link/*" })]
+        [json!({ "op": "read", "path": "m/link" }), json!({ "op": "glob", "pattern": "m/link/*" })]
     {
         let answer = ask(&workspace, &request);
         assert!(answer["message"].as_str().is_some_and(|text| text.contains("cannot be read")), "{answer}");
