@@ -73,7 +73,7 @@ fn can_hold(kind: StoreKind, case: &Case) -> bool {
     let needs_a_disk = case.mentions(r#"{"fifo":true}"#) || case.has_surroundings();
     // Git's own files bear on ignore rules only on the host.
     let needs_a_repository = case.mentions(r#"".git/"#) && case.mentions(".gitignore");
-    // Only the disk is asked whether `a,b` is one name. Elsewhere the rule covers `a` and `b` too.
+    // A provider is not asked whether `a,b` is one name, so there the rule covers `a` and `b` too.
     let needs_a_lookup = case.flags().any(|rule| rule.contains([',', ' ']) && case.has_file(rule));
     !needs_a_root && (kind == StoreKind::Directory || !(needs_a_disk || needs_a_repository || needs_a_lookup))
 }

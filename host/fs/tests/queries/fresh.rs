@@ -162,3 +162,12 @@ fn a_nested_repositorys_exclude_file_is_live() {
         json!(["x/sub/a"])
     );
 }
+
+#[test]
+fn a_file_that_appears_under_a_rules_spelling_does_not_narrow_it() {
+    let tree = Tree::new(&[("one/k", "kiwi"), ("open", "kiwi")]);
+    let workspace = tree.builder("").hide(["one,two"]).open().unwrap();
+    tree.write("one,two", "kiwi");
+    tree.write("transom.toml", "hide = ['other']");
+    assert_eq!(files_with(&workspace, "kiwi"), json!(["open"]));
+}

@@ -343,8 +343,7 @@ fn a_symlink_that_cannot_be_read_is_an_error() {
     }
 
     let workspace = mounting(&ProviderStore::new(FailingLink)).open().unwrap();
-    for request in
-        [json!({ "op": "read", "path": "m/link" }), json!({ "op": "glob", "pattern": "m/link/*" })]
+    for request in [json!({ "op": "read", "path": "m/link" }), json!({ "op": "glob", "pattern": "m/link/*" })]
     {
         let answer = ask(&workspace, &request);
         assert!(answer["message"].as_str().is_some_and(|text| text.contains("cannot be read")), "{answer}");

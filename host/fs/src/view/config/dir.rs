@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::files::{CACHE_TAG, ConfigFiles, DOT_IGNORE, GIT, GIT_IGNORE};
 use super::git::GitDir;
 use super::text::{digest, refuse_garbled, why_unread};
-use super::{HostPaths, HostRuleBase, Warnings};
+use super::{HostPaths, Warnings, WorkspaceRuleBase};
 use crate::Kind;
 use crate::fault::Fault;
 use crate::limits::CONFIG_BYTES;
@@ -126,10 +126,12 @@ impl DirConfig {
         let text = files.read(FILE_NAME, room).map_err(|fault| Unusable::unread(&origin, fault))?;
         let text = refuse_garbled(&origin, text, &['\0', '\u{fffd}'])?;
         let paths = HostPaths::of(files.host_dir());
-        let mut base = HostRuleBase::new(&paths, "", warnings);
+        let in_store = &mut |path: &str| files.known_kind(path);
+        let mut base = WorkspaceRuleBase::new(&paths, "", warnings, in_store);
         let budget = &mut Expansion::in_step_with(text.len());
         let (rules, ignore) = WorkspaceFile::parse(&origin, &text)?.compile(&origin, &mut base, budget)?;
-        files.probes.append(base.probes);
+        let probes = base.probes;
+        files.probes.append(probes);
         self.weight.policy = rules.weight() + ignore.patterns.weight();
         if self.weight.policy > room {
             return Err(Unusable::unread(&origin, Fault::TooLarge(CONFIG_BYTES)));

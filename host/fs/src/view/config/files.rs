@@ -162,6 +162,12 @@ impl<'a> ConfigFiles<'a> {
         Ok(kind)
     }
 
+    /// What is at a path below the directory, as far as its store can say at once.
+    pub(super) fn known_kind(&mut self, below: &str) -> Option<Kind> {
+        let Location::InStore(location) = &mut self.location else { return None };
+        location.reader.known_kind(&path::join(location.dir.path, below))
+    }
+
     /// Reads a regular file of at most `room` bytes.
     pub(super) fn read(&mut self, name: &str, room: usize) -> Result<String, Fault> {
         let file = match &mut self.location {

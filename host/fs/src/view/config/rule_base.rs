@@ -1,4 +1,4 @@
-//! The host's directories, as rules are checked against them.
+//! A workspace's directories, as rules are checked against them.
 
 use std::path::PathBuf;
 
@@ -10,20 +10,29 @@ use crate::view::policy::{Presence, RuleBase};
 use crate::view::store::{Aspect, Probes, host};
 use crate::{Kind, path};
 
+/// What is at a path that does not lie on the host, as far as its store can say at once.
+type KindInStore<'a> = &'a mut dyn FnMut(&str) -> Option<Kind>;
+
 /// The directory of a workspace that some rules are relative to.
-pub(in crate::view) struct HostRuleBase<'a> {
+pub(in crate::view) struct WorkspaceRuleBase<'a> {
     paths: &'a HostPaths,
     dir: &'a str,
     warnings: &'a Warnings,
+    in_store: KindInStore<'a>,
     /// By directory: each stored name, under its folded form. A long list of rules lists each directory once.
     listings: HashMap<PathBuf, HashMap<String, String>>,
     /// All that the rules' meaning was found to rest on.
     pub(crate) probes: Probes,
 }
 
-impl<'a> HostRuleBase<'a> {
-    pub(crate) fn new(paths: &'a HostPaths, dir: &'a str, warnings: &'a Warnings) -> Self {
-        Self { paths, dir, warnings, listings: HashMap::default(), probes: Probes::default() }
+impl<'a> WorkspaceRuleBase<'a> {
+    pub(crate) fn new(
+        paths: &'a HostPaths,
+        dir: &'a str,
+        warnings: &'a Warnings,
+        in_store: KindInStore<'a>,
+    ) -> Self {
+        Self { paths, dir, warnings, in_store, listings: HashMap::default(), probes: Probes::default() }
     }
 
     fn host_path(&self, path: &str) -> Option<PathBuf> {
@@ -41,13 +50,16 @@ impl<'a> HostRuleBase<'a> {
     }
 }
 
-impl RuleBase for HostRuleBase<'_> {
+impl RuleBase for WorkspaceRuleBase<'_> {
     fn strip_host_path(&self, rule: &str) -> Option<String> {
         self.own_spelling(rule).filter(|_| !self.paths.holds_everything())
     }
 
     fn kind_at(&mut self, path: &str) -> Option<Kind> {
-        self.probes.record(self.host_path(path)?, Aspect::Itself).map(|stamp| stamp.kind)
+        match self.host_path(path) {
+            Some(on_host) => self.probes.record(on_host, Aspect::Itself).map(|stamp| stamp.kind),
+            None => (self.in_store)(&path::join(self.dir, path)),
+        }
     }
 
     fn find(&mut self, path: &str) -> Presence {

@@ -34,18 +34,18 @@ pub(in crate::view) fn starts_as_private_key(head: &[u8]) -> bool {
     may_be_key && is_key(encoding_rs::UTF_8.decode(head).0.trim_start())
 }
 
-/// People and age put `#` lines before a key.
+/// People and age put `#` lines just before a key. With an empty line between, it is a document's heading.
 #[inline]
 fn after_comments(text: &[u8]) -> &[u8] {
     let mut rest = text.trim_ascii_start();
     while rest.starts_with(b"#") {
-        rest = memchr::memchr2(b'\n', b'\r', rest).map_or(&[], |end| rest[end..].trim_ascii_start());
+        rest = memchr::memchr(b'\n', rest).map_or(&[], |end| &rest[end + 1..]);
     }
     rest
 }
 
 fn is_key(text: &str) -> bool {
-    let text = text[text.len() - after_comments(text.as_bytes()).len()..].trim_start();
+    let text = &text[text.len() - after_comments(text.as_bytes()).len()..];
     if text.starts_with('{') {
         return ["service_account", "authorized_user", "PRIVATE KEY"].iter().any(|mark| text.contains(mark))
             && is_service_account(text);

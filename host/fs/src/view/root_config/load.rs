@@ -8,10 +8,12 @@ use std::sync::Arc;
 
 use super::above::{Inherited, read_above};
 use super::settings::{HostDirPlan, MountPlan, MountSource, cannot_open, describe};
-use super::{ConfigMemory, OpenMount, OperatorState, RootConfig, ServedCheckout, Settings, workspace_paths};
+use super::{
+    ConfigMemory, OpenMount, OperatorState, RootConfig, ServedCheckout, Settings, known_kind, workspace_paths,
+};
 use crate::fault::Fault;
 use crate::pattern::Expansion;
-use crate::view::config::{HostDir, HostPaths, HostRuleBase, digest, read_operator_file};
+use crate::view::config::{HostDir, HostPaths, WorkspaceRuleBase, digest, read_operator_file};
 use crate::view::policy::{
     Allowances, AsInCheckout, CheckoutPath, Defaults, IgnoreList, IgnoreStack, OperatorFile, OwnFiles, Rank,
     Relative, RuleList, Rules, UnlessAllowed, listed_patterns,
@@ -157,7 +159,8 @@ impl Loading<'_> {
         state: &mut OperatorState,
     ) -> Result<OperatorPolicy, String> {
         let (settings, warnings) = (self.settings, &self.memory.warnings);
-        let mut base = HostRuleBase::new(host_paths, "", warnings);
+        let in_store = &mut |path: &str| known_kind(mounts, path);
+        let mut base = WorkspaceRuleBase::new(host_paths, "", warnings, in_store);
         let (hide, deny) = ((settings.names.hide, &*settings.hide), (settings.names.deny, &*settings.deny));
         let given = Rules::parse(hide, deny, &mut base, &mut Expansion::default())?;
         let mut allowed = vec![RuleList::allowing(settings.names.allow, &settings.allow, &mut base)?];

@@ -19,13 +19,13 @@ pub(super) use settings::Settings;
 pub use settings::{Mount, SettingNames};
 use settings::{MountPlan, MountSource};
 
-use super::config::{AbsentNames, HostPaths, HostRuleBase, Warnings};
+use super::config::{AbsentNames, HostPaths, Warnings, WorkspaceRuleBase};
 use super::policy::{Allowances, CheckoutPath, Rules};
 use super::scope::DirPermit;
 use super::store::{DiskStore, Probes, Store, host};
 use crate::fault::Fault;
 use crate::pattern::Expansion;
-use crate::{Error, OpenError, path};
+use crate::{Cancel, Error, Kind, OpenError, path};
 
 /// One mount, ready to be read. The root is the first, and its name is empty.
 #[derive(Clone)]
@@ -197,7 +197,8 @@ impl RootConfigLoader {
     /// Rules for a view whose root is `dir`, checked as the workspace's own are.
     pub(super) fn rules(&self, dir: &str, hide: &[String], deny: &[String]) -> Result<Rules, OpenError> {
         let config = self.latest();
-        let base = &mut HostRuleBase::new(&config.host_paths, dir, &self.memory.warnings);
+        let in_store = &mut |path: &str| known_kind(&config.mounts, path);
+        let base = &mut WorkspaceRuleBase::new(&config.host_paths, dir, &self.memory.warnings, in_store);
         let (hide, deny) = (("a view's hide rules", hide), ("a view's deny rules", deny));
         Rules::parse(hide, deny, base, &mut Expansion::default()).map_err(OpenError::Policy)
     }
@@ -211,6 +212,14 @@ impl RootConfigLoader {
     /// The `[limits]` of the operator's configuration.
     pub(super) fn limits(&self) -> toml::Table {
         self.state.lock().operator.limits.clone()
+    }
+}
+
+/// What is at a path in a named mount, as far as its store can say at once.
+fn known_kind(mounts: &[OpenMount], path: &str) -> Option<Kind> {
+    match mounts[1..].iter().find_map(|mount| Some((mount, path::strip_dir(path, &mount.name)?)))? {
+        (_, "") => Some(Kind::Dir),
+        (mount, below) => mount.store.clone().reader(&Cancel::new()).known_kind(below),
     }
 }
 

@@ -119,6 +119,13 @@ pub(super) trait StoreReader: Send {
         self.stat(dir, name).map(|stamp| stamp.kind)
     }
 
+    /// What is at a path from the top, for checking a rule. A store that would have to ask may not know.
+    fn known_kind(&mut self, path: &str) -> Option<Kind> {
+        let (dir, name) = crate::path::split(path);
+        let identity = self.open_dir(dir, None).ok()?.identity;
+        self.kind(StoreDir { path: dir, identity }, name).ok()
+    }
+
     /// The default suits a store that keeps case.
     fn lookup(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Lookup, Fault> {
         Ok(Lookup::keeping_case(name, found(self.kind(dir, name))?))

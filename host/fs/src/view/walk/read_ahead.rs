@@ -53,6 +53,19 @@ impl Scheduled {
     }
 }
 
+impl Drop for Scheduled {
+    /// Helpers can get a thousand directories deep, which is too many to drop by recursion.
+    fn drop(&mut self) {
+        while let Some((_, slot)) = self.0.pop_back() {
+            if let Some(Ok((_, Some(mut below)))) =
+                Arc::into_inner(slot).and_then(|slot| slot.result.into_inner())
+            {
+                self.0.append(&mut below.0);
+            }
+        }
+    }
+}
+
 /// The first in path order is the greatest.
 struct Nearest(Arc<Slot>);
 

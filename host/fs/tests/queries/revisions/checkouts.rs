@@ -104,3 +104,16 @@ fn objects_are_charged_to_the_workspaces_budget() {
     );
     assert!(budget.used() > before);
 }
+
+#[test]
+fn a_rule_through_a_committed_symlink_is_refused() {
+    let repo = with_secret();
+    repo.0.write("repo/sub/real/s", "kiwi");
+    symlink("real", repo.0.join("repo/sub/link")).unwrap();
+    repo.commit(&[("sub/transom.toml", "hide = ['link/s']")]);
+    repo.git_in("", "clone --quiet --bare repo bare");
+    let error = repo.builder("bare", "main").hide(["/v/sub/link/s"]).open().err().unwrap();
+    assert!(error.to_string().contains("`v/sub/link` is a symlink"), "{error}");
+    let answer = read(&repo.open("bare", "main"), "v/sub/real/s");
+    assert!(answer["message"].as_str().unwrap().contains("policy file is broken"), "{answer}");
+}

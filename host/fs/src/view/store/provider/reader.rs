@@ -112,6 +112,11 @@ impl StoreReader for ProviderReader {
         self.listing(dir)?.get(name).map(|entry| entry.kind).ok_or(Fault::Gone)
     }
 
+    fn known_kind(&mut self, path: &str) -> Option<Kind> {
+        let (dir, name) = path::split(path);
+        Some(self.store.state.lock().cache.dir(dir)?.listing.get(name)?.kind)
+    }
+
     fn open(&mut self, dir: StoreDir<'_>, name: &str, known: Option<&Stamp>) -> Result<StoredFile, Fault> {
         // The index opens only configuration without a stamp, and must read that again at each sweep.
         if matches!(self.user, User::Index) && known.is_none() {
