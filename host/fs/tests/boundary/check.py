@@ -56,8 +56,16 @@ def compile_faults():
     """Each attempt that the compiler let through, and each error that was not expected."""
     lines = enumerate(ATTEMPTS.read_text().splitlines(), 1)
     expected = {(number, line[-5:]) for number, line in lines if re.search(r"// E\d{4}$", line)}
-    cargo = [os.environ.get("CARGO", "cargo"), "rustc", "--locked", "--profile=check", "--message-format=json"]
-    output = subprocess.run([*cargo, "--", "--cfg=boundary_attempts"], cwd=CRATE, stdout=subprocess.PIPE).stdout
+    cargo = [
+        os.environ.get("CARGO", "cargo"),
+        "rustc",
+        "--locked",
+        "--profile=check",
+        "--message-format=json",
+    ]
+    output = subprocess.run(
+        [*cargo, "--", "--cfg=boundary_attempts"], cwd=CRATE, stdout=subprocess.PIPE
+    ).stdout
     messages = [report["message"] for report in map(json.loads, output.splitlines()) if "message" in report]
     errors = [message for message in messages if message["level"] == "error" and message["spans"]]
     found = {(place(error), (error["code"] or {}).get("code")) for error in errors}
