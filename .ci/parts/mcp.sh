@@ -22,6 +22,6 @@ fi
 # Node looks for packages beside the script that imports them.
 cp "$clients"/*.mjs "$tools"
 export TRANSOM=${TRANSOM:-$target/debug/transom-under-test} TRANSOM_CACHE_DIR=$target/transom-cache
-[ -x "$TRANSOM" ] || cargo build --locked -p transom-tests --bin transom-under-test
+[ -x "$TRANSOM" ] || cargo build --locked --workspace --bin transom-under-test
 node --test --test-reporter spec "$tools"/{client,conformance}.test.mjs
 "$tools/venv/bin/python" "$clients/test_client.py"
