@@ -184,11 +184,13 @@ impl PatternSet {
     }
 
     /// The cursor for the subdirectory `name`.
+    #[inline]
     pub(crate) fn enter(&self, cursor: &Cursor, name: &str) -> Cursor {
+        if cursor.0.is_empty() { Cursor::default() } else { self.step(cursor, name) }
+    }
+
+    fn step(&self, cursor: &Cursor, name: &str) -> Cursor {
         let mut next = Cursor::default();
-        if cursor.0.is_empty() {
-            return next;
-        }
         self.folding.with(name, |name| {
             for &id in &cursor.0 {
                 next.0.extend(self.nodes[id as usize].loops.then_some(id));
@@ -213,8 +215,17 @@ impl PatternSet {
     }
 
     /// Whether anything in or under the cursor's directory can match.
+    #[inline]
     pub(crate) fn is_live(&self, cursor: &Cursor) -> bool {
         !cursor.0.is_empty() || self.nodes[FLOATING as usize].edges.is_some()
+    }
+
+    /// The same for the subdirectory `name`, whose cursor is made only if that depends on it.
+    #[inline]
+    pub(crate) fn is_live_in(&self, cursor: &Cursor, name: &str) -> bool {
+        self.nodes[FLOATING as usize].edges.is_some()
+            || cursor.0.iter().any(|&id| self.nodes[id as usize].loops)
+            || self.is_live(&self.enter(cursor, name))
     }
 
     /// The last rule that matches the entry `name` of the cursor's directory.

@@ -13,8 +13,10 @@ use super::policy::{AsInCheckout, Relative};
 use super::policy_tracker::PolicyFileTracker;
 use super::resolve::Resolve;
 use super::root_config::RootConfigLoader;
+use super::root_config::root_error;
 use super::session::{Session, SessionState};
 use super::verdict_cache::{CachedHook, ViewHook};
+use crate::fault::Fault;
 use crate::{
     Cancel, Error, Event, Finding, FsAccess, MemoryBudget, OpenError, Page, QueryMemory, Request, Rules,
     SkipReason, limits, path,
@@ -176,11 +178,11 @@ impl View {
     /// A watch that tells when the policy behind this view's answers has changed.
     pub fn watch_policy(&self) -> Result<PolicyWatch, Error> {
         let view = Self { tracker: Some(Arc::default()), cancel: Cancel::new(), ..self.clone() };
-        Ok(PolicyWatch {
-            refreshes: view.refreshes(),
-            digest: view.workspace.loader.current()?.policy_digest,
-            view,
-        })
+        let (refreshes, config) = (view.refreshes(), view.workspace.loader.current()?);
+        match &config.mounts[0].refusal {
+            Some(broken @ Fault::BrokenPolicy(_)) => Err(root_error(broken.clone())),
+            _ => Ok(PolicyWatch { refreshes, digest: config.policy_digest, view }),
+        }
     }
 
     /// A count that moves whenever a hook of this view is [refreshed](Self::refresh).

@@ -15,7 +15,7 @@ use super::scope::{DirEntry, DirPermit, JudgedDir, Scope, WalkObstacle};
 use super::session::{RootOffset, Session};
 use super::tree::{Kept, Node, Origin};
 use crate::cancel::PacedCancel;
-use crate::fault::{Fault, unless_fatal};
+use crate::fault::Fault;
 use crate::pattern::Folding;
 use crate::{Error, QueryCharge, Verdict, limits, path};
 
@@ -68,6 +68,7 @@ impl DirSource {
     }
 
     /// Fails unless the entry is a directory that every policy allows.
+    #[inline(always)]
     pub(super) fn of(child: &Child<'_>) -> Result<Self, Fault> {
         match &child.denial {
             Some(reason) => Err(Fault::Denied(reason.clone())),
@@ -94,7 +95,7 @@ impl Session {
 
 impl ViewReader {
     /// The entry at a position of `node`, unless some policy hides it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn child<'a>(&mut self, node: &'a Node, at: usize) -> Result<Option<Child<'a>>, Error> {
         let (entry, kept) = node.entries.at(at);
         let mut verdict = entry.verdict().clone();
@@ -140,7 +141,7 @@ impl ViewReader {
         Ok(names)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn enter(&mut self, child: &Child<'_>, how: Enter) -> Result<Entered, Error> {
         match DirSource::of(child) {
             Ok(source) => self.enter_from(source, how),
@@ -148,9 +149,11 @@ impl ViewReader {
         }
     }
 
+    #[inline(always)]
     pub(super) fn enter_from(&mut self, source: DirSource, how: Enter) -> Result<Entered, Error> {
-        let node = match unless_fatal(self.read_dir(source, how.list))? {
+        let node = match self.read_dir(source, how.list) {
             Ok(node) => node,
+            Err(Fault::Fatal(error)) => return Err(*error),
             Err(fault) => return Ok(Entered::Closed(fault)),
         };
         Ok(match node.scope().obstacle_to_walks().filter(|_| how.ignore_rules) {
@@ -160,15 +163,24 @@ impl ViewReader {
         })
     }
 
+    #[inline(always)]
     fn read_dir(&mut self, source: DirSource, list: bool) -> Result<Arc<Node>, Fault> {
-        let tracker = self.session.0.tracker.clone();
-        let (permit, earlier) = match source {
+        match source {
             DirSource::Index(node) => {
-                tracker.inspect(|tracker| tracker.record_scope(node.scope()));
-                return Ok(node);
+                self.session.0.tracker.as_ref().inspect(|tracker| tracker.record_scope(node.scope()));
+                Ok(node)
             }
-            DirSource::Store(permit, earlier) => (permit, earlier),
-        };
+            DirSource::Store(permit, earlier) => self.read_from_store(permit, earlier, list),
+        }
+    }
+
+    fn read_from_store(
+        &mut self,
+        permit: DirPermit,
+        earlier: Option<Arc<Node>>,
+        list: bool,
+    ) -> Result<Arc<Node>, Fault> {
+        let tracker = self.session.0.tracker.clone();
         self.session.cancel().check()?;
         let (mut charge, tracked) = (self.session.charge(), tracker.map(|tracker| (tracker, permit.clone())));
         let opened = self.store.enter(permit, list.then_some(&mut charging(&mut charge)), None);

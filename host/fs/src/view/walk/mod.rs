@@ -82,7 +82,8 @@ pub(crate) struct Walk {
     /// Of selecting one entry.
     cost: usize,
     paced: PacedCancel,
-    stack: Vec<Frame>,
+    #[expect(clippy::vec_box, reason = "frames move on and off the stack at each step")]
+    stack: Vec<Box<Frame>>,
     ready: VecDeque<Step>,
     /// Nothing before this path is wanted.
     resume_at: Option<String>,
@@ -123,15 +124,16 @@ impl Walk {
         self
     }
 
-    fn frame(&self, dir: Dir, cursors: Cursors, scheduled: Scheduled) -> Frame {
-        let next = match self.resume_at.as_deref().map(|at| (at, path::strip_dir(at, dir.path()))) {
-            Some((_, Some(below))) => {
-                dir.node.entries.first_from(below.split('/').next().unwrap_or_default())
-            }
-            Some((at, None)) if path::compare(dir.path(), at) == Ordering::Less => dir.node.len(),
-            _ => 0,
-        };
-        Frame { pruning: Pruning::of(&self.reader.session, &dir.node), dir, next, cursors, scheduled }
+    #[inline]
+    fn frame(&self, dir: Dir, cursors: Cursors, scheduled: Scheduled) -> Box<Frame> {
+        let next = self.resume_at.as_deref().map_or(0, |at| first_position(&dir, at));
+        Box::new(Frame {
+            pruning: Pruning::of(&self.reader.session, &dir.node),
+            dir,
+            next,
+            cursors,
+            scheduled,
+        })
     }
 
     /// Goes on until some steps are ready or the walk is over.
@@ -165,7 +167,7 @@ impl Walk {
 
     /// Makes the steps of the entry before `frame.next`, and returns the directory to go into, if any.
     #[inline]
-    fn visit(&mut self, frame: &mut Frame) -> Result<Option<Frame>, Error> {
+    fn visit(&mut self, frame: &mut Frame) -> Result<Option<Box<Frame>>, Error> {
         let (node, at) = (&*frame.dir.node, frame.next - 1);
         let interest = self.selection.interest(&frame.cursors, &node.entries.at(at).0);
         if interest.is_none() && !frame.pruning.wants_every_verdict() {
@@ -178,10 +180,10 @@ impl Walk {
         let is_wanted = interest.matches && self.selection.wants(child.kind());
         match child.omission(self.selection.ignore_rules) {
             Some(omission) => {
-                self.report(omission.skip_reason().filter(|_| is_wanted || interest.below.is_some()), &child)
+                self.report(omission.skip_reason().filter(|_| is_wanted || interest.descends), &child)
             }
             None if child.kind() == Kind::Dir => {
-                return self.visit_dir(&child, interest, frame.scheduled.take(at));
+                return self.visit_dir(&child, interest, &frame.cursors, frame.scheduled.take(at));
             }
             None if is_wanted => self.ready.push_back(Step::Found(self.found(&child))),
             None => {}
@@ -205,10 +207,11 @@ impl Walk {
     fn visit_dir(
         &mut self,
         child: &Child<'_>,
-        Interest { matches, below }: Interest,
+        Interest { matches, descends }: Interest,
+        cursors: &Cursors,
         job: Option<read_ahead::Job>,
-    ) -> Result<Option<Frame>, Error> {
-        let how = Enter { list: below.is_some(), ignore_rules: self.selection.ignore_rules };
+    ) -> Result<Option<Box<Frame>>, Error> {
+        let how = Enter { list: descends, ignore_rules: self.selection.ignore_rules };
         let (entered, scheduled) = match self.read_ahead.as_ref().zip(job) {
             Some((read_ahead, job)) => read_ahead.finish(&mut self.reader, &job)?,
             None => (self.reader.enter(child, how)?, None),
@@ -217,25 +220,30 @@ impl Walk {
         let dir = match entered {
             Entered::Open(dir) => Some(dir),
             Entered::Ignored => {
-                self.report((is_wanted || below.is_some()).then_some(SkipReason::Ignored), child);
+                self.report((is_wanted || descends).then_some(SkipReason::Ignored), child);
                 return Ok(None);
             }
             Entered::Closed(fault) => {
                 let Some(reason) = fault.skip_reason()? else { return Ok(None) };
-                self.report(below.is_some().then_some(reason), child);
+                self.report(descends.then_some(reason), child);
                 None
             }
         };
         self.matched_a_dir |= matches && !is_wanted;
-        self.ready.extend(is_wanted.then(|| Step::Found(Found::Path(child.path()))));
-        let Some((dir, cursors)) = dir.zip(below) else { return Ok(None) };
+        if is_wanted {
+            self.ready.push_back(Step::Found(Found::Path(child.path())));
+        }
+        let Some(dir) = dir.filter(|_| descends) else { return Ok(None) };
+        let cursors = self.selection.cursors_below(cursors, child.name());
         let schedule = |read_ahead: &ReadAhead| read_ahead.schedule(&mut self.reader, &dir.node, 0, &cursors);
         let scheduled = scheduled.or_else(|| self.read_ahead.as_ref().map(schedule)).unwrap_or_default();
         Ok(Some(self.frame(dir, cursors, scheduled)))
     }
 
     fn report(&mut self, reason: Option<SkipReason>, child: &Child<'_>) {
-        self.ready.extend(reason.map(|reason| Step::Skipped(reason, child.path())));
+        if let Some(reason) = reason {
+            self.ready.push_back(Step::Skipped(reason, child.path()));
+        }
     }
 
     /// Helpers start once the walk has proved long and has had to list a directory itself.
@@ -255,6 +263,15 @@ impl Walk {
                     read_ahead.schedule(&mut self.reader, &frame.dir.node, frame.next, &frame.cursors);
             }
         }
+    }
+}
+
+/// The first entry of `dir` that a walk which resumes at the path `at` must look at.
+fn first_position(dir: &Dir, at: &str) -> usize {
+    match path::strip_dir(at, dir.path()) {
+        Some(below) => dir.node.entries.first_from(below.split('/').next().unwrap_or_default()),
+        None if path::compare(dir.path(), at) == Ordering::Less => dir.node.len(),
+        None => 0,
     }
 }
 

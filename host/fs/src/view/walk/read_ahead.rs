@@ -55,6 +55,7 @@ impl Scheduled {
 
 impl Drop for Scheduled {
     /// Helpers can get a thousand directories deep, which is too many to drop by recursion.
+    #[inline]
     fn drop(&mut self) {
         while let Some((_, slot)) = self.0.pop_back() {
             if let Some(Ok((_, Some(mut below)))) =
@@ -120,14 +121,14 @@ impl Shared {
     fn schedule(&self, reader: &mut ViewReader, node: &Node, from: usize, cursors: &Cursors) -> Scheduled {
         let dirs = (from..node.len()).filter(|&at| node.entries.at(at).0.kind() == Kind::Dir);
         let jobs = dirs.filter_map(|at| {
-            let below = self.selection.interest(cursors, &node.entries.at(at).0)?.below?;
+            self.selection.interest(cursors, &node.entries.at(at).0).filter(|interest| interest.descends)?;
             let child = reader
                 .child(node, at)
                 .ok()?
                 .filter(|child| child.omission(self.selection.ignore_rules).is_none())?;
             let source =
                 DirSource::of(&child).ok().filter(|source| matches!(source, DirSource::Store(..)))?;
-            let work = Mutex::new(Some((source, below)));
+            let work = Mutex::new(Some((source, self.selection.cursors_below(cursors, child.name()))));
             Some((at, Arc::new(Slot { path: child.path(), work, result: Mutex::default() })))
         });
         let scheduled = Scheduled(jobs.collect());

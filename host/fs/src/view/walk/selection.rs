@@ -55,11 +55,12 @@ pub(super) struct Cursors {
 }
 
 /// What a selection makes of an entry that it does not drop.
+#[derive(Clone, Copy)]
 pub(super) struct Interest {
     /// Its name matches, whatever its kind.
     pub(super) matches: bool,
     /// It is a directory in which something could match.
-    pub(super) below: Option<Cursors>,
+    pub(super) descends: bool,
 }
 
 impl Selection {
@@ -86,7 +87,7 @@ impl Selection {
     }
 
     /// Whether an indexed subtree is sure to hold nothing that is wanted and nothing to report.
-    #[inline]
+    #[inline(always)]
     pub(super) fn can_skip(&self, summary: &Summary) -> bool {
         self.include.as_ref().is_some_and(|set| !set.required_pairs().may_be_in(summary.names))
             || self.types.as_ref().is_some_and(|types| !types.may_be_in(summary.names))
@@ -106,21 +107,19 @@ impl Selection {
         let matches =
             self.include.as_ref().is_none_or(|set| set.last_match(&at.include, name, is_dir).is_some())
                 && self.types.as_ref().is_none_or(|types| types.matches(name));
-        let include = match &self.include {
-            _ if !is_dir => None,
-            None => Some(Cursor::default()),
-            Some(set) => Some(set.enter(&at.include, name)).filter(|below| set.is_live(below)),
-        };
+        let descends = is_dir && self.include.as_ref().is_none_or(|set| set.is_live_in(&at.include, name));
         let is_excluded =
             || !self.exclude.is_empty() && self.exclude.last_match(&at.exclude, name, is_dir).is_some();
-        if (!matches && include.is_none()) || is_excluded() {
-            return None;
-        }
-        let below = include.map(|include| Cursors {
-            include,
+        ((matches || descends) && !is_excluded()).then_some(Interest { matches, descends })
+    }
+
+    /// Where the subdirectory `name` stands.
+    #[inline]
+    pub(super) fn cursors_below(&self, at: &Cursors, name: &str) -> Cursors {
+        Cursors {
+            include: self.include.as_ref().map(|set| set.enter(&at.include, name)).unwrap_or_default(),
             exclude: self.exclude.enter(&at.exclude, name),
             depth: at.depth + 1,
-        });
-        Some(Interest { matches, below })
+        }
     }
 }
