@@ -30,10 +30,26 @@ struct Node {
 #[derive(Debug, Default)]
 struct Edges {
     /// The last bytes of the names in `exact`, which spare most names a hash.
-    exact_ends: [u64; 4],
+    exact_ends: ByteSet,
     exact: HashMap<Box<[u8]>, Exact>,
     by_last_byte: BTreeMap<u8, Vec<(Wildcard, NodeId)>>,
+    /// The first bytes of the patterns in `prefixed`, which have no last byte.
+    prefix_starts: ByteSet,
+    prefixed: Vec<(Wildcard, NodeId)>,
     open_ended: Vec<(Wildcard, NodeId)>,
+}
+
+#[derive(Debug, Default)]
+struct ByteSet([u64; 4]);
+
+impl ByteSet {
+    fn insert(&mut self, byte: u8) {
+        self.0[usize::from(byte / 64)] |= 1 << (byte % 64);
+    }
+
+    fn contains(&self, byte: u8) -> bool {
+        self.0[usize::from(byte / 64)] & (1 << (byte % 64)) != 0
+    }
 }
 
 #[derive(Debug, Default)]
@@ -127,7 +143,7 @@ impl PatternSet {
             match (wildcard.literal(), wildcard.suffix.last()) {
                 (Some(_), None) => {}
                 (Some(name), Some(&last)) => {
-                    edges.exact_ends[usize::from(last / 64)] |= 1 << (last % 64);
+                    edges.exact_ends.insert(last);
                     let exact = edges.exact.entry(name.into()).or_default();
                     if readings.len() == 1 && *exact.shared.get_or_insert(fresh) != fresh {
                         return exact.shared.unwrap_or(fresh);
@@ -136,9 +152,13 @@ impl PatternSet {
                 }
                 (None, last) => {
                     self.cost += wildcard.cost();
-                    let list = match last {
-                        Some(&last) => edges.by_last_byte.entry(last).or_default(),
-                        None => &mut edges.open_ended,
+                    let list = match (last, wildcard.prefix.first()) {
+                        (Some(&last), _) => edges.by_last_byte.entry(last).or_default(),
+                        (None, Some(&first)) => {
+                            edges.prefix_starts.insert(first);
+                            &mut edges.prefixed
+                        }
+                        (None, None) => &mut edges.open_ended,
                     };
                     list.push((wildcard, fresh));
                 }
@@ -255,16 +275,17 @@ impl PatternSet {
     #[inline]
     fn follow(&self, id: NodeId, name: &[u8], mut reach: impl FnMut(NodeId)) {
         let (Some(edges), Some(&last)) = (&self.nodes[id as usize].edges, name.last()) else { return };
-        if edges.exact_ends[usize::from(last / 64)] & (1 << (last % 64)) != 0
+        if edges.exact_ends.contains(last)
             && let Some(exact) = edges.exact.get(name)
         {
             exact.all.iter().copied().for_each(&mut reach);
         }
         let by_last_byte = edges.by_last_byte.get(&last).map_or(&[][..], Vec::as_slice);
-        for (wildcard, child) in by_last_byte.iter().chain(&edges.open_ended) {
-            if wildcard.matches(name, self.folding) {
-                reach(*child);
-            }
+        let prefixed = if edges.prefix_starts.contains(name[0]) { &edges.prefixed[..] } else { &[] };
+        for list in [by_last_byte, prefixed, &edges.open_ended] {
+            list.iter()
+                .filter(|(wildcard, _)| wildcard.matches(name, self.folding))
+                .for_each(|(_, child)| reach(*child));
         }
     }
 }

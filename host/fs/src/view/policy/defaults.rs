@@ -116,7 +116,10 @@ pub(in crate::view) struct OwnFiles {
 
 impl FsAccess for OwnFiles {
     fn check(&self, path: &str, _: Kind) -> Result<Verdict, HookError> {
-        let is_policy_file = self.hides_policy_files && path::split(path).1.eq_ignore_ascii_case(FILE_NAME);
+        // Every entry comes through here, and the last letter spares most of them the split.
+        let is_policy_file = self.hides_policy_files
+            && path.ends_with(['l', 'L'])
+            && path::split(path).1.eq_ignore_ascii_case(FILE_NAME);
         Ok(if is_policy_file || self.paths.iter().any(|own| own == path) {
             Verdict::Hide
         } else {

@@ -143,7 +143,8 @@ const PATH_ENDINGS: &[&str] = &[
 ];
 
 struct Tables {
-    any_entry: PatternSet,
+    dirs: PatternSet,
+    /// It has the patterns for any entry too, so that a name is looked up once.
     files: PatternSet,
     /// By last name: each rule, with the directories above that name, nearest first.
     endings: HashMap<&'static str, Vec<(&'static str, Vec<&'static str>)>>,
@@ -155,7 +156,7 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| {
         let mut names = rule.trim_end_matches('/').rsplit('/');
         endings.entry(names.next().unwrap_or(rule)).or_default().push((rule, names.collect()));
     }
-    Tables { any_entry: compile(&[ANY_ENTRY]), files: compile(FILES), endings }
+    Tables { dirs: compile(&[ANY_ENTRY]), files: compile(&[FILES, &[ANY_ENTRY]].concat()), endings }
 });
 
 fn compile(lists: &[&str]) -> PatternSet {
@@ -194,9 +195,7 @@ pub(super) fn secret_rule<'a>(
             let fits_kind = |rule: &str| if rule.ends_with('/') { may_be_dir } else { may_be_file };
             rules.find(|(rule, dirs)| fits_kind(rule) && lies_in(dirs)).map(|(rule, _)| *rule)
         };
-        listed_in(&tables.any_entry, name)
-            .or_else(|| listed_in(&tables.files, name).filter(|_| may_be_file))
-            .or_else(by_ending)
+        listed_in(if may_be_file { &tables.files } else { &tables.dirs }, name).or_else(by_ending)
     };
     Folding::Caseless.with(name, |name| find_original(name, &rule_for).filter(|_| !is_template(name)))
 }
