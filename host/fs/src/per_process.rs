@@ -13,6 +13,7 @@ impl<T> PerProcess<T> {
         Self(Mutex::new((0, Weak::new())))
     }
 
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub(crate) fn get(&self) -> Option<Arc<T>> {
         let (process, value) = self.0.lock().clone();
         value.upgrade().filter(|_| process == std::process::id())

@@ -36,8 +36,9 @@ impl AssistantRules {
             true => format!("{shown_as} is empty, which keeps all under it from assistants"),
             false => format!("{shown_as} keeps it from assistants"),
         };
-        let (text, budget) =
-            (if excludes_all { "*" } else { text }, &mut Expansion::in_step_with(text.len()));
+        let budget = &mut Expansion::in_step_with(text.len());
+        // Git would take a file with old Mac line ends for one line.
+        let text = &if excludes_all { "*".into() } else { text.replace('\r', "\n") };
         let patterns =
             parse_gitignore_with(text, Folding::Caseless, |set, line| add_readings(set, line, budget));
         Self { patterns, origin, reason: reason.into() }

@@ -34,12 +34,13 @@ pub(in crate::view) fn starts_as_private_key(head: &[u8]) -> bool {
     may_be_key && is_key(encoding_rs::UTF_8.decode(head).0.trim_start())
 }
 
-/// People and age put `#` lines just before a key. With an empty line between, it is a document's heading.
+/// People and age put comment lines just before a key. With an empty line between, it is a document's heading.
 #[inline]
 fn after_comments(text: &[u8]) -> &[u8] {
     let mut rest = text.trim_ascii_start();
-    while rest.starts_with(b"#") {
-        rest = memchr::memchr(b'\n', rest).map_or(&[], |end| &rest[end + 1..]);
+    while rest.starts_with(b"#") || rest.starts_with(b"//") {
+        rest = memchr::memchr2(b'\n', b'\r', rest)
+            .map_or(&[], |end| rest[end..].strip_prefix(b"\r\n").unwrap_or(&rest[end + 1..]));
     }
     rest
 }

@@ -76,6 +76,7 @@ pub(in crate::view) struct ChangeFeed {
     pending: Mutex<(Changes, usize)>,
     has_news: AtomicBool,
     /// How many more directories the kernel may be asked to watch for this feed.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub(crate) watches_left: AtomicUsize,
     /// Set once a directory has gone unwatched for lack of watches.
     pub(crate) lacks_watches: AtomicBool,
