@@ -26,6 +26,7 @@ mod budget;
 mod cancel;
 mod error;
 mod escape;
+mod extractor;
 mod fault;
 mod hook;
 mod json;
@@ -47,6 +48,7 @@ pub use budget::{Charge, Evict, MemoryBudget, Purpose, QueryCharge, QueryMemory}
 pub use cancel::Cancel;
 pub use error::{Error, OpenError};
 pub use escape::escaped;
+pub use extractor::{ExtractError, Extraction, Extractor, Stopped};
 pub use hook::{FsAccess, HookError, Kind, Verdict};
 pub use json::from_json;
 pub use query::{Files, Metadata};

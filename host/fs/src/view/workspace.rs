@@ -13,7 +13,7 @@ use super::handle::WorkspaceState;
 use super::index::{Index, IndexCoverage, IndexMemory};
 use super::root_config::{Mount, RootConfigLoader, SettingNames, Settings};
 use super::verdict_cache::CachedHook;
-use crate::{FsAccess, MemoryBudget, OpenError, View};
+use crate::{Extractor, FsAccess, MemoryBudget, OpenError, View};
 
 /// A directory tree and the policy that decides what is ever opened, indexed or watched in it.
 ///
@@ -222,6 +222,17 @@ impl WorkspaceBuilder {
         let hook = Arc::new(CachedHook::new(Box::new(hook)));
         self.settings.hooks.push(hook.clone());
         self.hooks.push(hook);
+        self
+    }
+
+    /// Makes `read` and `grep` see the text that `extractor` gives for the files that match. The globs are
+    /// relative to the root, in any case. Where those of several extractors match, the last one added wins.
+    pub fn extractor(
+        mut self,
+        globs: impl IntoIterator<Item = impl Into<String>>,
+        extractor: impl Extractor,
+    ) -> Self {
+        self.settings.extractors.push((globs.into_iter().map(Into::into).collect(), Arc::new(extractor)));
         self
     }
 
