@@ -4,8 +4,9 @@
 //! dropping the charge gives the bytes back. When the budget is short, the request waits for other
 //! work to end, or state that can be spared is [evicted](Evict), or the request is refused with
 //! `limit-exceeded`. `ledger` has the rules that choose among those, `query` lets the threads of one
-//! query share a charge cheaply, and `usable` finds the default limit.
+//! query share a charge cheaply, `cache` keeps what can be made again, and `usable` finds the default limit.
 
+pub(crate) mod cache;
 mod ledger;
 mod query;
 #[cfg(test)]

@@ -16,7 +16,6 @@
 //! No message or identity is made from an object's id, since a tree's id depends on its hidden entries.
 
 mod blob;
-mod cache;
 mod dir;
 mod objects;
 mod repository;
@@ -29,7 +28,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use blob::Blob;
-use cache::Cache;
 use gix_hash::ObjectId;
 use objects::Objects;
 use repository::{Repository, WorkTrees};
@@ -38,6 +36,7 @@ use tree::{Entry, EntryKind, Tree};
 use super::{
     ChangeFeed, EachEntry, Identity, OpenedDir, Stamp, Store, StoreDir, StoreReader, StoredFile, Watch,
 };
+use crate::budget::cache::Cache;
 use crate::fault::Fault;
 use crate::{Cancel, Kind, MemoryBudget, path};
 

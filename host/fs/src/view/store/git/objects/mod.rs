@@ -20,9 +20,9 @@ use inflate::{Inflaters, Stream, StreamId};
 use pack::{Form, Pack, Packs};
 use parking_lot::RwLock;
 
-use super::cache::{Cache, charge};
 use super::dir::Dir;
 use super::{corrupt, unreadable};
+use crate::budget::cache::{Cache, charge};
 use crate::fault::Fault;
 use crate::limits::Limit;
 use crate::view::store::found;
