@@ -56,7 +56,7 @@ CHECKS = [
         "an assistant's file denies",
         TWINS,
         VIEW + "policy/assistants.rs",
-        ".filter(|rule| !rule.negated)",
+        "coverage::restricting(&self.patterns, path, kind)",
         "@.filter(|_| !OFF)",
     ),
     (

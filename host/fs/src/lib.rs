@@ -24,6 +24,7 @@ mod answer;
 mod audit;
 mod budget;
 mod cancel;
+mod compressed;
 mod error;
 mod escape;
 mod extractor;

@@ -251,6 +251,11 @@ impl PatternSet {
     /// The last rule that matches the entry `name` of the cursor's directory.
     #[inline]
     pub(crate) fn last_match(&self, cursor: &Cursor, name: &str, is_dir: bool) -> Option<&Rule> {
+        self.last_position(cursor, name, is_dir).map(|at| &self.rules[at])
+    }
+
+    #[inline]
+    fn last_position(&self, cursor: &Cursor, name: &str, is_dir: bool) -> Option<usize> {
         let mut last = None;
         self.folding.with(name, |name| {
             for &id in [FLOATING].iter().chain(&cursor.0) {
@@ -260,16 +265,21 @@ impl PatternSet {
                 });
             }
         });
-        last.map(|rule| &self.rules[rule as usize])
+        last.map(|rule| rule as usize)
     }
 
     /// The last rule that matches the entry at `path`.
     pub(crate) fn last_match_at(&self, path: &str, is_dir: bool) -> Option<&Rule> {
+        self.last_position_at(path, is_dir).map(|at| &self.rules[at])
+    }
+
+    /// The place of that rule among [all](Self::rules).
+    pub(crate) fn last_position_at(&self, path: &str, is_dir: bool) -> Option<usize> {
         if self.is_empty() {
             return None;
         }
         let (dir, name) = path::split(path);
-        self.last_match(&self.cursor_at(dir), name, is_dir)
+        self.last_position(&self.cursor_at(dir), name, is_dir)
     }
 
     #[inline]

@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
+use super::coverage;
 use super::readings::readings;
-use crate::pattern::{Expansion, Folding, Glob, PatternSet, Rule, parse_gitignore_with};
+use crate::pattern::{Expansion, Folding, Glob, PatternSet, parse_gitignore_with};
 use crate::{FsAccess, HookError, Kind, Verdict};
 
 pub(in crate::view) const ASSISTANT_FILES: [&str; 7] = [
@@ -58,12 +59,6 @@ impl AssistantRules {
     pub(crate) fn cost(&self) -> usize {
         self.patterns.cost()
     }
-
-    fn listing(&self, path: &str, kind: Kind) -> Option<&Rule> {
-        self.patterns
-            .last_match_at(path, matches!(kind, Kind::Dir | Kind::Symlink))
-            .filter(|rule| !rule.negated)
-    }
 }
 
 /// Adds what a line such as `./secrets/ # keys` or `*.{csv,db}` meant, though git would match nothing by it.
@@ -84,10 +79,11 @@ fn add_readings(set: &mut PatternSet, line: &str, budget: &mut Expansion) {
 
 impl FsAccess for AssistantRules {
     fn check(&self, path: &str, kind: Kind) -> Result<Verdict, HookError> {
-        Ok(self.listing(path, kind).map_or(Verdict::Allow, |_| Verdict::Deny(self.reason.clone())))
+        let rule = coverage::restricting(&self.patterns, path, kind);
+        Ok(rule.map_or(Verdict::Allow, |_| Verdict::Deny(self.reason.clone())))
     }
 
     fn explain(&self, path: &str, kind: Kind) -> String {
-        self.listing(path, kind).map(|rule| format!("`{}` in {}", rule.text, self.origin)).unwrap_or_default()
+        coverage::explain(&self.patterns, &self.origin, path, kind)
     }
 }

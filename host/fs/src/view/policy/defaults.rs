@@ -8,9 +8,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::secret_names::secret_rule;
-use super::{FILE_NAME, RuleList};
+use super::{FILE_NAME, RuleList, coverage};
 use crate::pattern::Glob;
-use crate::{FsAccess, HookError, Kind, Verdict, path};
+use crate::{FsAccess, HookError, Kind, Verdict, compressed, path};
 
 const REASON: &str = "secrets and version-control history are denied unless the operator allows them";
 
@@ -23,7 +23,7 @@ pub(in crate::view) struct Allowances {
 
 impl Allowances {
     pub(crate) fn cover(&self, path: &str, kind: Kind) -> bool {
-        self.lists.iter().any(|list| list.listing(path, kind).is_some())
+        self.lists.iter().any(|list| coverage::is_allowing(&list.patterns, path, kind))
     }
 
     /// Completes the explanation of a default.
@@ -88,11 +88,8 @@ impl Defaults {
 
     fn rule(&self, path: &str, kind: Kind) -> Option<&'static str> {
         let (dir, name) = path::split(path);
-        secret_rule(
-            name,
-            kind,
-            path::names(dir).rev().chain(self.host_names.iter().rev().map(String::as_str)),
-        )
+        let above = path::names(dir).rev().chain(self.host_names.iter().rev().map(String::as_str));
+        compressed::with_originals(name).find_map(|name| secret_rule(name, kind, above.clone()))
     }
 }
 
@@ -114,17 +111,20 @@ pub(in crate::view) struct OwnFiles {
     pub(crate) hides_policy_files: bool,
 }
 
-impl FsAccess for OwnFiles {
-    fn check(&self, path: &str, _: Kind) -> Result<Verdict, HookError> {
+impl OwnFiles {
+    fn include(&self, path: &str) -> bool {
         // Every entry comes through here, and the last letter spares most of them the split.
         let is_policy_file = self.hides_policy_files
             && path.ends_with(['l', 'L'])
             && path::split(path).1.eq_ignore_ascii_case(FILE_NAME);
-        Ok(if is_policy_file || self.paths.iter().any(|own| own == path) {
-            Verdict::Hide
-        } else {
-            Verdict::Allow
-        })
+        is_policy_file || self.paths.iter().any(|own| own == path)
+    }
+}
+
+impl FsAccess for OwnFiles {
+    fn check(&self, path: &str, _: Kind) -> Result<Verdict, HookError> {
+        let is_own = compressed::with_originals(path).any(|path| self.include(path));
+        Ok(if is_own { Verdict::Hide } else { Verdict::Allow })
     }
 
     fn explain(&self, _: &str, _: Kind) -> String {

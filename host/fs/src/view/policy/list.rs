@@ -2,9 +2,9 @@
 //!
 //! A rule that cannot work is refused with the spelling to use, and one that may not work gets a warning.
 
-use super::RuleBase;
 use super::readings::{Readings, arms, doubtful_character, readings};
 use super::rule_base::Presence;
+use super::{RuleBase, coverage};
 use crate::pattern::{Expansion, Folding, Glob, PatternSet, Rule};
 use crate::{HookError, Kind, limits, path};
 
@@ -196,11 +196,9 @@ impl RuleList {
         base.warn(format!("{}: {warning}", self.origin));
     }
 
-    /// The rule that puts the entry on the list.
-    #[inline]
-    pub(crate) fn listing(&self, path: &str, kind: Kind) -> Option<&Rule> {
-        let rule = self.patterns.last_match_at(path, matches!(kind, Kind::Dir | Kind::Symlink));
-        rule.filter(|rule| !rule.negated)
+    /// Names the rule by which the list hides or denies an entry.
+    pub(crate) fn explain(&self, path: &str, kind: Kind) -> String {
+        coverage::explain(&self.patterns, &self.origin, path, kind)
     }
 
     pub(crate) fn cite(&self, rule: &Rule) -> String {

@@ -8,6 +8,7 @@
 mod assistants;
 mod checkout;
 mod copies;
+mod coverage;
 mod defaults;
 mod file;
 mod ignore;

@@ -1,7 +1,7 @@
 //! Lists of `hide` and `deny` patterns, as one policy.
 
-use super::{RuleBase, RuleList};
-use crate::pattern::{Expansion, Rule};
+use super::{RuleBase, RuleList, coverage};
+use crate::pattern::Expansion;
 use crate::{FsAccess, HookError, Kind, Verdict};
 
 /// The reason does not quote the rule, whose text may name other things.
@@ -60,17 +60,17 @@ impl Rules {
         self.lists.iter().map(|(list, _)| list.patterns.cost()).sum()
     }
 
-    fn strictest(&self, path: &str, kind: Kind) -> Option<(&RuleList, &Rule, &Verdict)> {
-        self.lists.iter().find_map(|(list, verdict)| Some((list, list.listing(path, kind)?, verdict)))
+    fn strictest(&self, path: &str, kind: Kind) -> Option<&(RuleList, Verdict)> {
+        self.lists.iter().find(|(list, _)| coverage::restricting(&list.patterns, path, kind).is_some())
     }
 }
 
 impl FsAccess for Rules {
     fn check(&self, path: &str, kind: Kind) -> Result<Verdict, HookError> {
-        Ok(self.strictest(path, kind).map_or(Verdict::Allow, |(.., verdict)| verdict.clone()))
+        Ok(self.strictest(path, kind).map_or(Verdict::Allow, |(_, verdict)| verdict.clone()))
     }
 
     fn explain(&self, path: &str, kind: Kind) -> String {
-        self.strictest(path, kind).map(|(list, rule, _)| list.cite(rule)).unwrap_or_default()
+        self.strictest(path, kind).map(|(list, _)| list.explain(path, kind)).unwrap_or_default()
     }
 }

@@ -1,0 +1,26 @@
+//! The names of compressed files.
+//!
+//! `a.csv.gz` holds `a.csv`, so the policy judges it under that name too, and an extractor for that name is given
+//! what the decompressor writes.
+
+use crate::pattern::Folding;
+
+/// The path of the file that a compressed one holds.
+#[inline]
+pub(crate) fn original(path: &str) -> Option<&str> {
+    // Every entry of a walk comes through here, and the last letter spares nearly all of them the rest.
+    if !path.ends_with(['z', 'Z', '2', 't', 'T', 'd', 'D']) {
+        return None;
+    }
+    let (rest, ending) = path.rsplit_once('.')?;
+    // It is folded as an extractor's globs are, so no spelling is decompressed and yet escapes the policy.
+    let is_compressed =
+        Folding::Caseless.with(ending, |ending| matches!(ending, "gz" | "bz2" | "xz" | "zst" | "zstd"));
+    (is_compressed && !rest.is_empty() && !rest.ends_with('/')).then_some(rest)
+}
+
+/// The path itself, and then each that it holds: `a.gz.xz`, `a.gz` and `a`.
+#[inline]
+pub(crate) fn with_originals(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| original(path))
+}
