@@ -20,6 +20,9 @@ const ENGINE: RustGuest = RustGuest {
     name: "javascript",
     artifact: "transom_javascript.wasm",
     target: "wasm32-wasip1",
+    feature: None,
+    has_c: true,
+    has_simd: false,
     // Otherwise rquickjs would download a C compiler of its own.
     variables: &[("RQUICKJS_SYS_NO_WASI_SDK", "1")],
 };

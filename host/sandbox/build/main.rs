@@ -1,6 +1,6 @@
-//! Builds the interpreters, and compresses them for `src/script/embedded.rs` to include.
+//! Builds the interpreters and the parsers, and compresses them for `src/embedded.rs` to include.
 //!
-//! `python` and `javascript` each say how one is made. They fetch their tools through `tools`, compile
+//! Each kind has a module that says how it is made. They fetch their tools through `tools`, compile
 //! any Rust through `rust_guest`, and keep every result in `cache`. A variable can supply a prebuilt
 //! component instead, and then none of that runs.
 
@@ -20,8 +20,8 @@ const ZSTD_LEVEL: i32 = 9;
 
 type Build = fn(&BuildCache) -> Result<PathBuf>;
 
-/// Each language, the cargo feature that asks for it, and what makes its component.
-const LANGUAGES: [(&str, &str, Build); 3] = [
+/// Each component's name, the cargo feature that asks for it, and what makes it.
+const COMPONENTS: &[(&str, &str, Build)] = &[
     ("PYTHON", "python", python::component),
     ("JAVASCRIPT", "javascript", javascript::javascript_component),
     ("TYPESCRIPT", "javascript", javascript::typescript_component),
@@ -39,30 +39,30 @@ fn embed_all() -> Result<()> {
     let cache = BuildCache::open(&out)?;
     let mut code = String::new();
     let mut embedded: Vec<(&str, blake3::Hash)> = Vec::new();
-    for (language, feature, build) in LANGUAGES {
+    for &(name, feature, build) in COMPONENTS {
         let mut value = "None".to_owned();
-        if let Some(component) = component(&cache, language, feature, build)? {
+        if let Some(component) = component(&cache, name, feature, build)? {
             let hash = blake3::hash(&component);
             value = match embedded.iter().find(|(_, earlier)| *earlier == hash) {
                 Some((same, _)) => (*same).to_owned(),
-                None => embed(&cache, language, &component, &hash, &out)?,
+                None => embed(&cache, name, &component, &hash, &out)?,
             };
-            embedded.push((language, hash));
+            embedded.push((name, hash));
         }
-        code += &format!("static {language}: Option<Embedded> = {value};\n");
+        code += &format!("pub(crate) static {name}: Option<Embedded> = {value};\n");
     }
-    Ok(fs::write(out.join("interpreters.rs"), code)?)
+    Ok(fs::write(out.join("components.rs"), code)?)
 }
 
 /// The prebuilt component if there is one, or else our own. None if the feature is off.
-fn component(cache: &BuildCache, language: &str, feature: &str, build: Build) -> Result<Option<Vec<u8>>> {
+fn component(cache: &BuildCache, name: &str, feature: &str, build: Build) -> Result<Option<Vec<u8>>> {
     // docs.rs builds offline, and runs nothing.
     if env::var_os(format!("CARGO_FEATURE_{}", feature.to_uppercase())).is_none()
         || cache::var("DOCS_RS").is_some()
     {
         return Ok(None);
     }
-    let variable = format!("TRANSOM_{language}_WASM");
+    let variable = format!("TRANSOM_{name}_WASM");
     let path = match cache::var(&variable) {
         Some(prebuilt) => {
             println!("cargo::rerun-if-changed={}", prebuilt.display());
@@ -87,12 +87,12 @@ fn component(cache: &BuildCache, language: &str, feature: &str, build: Build) ->
 /// The expression for an `Embedded` that holds `component`.
 fn embed(
     cache: &BuildCache,
-    language: &str,
+    name: &str,
     component: &[u8],
     hash: &blake3::Hash,
     out: &Path,
 ) -> Result<String> {
-    let file = format!("{}.zst", language.to_lowercase());
+    let file = format!("{}.zst", name.to_lowercase());
     let packed = cache.made(&format!("packed-{file}"), hash.as_bytes(), &[], |directory| {
         Ok(fs::write(directory.join(&file), zstd::bulk::compress(component, ZSTD_LEVEL)?)?)
     })?;

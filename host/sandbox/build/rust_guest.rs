@@ -41,6 +41,7 @@ const HOST_SETTINGS: [&str; 10] = [
     "TARGET_CFLAGS",
 ];
 
+#[derive(Debug)]
 pub(crate) struct RustGuest {
     /// Its directory under `guests`.
     pub(crate) name: &'static str,
@@ -49,6 +50,12 @@ pub(crate) struct RustGuest {
     /// `wasm32-wasip2` gives a component. `wasm32-wasip1` gives a core module, of which
     /// `javascript/tools/snapshot.js` can take a snapshot.
     pub(crate) target: &'static str,
+    /// A cargo feature to turn on, for a crate that gives several guests.
+    pub(crate) feature: Option<&'static str>,
+    /// Whether it needs the C compiler.
+    pub(crate) has_c: bool,
+    /// Whether it may use WebAssembly's vector instructions.
+    pub(crate) has_simd: bool,
     /// What the build scripts of its dependencies need to be told.
     pub(crate) variables: &'static [(&'static str, &'static str)],
 }
@@ -57,15 +64,19 @@ impl RustGuest {
     /// The path of the compiled guest.
     pub(crate) fn build(&self, cache: &BuildCache) -> Result<PathBuf> {
         let sources = format!("guests/{}", self.name);
-        let recipe = format!("{} {:?} {}", self.target, self.variables, include_str!("rust_guest.rs"));
-        let made =
-            cache.made(&format!("{}-guest", self.name), recipe.as_bytes(), &[&sources], |directory| {
+        let recipe = format!("{self:?} {}", include_str!("rust_guest.rs"));
+        let made = cache.made(
+            &format!("{}-guest", self.feature.unwrap_or(self.name)),
+            recipe.as_bytes(),
+            &[&sources],
+            |directory| {
                 copy_tree(Path::new(&sources), directory)?;
                 fs::rename(directory.join("manifest"), directory.join("Cargo.toml"))?;
                 fs::rename(directory.join("lock"), directory.join("Cargo.lock"))?;
                 fs::copy(self.compile(cache, directory)?, directory.join("module.wasm"))?;
                 Ok(())
-            })?;
+            },
+        )?;
         Ok(made.join("module.wasm"))
     }
 
@@ -78,11 +89,15 @@ impl RustGuest {
             }
         }
         let built = cache.kept("cargo");
-        // Empty flags also override any that the user's own configuration has for the host's processor.
-        cargo.env("CARGO_ENCODED_RUSTFLAGS", "").env("CARGO_BUILD_BUILD_DIR", &built);
+        // Even empty flags override any that the user's own configuration has for the host's processor.
+        let flags = if self.has_simd { "-Ctarget-feature=+simd128" } else { "" };
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).env("CARGO_BUILD_BUILD_DIR", &built);
         cargo.envs(self.variables.iter().copied());
-        self.use_zig(cache, &mut cargo)?;
+        if self.has_c {
+            self.use_zig(cache, &mut cargo)?;
+        }
         cargo.current_dir(workspace).args(["build", "--quiet", "--release", "--locked"]);
+        cargo.args(self.feature.iter().flat_map(|feature| ["--features", feature]));
         run(cargo.args(["--target", self.target, "--target-dir"]).arg(&built), "Rust")?;
         Ok(built.join(self.target).join("release").join(self.artifact))
     }

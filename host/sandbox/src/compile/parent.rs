@@ -25,7 +25,7 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 
 /// A program that compiles guests: the `transom` command of this same version, or any that calls
 /// [`compile_if_asked`](crate::compile_if_asked). What it gives back is run as native code.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Compiler {
     program: PathBuf,
     args: Vec<OsString>,

@@ -19,6 +19,8 @@ pub(super) enum Shortage {
     Host,
 }
 
+type Reserve = Box<dyn FnMut(usize) -> Result<(), Error> + Send>;
+
 pub(crate) struct MemoryLimit {
     pub(super) most: usize,
     pub(super) used: usize,
@@ -26,17 +28,19 @@ pub(crate) struct MemoryLimit {
     pub(super) shortage: Option<Shortage>,
     /// None until the guest is first run.
     pub(super) charge: Option<GuestCharge>,
+    /// A parser has this instead, which charges its query for the total that it is about to hold.
+    pub(crate) reserve: Option<Reserve>,
     /// What the growth that is under way was granted.
     granted: usize,
 }
 
 impl MemoryLimit {
     pub(super) fn new(most: usize) -> Self {
-        Self { most, used: 0, shortage: None, charge: None, granted: 0 }
+        Self { most, used: 0, shortage: None, charge: None, reserve: None, granted: 0 }
     }
 
     /// Names the limit that was reached, if any.
-    pub(super) fn describe_shortage(&self) -> Option<String> {
+    pub(crate) fn describe_shortage(&self) -> Option<String> {
         self.shortage.as_ref().map(|shortage| match shortage {
             Shortage::Budget(refusal) => with_advice(refusal.to_string()),
             Shortage::Bytes => format!("over the memory limit of {} bytes", self.most),
@@ -51,9 +55,12 @@ impl MemoryLimit {
             self.shortage = Some(Shortage::Bytes);
             return false;
         }
-        if let Some(charge) = &self.charge
-            && let Err(refusal) = charge.grow(bytes).await
-        {
+        let charged = match (&self.charge, &mut self.reserve) {
+            (Some(charge), _) => charge.grow(bytes).await,
+            (None, Some(reserve)) => reserve(self.used + bytes),
+            (None, None) => Ok(()),
+        };
+        if let Err(refusal) = charged {
             self.shortage = Some(Shortage::Budget(refusal));
             return false;
         }

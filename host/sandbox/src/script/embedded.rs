@@ -1,17 +1,7 @@
-//! The interpreters that the build put inside this program. Each is stored compressed, and is absent
-//! if its cargo feature was off.
+//! Which of the components inside this program interprets each language.
 
+use crate::embedded::{Embedded, JAVASCRIPT, PYTHON, TYPESCRIPT};
 use crate::{Language, SandboxError};
-
-/// A component, compressed.
-#[derive(Clone, Copy)]
-pub(super) struct Embedded {
-    /// Of the component itself, so that the cache is searched without unpacking it.
-    pub(super) hash: [u8; 32],
-    pub(super) zstd: &'static [u8],
-}
-
-include!(concat!(env!("OUT_DIR"), "/interpreters.rs"));
 
 pub(super) fn embedded(language: Language) -> Result<Embedded, SandboxError> {
     let (embedded, feature) = match language {

@@ -10,7 +10,6 @@ use transom_fs::View;
 use wasmtime::Store;
 
 use super::embedded::embedded;
-use crate::loader::Trust;
 use crate::run::{GuestCharge, Session, State};
 use crate::shared::Shared;
 use crate::{Language, Report, SandboxError};
@@ -62,15 +61,7 @@ impl Interpreter {
         language: Language,
         keeps_spares: bool,
     ) -> Result<Self, SandboxError> {
-        let embedded = embedded(language)?;
-        let unpack = move || {
-            tracing::info!(
-                "compiling the {language:?} interpreter, which happens once and takes some seconds"
-            );
-            zstd::decode_all(embedded.zstd).map_err(SandboxError::invalid)
-        };
-        let component = sandbox.loader.cached_or_compiled(embedded.hash.into(), Trust::Ours, unpack).await;
-        let linked = component.and_then(|component| sandbox.loader.link(&component));
+        let linked = embedded(language)?.load(&sandbox.loader, format!("the {language:?} interpreter")).await;
         let component =
             linked.and_then(|linked| bindings::InterpreterPre::new(linked).map_err(SandboxError::invalid));
         // It is no fault of the script's.
