@@ -65,6 +65,10 @@ impl Access {
         self.grant.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(|(view, _)| get(view))
     }
 
+    pub(crate) fn has_view(&self) -> bool {
+        self.of_view(|_| ()).is_some()
+    }
+
     /// How often the view's hooks have been refreshed.
     pub(crate) fn refreshes(&self) -> u64 {
         self.of_view(View::refreshes).unwrap_or(0)

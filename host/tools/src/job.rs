@@ -35,6 +35,8 @@ pub struct Job {
     pub timeout: Option<Duration>,
     /// What remains of the time limit, if the job has waited in a queue.
     pub time_left: Option<Duration>,
+    /// Whether a script may name files by their paths on the host, as whoever sent it may in a query.
+    pub host_paths: bool,
     /// Its input and output.
     pub run: Run,
 }
@@ -42,7 +44,16 @@ pub struct Job {
 impl Job {
     /// A job with no arguments, under the sandbox's limits.
     pub fn new(program: Program, run: Run) -> Self {
-        Self { program, file: None, args: Vec::new(), repl: None, timeout: None, time_left: None, run }
+        Self {
+            program,
+            file: None,
+            args: Vec::new(),
+            repl: None,
+            timeout: None,
+            time_left: None,
+            host_paths: false,
+            run,
+        }
     }
 
     /// The request as the audit log has it: a file goes by its name, never its content.
@@ -66,6 +77,12 @@ impl Job {
         cancel: &Cancel,
         on_start: impl FnOnce(),
     ) -> Result<Report, Failure> {
+        let view = &match &self.program {
+            Program::Script(_, source) if self.host_paths => {
+                view.with_host_paths([source].into_iter().chain(&self.args).map(String::as_str))
+            }
+            _ => view.clone(),
+        };
         let run = self.file.into_iter().fold(self.run.args(self.args), Run::name);
         let run = self.repl.into_iter().fold(self.timeout.into_iter().fold(run, Run::timeout), Run::repl);
         let start = || {

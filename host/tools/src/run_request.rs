@@ -80,7 +80,13 @@ impl RunRequest {
         }
         let (timeout, repl) =
             (self.timeout_ms.map(Duration::from_millis), self.repl.filter(|name| !name.is_empty()));
-        Ok(Job { args: self.args, repl, timeout, ..Job::new(program, Run::new().stdin(self.stdin)) })
+        Ok(Job {
+            args: self.args,
+            repl,
+            timeout,
+            host_paths: true,
+            ..Job::new(program, Run::new().stdin(self.stdin))
+        })
     }
 }
 

@@ -32,8 +32,8 @@ export function pathOf(given: unknown): string {
   return path;
 }
 
-/** WASI takes no absolute path. */
-export const fromRoot = (path: string) => path.replace(/^\/+/, "./");
+/** WASI takes no absolute path. Only one that starts with `./` is sure not to be taken for the host's. */
+export const fromRoot = (path: string) => (path.startsWith("/") ? path.replace(/^\/+/, "") || "." : path && `./${path}`);
 
 function call<T>(syscall: string, given: unknown, operation: (path: string) => T): T {
   const path = pathOf(given);

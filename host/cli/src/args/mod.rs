@@ -97,7 +97,10 @@ pub(crate) struct PolicyFlags {
     /// Lift the default denial of secrets and version-control history
     #[arg(long, value_name = "GLOB")]
     pub(crate) allow: Vec<String>,
-    /// A TOML file of `hide`, `deny`, `ignore`, `allow`, `[mounts]` and `[limits]`
+    /// Let Python scripts import the pure-Python packages in a directory outside the workspace
+    #[arg(long, value_name = "DIR")]
+    pub(crate) python_path: Vec<PathBuf>,
+    /// A TOML file of `hide`, `deny`, `ignore`, `allow`, `python_path`, `[mounts]` and `[limits]`
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
     /// A WebAssembly component that exports `fs-access`
@@ -151,6 +154,7 @@ impl PolicyFlags {
             .iter()
             .fold(builder, |builder, (name, revision)| builder.mount(name, revision.clone()));
         let builder = self.hide_from.iter().fold(builder, WorkspaceBuilder::hide_from);
+        let builder = self.python_path.iter().fold(builder, WorkspaceBuilder::python_path);
         self.config.iter().fold(builder, WorkspaceBuilder::config)
     }
 

@@ -37,6 +37,7 @@ pub(super) fn run(args: RunArgs, compiler: Option<Compiler>) -> Result<u8, Failu
         file,
         args: positional.collect(),
         timeout: args.limits.timeout,
+        host_paths: true,
         ..Job::new(program, Run::new().inherit_stdin().stream(output_forwarder(cannot_write.clone())))
     };
     let give_up_after = host.limits().timeout.saturating_add(STUCK_WRITE);

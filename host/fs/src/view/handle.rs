@@ -14,6 +14,7 @@ use super::policy_tracker::PolicyFileTracker;
 use super::resolve::Resolve;
 use super::root_config::RootConfigLoader;
 use super::root_config::root_error;
+use super::script_paths::SpelledPaths;
 use super::session::{Session, SessionState};
 use super::verdict_cache::{CachedHook, ViewHook};
 use crate::fault::Fault;
@@ -28,6 +29,7 @@ pub(super) struct WorkspaceState {
     pub(super) index: Option<Index>,
     pub(super) hooks: Vec<Arc<CachedHook>>,
     pub(super) refreshes: AtomicU64,
+    pub(super) python_packages: Option<View>,
 }
 
 type Audit = Arc<dyn Fn(&Event<'_>) + Send + Sync>;
@@ -47,6 +49,7 @@ pub struct View {
     page_bytes: usize,
     tracker: Option<Arc<PolicyFileTracker>>,
     audit: Option<Audit>,
+    spelled_paths: Option<SpelledPaths>,
 }
 
 fn new_id() -> u64 {
@@ -67,6 +70,7 @@ impl View {
             page_bytes,
             tracker: None,
             audit: None,
+            spelled_paths: None,
         }
     }
 
@@ -175,6 +179,16 @@ impl View {
         Ok(())
     }
 
+    /// The same view, for a script whose author knows the host's paths. An absolute path that lies in the root
+    /// or a mount on the host is taken as the host's, and any other starts from the root as usual.
+    ///
+    /// `texts` are the script's source and arguments. If the view has an entry whose own path is also the
+    /// root's on the host, as `/app` is when that holds an `app`, the entry is meant unless they spell it.
+    #[must_use]
+    pub fn with_host_paths<'a>(&self, texts: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { spelled_paths: Some(SpelledPaths::find(texts.into_iter())), ..self.clone() }
+    }
+
     /// A watch that tells when the policy behind this view's answers has changed.
     pub fn watch_policy(&self) -> Result<PolicyWatch, Error> {
         let view = Self { tracker: Some(Arc::default()), cancel: Cancel::new(), ..self.clone() };
@@ -209,6 +223,7 @@ impl View {
             snapshot,
             refreshes,
             root: self.root.clone(),
+            spelled_paths: self.spelled_paths.clone(),
             tracker: self.tracker.clone(),
             cancel: self.cancel.clone(),
             memory: QueryMemory::new(&self.budget, &self.cancel),

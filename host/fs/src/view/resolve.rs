@@ -123,12 +123,13 @@ impl ViewReader {
         if asked.contains('\0') {
             return Err(Error::invalid_request("path", "no name holds a NUL"));
         }
+        let respelled = self.respell_host_path(asked)?;
         let way = self.way_to_root(how.ignore_rules)?;
         let (root_depth, pending) = (way.len(), Vec::new());
         let tracer = tracer.map(|tracer| tracer as _);
         let mut resolution =
             Resolution { reader: self, asked, way, root_depth, pending, link: None, hops: 0, tracer };
-        resolution.push_names(asked);
+        resolution.push_names(respelled.as_deref().unwrap_or(asked));
         resolution.run(how.follow)
     }
 }

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use super::index::Snapshot;
 use super::policy_tracker::PolicyFileTracker;
 use super::root_config::RootConfig;
+use super::script_paths::SpelledPaths;
 use super::verdict_cache::VerdictCache;
 use crate::{Cancel, QueryCharge, QueryMemory};
 
@@ -23,6 +24,8 @@ pub(super) struct SessionState {
     pub(super) refreshes: u64,
     /// The directory of the workspace that the view has as its root.
     pub(super) root: Arc<str>,
+    /// Set for a script that may use the host's paths.
+    pub(super) spelled_paths: Option<SpelledPaths>,
     pub(super) tracker: Option<Arc<PolicyFileTracker>>,
     pub(super) cancel: Cancel,
     pub(super) memory: QueryMemory,

@@ -210,6 +210,13 @@ impl WorkspaceBuilder {
         self
     }
 
+    /// Lets Python scripts import the pure-Python packages in `dir`, which must lie outside the workspace.
+    /// Scripts can read its files, and no query sees them.
+    pub fn python_path(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.settings.python_path.push(dir.into());
+        self
+    }
+
     /// Hides a file or directory of the host's own, such as a cache, if it lies under the root.
     pub fn hide_host_path(mut self, path: impl Into<PathBuf>) -> Self {
         self.settings.own_files.push(path.into());
@@ -270,7 +277,9 @@ impl WorkspaceBuilder {
 
     /// Opens the workspace. Warnings, such as a rule for a path that does not exist, go to `tracing`.
     pub fn open(self) -> Result<Workspace, OpenError> {
+        let python_paths = self.settings.all_python_paths()?;
         let loader = Arc::new(RootConfigLoader::open(self.settings)?);
+        let python_packages = super::python_path::open(&python_paths, &loader)?;
         loader.latest().mounts.iter().for_each(|mount| mount.store.use_budget(&self.budget));
         let index = self.index.then(|| {
             let index = Index::start(
@@ -285,6 +294,7 @@ impl WorkspaceBuilder {
             index: index.flatten(),
             hooks: self.hooks,
             refreshes: AtomicU64::new(0),
+            python_packages,
         };
         Ok(Workspace(View::new(state, self.budget)))
     }

@@ -4,6 +4,8 @@
 //! counts, directory sizes and times, inode numbers and listing order all come from what is visible
 //! alone, so none of them moves with a hidden entry.
 
+use std::ops::Deref;
+
 use transom_fs::{Error, Files, Kind, Metadata};
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::clocks::wall_clock::Datetime;
@@ -17,7 +19,7 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult, IoEr
 use super::FileSystem;
 use super::file_stream::{Failure, FileStream, READ_AHEAD, read_at};
 use super::freshness::{RecentStat, Stamp};
-use super::handles::{Opened, error_code};
+use super::handles::{Opened, error_code, with_files};
 use crate::access::Effort;
 
 type Handle = Resource<Descriptor>;
@@ -36,16 +38,20 @@ pub(super) fn descriptor_type(kind: Kind) -> DescriptorType {
     }
 }
 
-fn stat(metadata: &Metadata) -> DescriptorStat {
-    let since_1970 = metadata.modified.and_then(|nanos| u128::try_from(nanos).ok());
+fn stat_of(metadata: &Metadata) -> DescriptorStat {
+    stat(metadata.kind, metadata.size, metadata.modified)
+}
+
+fn stat(kind: Kind, size: u64, modified: Option<i128>) -> DescriptorStat {
+    let since_1970 = modified.and_then(|nanos| u128::try_from(nanos).ok());
     let modified = since_1970.map(|nanos| Datetime {
         seconds: (nanos / 1_000_000_000) as u64,
         nanoseconds: (nanos % 1_000_000_000) as u32,
     });
     DescriptorStat {
-        type_: descriptor_type(metadata.kind),
+        type_: descriptor_type(kind),
         link_count: 1,
-        size: metadata.size,
+        size,
         // The real ones move when a hidden hard link is read or made.
         data_access_timestamp: modified,
         data_modification_timestamp: modified,
@@ -76,11 +82,15 @@ impl FileSystem<'_> {
     }
 
     /// The path from the root of `path` under a directory.
+    ///
+    /// A C library turns an absolute path into one under the root that it was given, so such a path is made
+    /// absolute again: a script may mean it as the host's. An interpreter starts a relative one with `./`.
     fn under(&self, dir: &Handle, path: &str) -> FsResult<String> {
         match self.opened(dir)? {
             Opened { file: Some(_), .. } => Err(ErrorCode::NotDirectory.into()),
             _ if path.is_empty() => Err(ErrorCode::NoEntry.into()),
             _ if path.starts_with('/') => Err(ErrorCode::NotPermitted.into()),
+            Opened { share: None, .. } if !path.starts_with("./") => Ok(format!("/{path}")),
             dir => Ok(join(&dir.path, path)),
         }
     }
@@ -88,9 +98,10 @@ impl FileSystem<'_> {
     async fn files<T: Send + 'static>(
         &mut self,
         effort: Effort,
-        operate: impl FnOnce(&mut Files) -> Result<T, Error> + Send + 'static,
+        path: impl Deref<Target = str> + Send + 'static,
+        operate: impl FnOnce(&mut Files, &str) -> Result<T, Error> + Send + 'static,
     ) -> FsResult<T> {
-        Ok(self.access.ask(effort, |view| view.with_files(operate)).await.map_err(error_code)?)
+        Ok(self.access.ask(effort, move |view| with_files(view, &path, operate)).await.map_err(error_code)?)
     }
 
     pub(super) fn stamp(&self) -> Stamp {
@@ -101,11 +112,12 @@ impl FileSystem<'_> {
     pub(super) async fn ask_stamped<T: Send + 'static>(
         &mut self,
         effort: Effort,
-        operate: impl FnOnce(&mut Files) -> Result<T, Error> + Send + 'static,
+        path: impl Deref<Target = str> + Send + 'static,
+        operate: impl FnOnce(&mut Files, &str) -> Result<T, Error> + Send + 'static,
     ) -> FsResult<(T, Stamp)> {
         // A refresh during the asking may have come too late for it. The asking is itself an event.
         let refreshes = self.access.refreshes();
-        let answer = self.files(effort, operate).await?;
+        let answer = self.files(effort, path, operate).await?;
         Ok((answer, Stamp { events: self.access.freshness.events(), refreshes }))
     }
 
@@ -115,12 +127,17 @@ impl FileSystem<'_> {
         path: String,
         flags: PathFlags,
     ) -> FsResult<(MetadataHashValue, DescriptorStat)> {
+        // A spare interpreter has no view yet, and sets its working directory to the root.
+        if path.split('/').all(|name| name == ".") && !self.access.has_view() {
+            return Ok((identity("."), stat(Kind::Dir, 0, None)));
+        }
         let follow = flags.contains(PathFlags::SYMLINK_FOLLOW);
         let effort = effort(&path);
-        let ask =
-            move |files: &mut Files| Ok((files.metadata(&path, follow)?, files.last_policy_digest(), path));
-        let ((metadata, parent_policy, path), stamp) = self.ask_stamped(effort, ask).await?;
-        let answer = (identity(&metadata.path), stat(&metadata));
+        let ask = move |files: &mut Files, path: &str| {
+            Ok((files.metadata(path, follow)?, files.last_policy_digest()))
+        };
+        let ((metadata, parent_policy), stamp) = self.ask_stamped(effort, path.clone(), ask).await?;
+        let answer = (identity(&metadata.path), stat_of(&metadata));
         self.access.freshness.recent().stat =
             Some(RecentStat { stamp, asked: Some(path), followed_links: follow, metadata, parent_policy });
         Ok(answer)
@@ -142,7 +159,7 @@ impl FileSystem<'_> {
         let first = recent.stat.as_mut().filter(|first| first.stamp == now)?;
         let is_same_entry = first.followed_links == flags.contains(PathFlags::SYMLINK_FOLLOW)
             || (!first.followed_links && first.metadata.kind != Kind::Symlink);
-        (first.asked.take()? == path && is_same_entry).then(|| stat(&first.metadata))
+        (first.asked.take()? == path && is_same_entry).then(|| stat_of(&first.metadata))
     }
 }
 
@@ -153,7 +170,7 @@ pub(super) fn effort(path: &str) -> Effort {
 
 impl preopens::Host for FileSystem<'_> {
     fn get_directories(&mut self) -> wasmtime::Result<Vec<(Handle, String)>> {
-        let root = self.table.push(Opened { path: ".".into(), file: None, _share: None })?;
+        let root = self.table.push(Opened { path: ".".into(), file: None, share: None })?;
         Ok(vec![(retype(&root), "/".into())])
     }
 }
@@ -234,12 +251,12 @@ impl types::HostDescriptor for FileSystem<'_> {
         }
         let path = self.under(&dir, &path)?;
         let effort = effort(&path);
-        let open = move |files: &mut Files| {
-            files.open(&path, lookup.contains(PathFlags::SYMLINK_FOLLOW), how.contains(OpenFlags::DIRECTORY))
+        let open = move |files: &mut Files, path: &str| {
+            files.open(path, lookup.contains(PathFlags::SYMLINK_FOLLOW), how.contains(OpenFlags::DIRECTORY))
         };
-        let (path, file) = self.files(effort, open).await?;
+        let (path, file) = self.files(effort, path, open).await?;
         let share = self.access.allowance.take(path.len(), || self.access.memory_budget())?;
-        Ok(retype(&self.table.push(Opened { path: path.into(), file, _share: Some(share) })?))
+        Ok(retype(&self.table.push(Opened { path: path.into(), file, share: Some(share) })?))
     }
 
     async fn read(&mut self, handle: Handle, most: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
@@ -274,7 +291,7 @@ impl types::HostDescriptor for FileSystem<'_> {
 
     async fn readlink_at(&mut self, dir: Handle, path: String) -> FsResult<String> {
         let path = self.under(&dir, &path)?;
-        Ok(self.files(effort(&path), move |files| files.read_link(&path)).await?.ok_or(ErrorCode::Invalid)?)
+        Ok(self.files(effort(&path), path, Files::read_link).await?.ok_or(ErrorCode::Invalid)?)
     }
 
     async fn stat(&mut self, handle: Handle) -> FsResult<DescriptorStat> {

@@ -11,7 +11,7 @@ use transom_fs::{Error, FileId, View};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{InputStream, Pollable, StreamError, StreamResult};
 
-use super::handles::error_code;
+use super::handles::{error_code, with_files};
 use crate::access::{Access, Effort};
 use crate::allowance::Share;
 use crate::limits::READ_BYTES;
@@ -25,7 +25,7 @@ pub(super) fn read_at(
     offset: u64,
     most: usize,
 ) -> impl FnOnce(&View) -> Result<Vec<u8>, Error> {
-    move |view| view.with_files(|files| files.read_at(&path, file, offset, most.min(READ_BYTES)))
+    move |view| with_files(view, &path, |files, path| files.read_at(path, file, offset, most.min(READ_BYTES)))
 }
 
 pub(super) struct FileStream {

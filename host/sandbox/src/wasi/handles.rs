@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use transom_fs::{Error, FileId, Kind};
+use transom_fs::{Error, FileId, Files, Kind, View};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use crate::allowance::Share;
@@ -16,7 +16,17 @@ pub(super) struct Opened {
     /// None for a directory.
     pub(super) file: Option<FileId>,
     /// None for the root that every guest is given.
-    pub(super) _share: Option<Share>,
+    pub(super) share: Option<Share>,
+}
+
+/// Operates on the files of the view that holds `path`.
+pub(super) fn with_files<T>(
+    view: &View,
+    path: &str,
+    operate: impl FnOnce(&mut Files, &str) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let absent = || Error::NotFound { path: path.into(), nearest: ".".into(), dangling_link: None };
+    view.for_file(path).ok_or_else(absent)?.with_files(|files| operate(files, path))
 }
 
 pub(super) fn error_code(error: Error) -> ErrorCode {

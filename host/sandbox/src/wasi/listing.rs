@@ -12,7 +12,7 @@ use wasmtime_wasi::p2::FsResult;
 use wasmtime_wasi::p2::bindings::filesystem::types::{self, DirectoryEntry, DirectoryEntryStream, ErrorCode};
 
 use super::FileSystem;
-use super::descriptor::{descriptor_type, join, parent, retype};
+use super::descriptor::{descriptor_type, effort, join, parent, retype};
 use super::freshness::Stamp;
 use crate::access::Effort;
 use crate::allowance::Share;
@@ -47,8 +47,8 @@ impl Listing {
 impl FileSystem<'_> {
     /// A directory's names, with the digest of the policy that let them through.
     async fn list(&mut self, dir: Arc<str>) -> FsResult<((Vec<(String, Kind)>, u64), Stamp)> {
-        self.ask_stamped(Effort::Unbounded, move |files| {
-            Ok((files.read_dir(&dir)?, files.last_policy_digest()))
+        self.ask_stamped(Effort::Unbounded, dir, |files, dir| {
+            Ok((files.read_dir(dir)?, files.last_policy_digest()))
         })
         .await
     }
@@ -81,8 +81,7 @@ impl FileSystem<'_> {
     async fn check_listing(&mut self, handle: &Resource<Listing>) -> FsResult<Stamp> {
         let listing = self.table.get(handle)?;
         let (dir, policy) = (listing.dir.clone(), listing.policy);
-        let (asked, effort) = (dir.clone(), super::descriptor::effort(&dir));
-        let digest = self.ask_stamped(effort, move |files: &mut Files| files.policy_digest(&asked)).await;
+        let digest = self.ask_stamped(effort(&dir), dir.clone(), Files::policy_digest).await;
         let ((visible, policy), checked) = match digest {
             Ok((current, checked)) if current == policy => return Ok(checked),
             Ok(_) => self.list(dir).await?,

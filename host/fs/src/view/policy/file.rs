@@ -30,6 +30,7 @@ pub(in crate::view) struct OperatorFile {
     pub(crate) allow: Vec<String>,
     pub(crate) limits: toml::Table,
     pub(crate) mounts: BTreeMap<String, MountEntry>,
+    pub(crate) python_path: Vec<PathBuf>,
 }
 
 /// A value of `[mounts]`. Its directory is relative to the configuration file.

@@ -62,6 +62,7 @@ pub(in crate::view) struct Settings {
     pub(crate) allow: Vec<String>,
     pub(crate) hide_from: Vec<PathBuf>,
     pub(crate) config: Option<PathBuf>,
+    pub(crate) python_path: Vec<PathBuf>,
     pub(crate) own_files: Vec<PathBuf>,
     pub(crate) hooks: Vec<Arc<dyn FsAccess>>,
     /// Each with its globs.
