@@ -36,7 +36,7 @@ fn conversion(query: &Query, wit: &str) -> String {
                 (format!("request.paging.{theirs}"), wit_type)
             }
             // A released record is frozen, so it lacks any option that was added later.
-            _ => return format!("            {ours}: default.{ours},\n"),
+            _ => return String::new(),
         };
         let value = match (&option.kind, wit_type.starts_with("option<")) {
             (Kind::Choice(_), true) => format!("{value}.map(Into::into)"),
@@ -51,11 +51,13 @@ fn conversion(query: &Query, wit: &str) -> String {
     };
     let fields: String = query.options.iter().map(field).collect();
     format!(
-        "impl From<wit::{name}Request> for transom_fs::{name} {{
+        "#[allow(clippy::needless_update, reason = \"generated\")]
+impl From<wit::{name}Request> for transom_fs::{name} {{
     fn from(request: wit::{name}Request) -> Self {{
         let default = Self::default();
         Self {{
-{fields}        }}
+{fields}            ..default
+        }}
     }}
 }}
 "

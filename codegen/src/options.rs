@@ -23,7 +23,11 @@ pub(crate) enum Kind {
     Count {
         bits: u32,
     },
+    /// A line's number, which counts from the end if it is negative.
+    Line,
     Text,
+    /// One path, or a list of them.
+    Paths,
     Texts,
     /// The default, if there is one, comes first.
     Choice(Vec<String>),
@@ -59,10 +63,13 @@ impl QueryOption {
             "output_mode" => json!("content"),
             _ => schema["default"].clone(),
         };
+        let takes_several = schema["anyOf"][1]["type"] == "array";
         // An `Option` has two types or two arms, and the second is null.
         let schema = schema["anyOf"].get(0).unwrap_or(schema);
         let kind = match schema["type"].get(0).unwrap_or(&schema["type"]).as_str() {
             Some("boolean") => Kind::Flag,
+            Some("integer") if schema["format"] == "int64" => Kind::Line,
+            Some("string") if takes_several => Kind::Paths,
             Some("integer") => Kind::Count { bits: if schema["format"] == "uint32" { 32 } else { 64 } },
             Some("string") => Kind::Text,
             Some("array") => Kind::Texts,

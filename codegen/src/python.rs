@@ -15,7 +15,8 @@ pub(crate) fn regions(queries: &[Query]) -> Vec<Region> {
     let signatures = queries().map(|query| Region {
         file: "guest-sdk/python/transom/_queries/__init__.py",
         after: vec![format!("    def {}(\n", query.op), "        *,\n".into()],
-        before: "    ) ->",
+        // `read` also takes `offset`, as another name for `line`.
+        before: if query.op == "read" { "        offset:" } else { "    ) ->" },
         text: query.named_options().map(|option| format!("        {},\n", parameter(option))).collect(),
     });
     let stubs = queries().map(|query| Region {
@@ -70,9 +71,9 @@ fn literal(value: &Value) -> String {
 fn annotation(kind: &Kind) -> String {
     match kind {
         Kind::Flag => "bool".into(),
-        Kind::Count { .. } => "int".into(),
+        Kind::Count { .. } | Kind::Line => "int".into(),
         Kind::Text => "str".into(),
-        Kind::Texts => "Globs".into(),
+        Kind::Paths | Kind::Texts => "Globs".into(),
         Kind::Choice(names) => format!("Literal[{}]", quoted(names, ", ")),
     }
 }
@@ -99,7 +100,8 @@ fn check(option: &QueryOption) -> String {
         Kind::Flag => "_flag".into(),
         Kind::Count { bits } => format!("_count({bits})"),
         Kind::Text => "_text".into(),
-        Kind::Texts => "_texts".into(),
+        Kind::Line => "_line".into(),
+        Kind::Paths | Kind::Texts => "_texts".into(),
         Kind::Choice(names) => format!("_choice({})", quoted(names, ", ")),
     };
     if takes_none(option) { format!("_or({}, {check})", literal(&option.default)) } else { check }

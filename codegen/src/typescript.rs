@@ -28,8 +28,9 @@ fn interface(query: &Query) -> String {
 fn member(option: &QueryOption) -> String {
     let kind = match &option.kind {
         Kind::Flag => "boolean".into(),
-        Kind::Count { .. } => "number".into(),
+        Kind::Count { .. } | Kind::Line => "number".into(),
         Kind::Text => "string".into(),
+        Kind::Paths => "string | string[]".into(),
         Kind::Texts => "Globs".into(),
         Kind::Choice(names) => quoted(names, " | "),
     };

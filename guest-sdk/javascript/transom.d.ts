@@ -8,10 +8,10 @@ export interface GlobOptions {
   dotfiles?: boolean; ignored?: boolean; limit?: number; offset?: number;
 }
 export interface GrepOptions {
-  path?: string; glob?: Globs; exclude?: Globs; type?: Globs; ignoreCase?: boolean; literal?: boolean; word?: boolean;
-  invert?: boolean; multiline?: boolean; onlyMatching?: boolean; before?: number; after?: number; context?: number;
-  maxColumns?: number; encoding?: string; sort?: "path" | "modified"; dotfiles?: boolean; ignored?: boolean;
-  limit?: number; offset?: number;
+  path?: string | string[]; glob?: Globs; exclude?: Globs; type?: Globs; ignoreCase?: boolean; literal?: boolean;
+  word?: boolean; invert?: boolean; multiline?: boolean; onlyMatching?: boolean; before?: number; after?: number;
+  context?: number; maxColumns?: number; encoding?: string; sort?: "path" | "modified"; dotfiles?: boolean;
+  ignored?: boolean; limit?: number; offset?: number;
 }
 export interface LsOptions {
   depth?: number; dotfiles?: boolean; ignored?: boolean; limit?: number; offset?: number;
@@ -43,4 +43,5 @@ export function grep(pattern: string | RegExp, options: GrepOptions & { outputMo
 export function grep(pattern: string | RegExp, options: GrepOptions & { outputMode: "files_with_matches" | "files_without_match" }): Rows<string>;
 export function ls(path?: string, options?: LsOptions): Listing;
 export function ls(paths: (string | { path: string; depth?: number })[], options?: LsOptions): Listing[];
+/** `line: -20` gives the last 20 lines. */
 export function read(path: string, options?: ReadOptions): string;

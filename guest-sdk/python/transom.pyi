@@ -46,7 +46,7 @@ def glob(
 
 # Rust regex syntax. Rows are Match; or by output_mode, paths or (path, count).
 def grep(
-    pattern: str, path: Path = ".", *,
+    pattern: str, path: Path | list[Path] = ".", *,
     glob: Globs = [], exclude: Globs = [], type: Globs = [],
     output_mode: Literal["content", "files_with_matches", "files_without_match", "count"] = "content",
     ignore_case: bool = False, literal: bool = False, word: bool = False, invert: bool = False, multiline: bool = False,
@@ -61,6 +61,7 @@ def ls(path: Path = ".", depth: int = 1, **options: Any) -> Rows[Entry]: ...
 @overload
 def ls(path: list[Path], depth: int = 1, **options: Any) -> list[Rows[Entry]]: ...
 
+# line=-20 gives the last 20 lines.
 def read(
     path: Path, *,
     line: int = 1, limit: int = 0, max_columns: int = 0, encoding: str | None = None,

@@ -25,11 +25,11 @@ def _name(case: Enum) -> str:
     return case.name.lower().replace("_", "-")
 
 
-def _ask(query: Callable[[Any], Any], request: object) -> Any:
+def _ask(query: Callable[..., Any], *arguments: object) -> Any:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(limit + _HEADROOM)
     try:
-        return query(request)
+        return query(*arguments)
     except Err as failure:
         error = failure.value
     finally:
@@ -61,7 +61,10 @@ class Imports:
 
     def grep(self, request: Request) -> Page:
         fields = _fields(request, output_mode=types.OutputMode, sort=types.Sort)
-        rows, page = _ask(columns.grep, types.GrepRequest(**fields))
+        if isinstance(paths := request["path"], list):
+            rows, page = _ask(columns.grep_paths, types.GrepRequest(**fields | {"path": None}), paths)
+        else:
+            rows, page = _ask(columns.grep, types.GrepRequest(**fields))
         return _page(_GREP_ROWS[type(rows)](rows.value), page)
 
     def ls(self, request: Request) -> list[tuple[str, Page]]:
@@ -71,5 +74,8 @@ class Imports:
         return [(path, _page(_columns.entries(entries), page)) for path, entries, page in listings]
 
     def read(self, request: Request) -> tuple[str, int | None]:
-        result = _ask(search.read, types.ReadRequest(**request))
+        if request["line"] < 0:
+            _, result = _ask(search.read_tail, types.ReadRequest(**request | {"line": None}), -request["line"])
+        else:
+            result = _ask(search.read, types.ReadRequest(**request))
         return result.text, result.next_line

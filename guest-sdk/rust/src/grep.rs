@@ -9,35 +9,38 @@ use crate::{Error, FileCount, Match, Result, Rows, Sort, Stream, matches};
 
 /// Finds a regular expression in files, in the syntax of the `regex` crate.
 pub fn grep(pattern: impl Into<String>) -> Grep {
-    Grep(GrepRequest {
-        pattern: pattern.into(),
-        path: None,
-        glob: Vec::new(),
-        exclude: Vec::new(),
-        type_: Vec::new(),
-        output_mode: None,
-        ignore_case: false,
-        literal: false,
-        word: false,
-        invert: false,
-        multiline: false,
-        only_matching: false,
-        before: None,
-        after: None,
-        context: 0,
-        max_columns: Some(0),
-        encoding: None,
-        sort: Sort::Path,
-        dotfiles: true,
-        ignored: false,
-        paging: ALL,
-    })
+    Grep(
+        GrepRequest {
+            pattern: pattern.into(),
+            path: None,
+            glob: Vec::new(),
+            exclude: Vec::new(),
+            type_: Vec::new(),
+            output_mode: None,
+            ignore_case: false,
+            literal: false,
+            word: false,
+            invert: false,
+            multiline: false,
+            only_matching: false,
+            before: None,
+            after: None,
+            context: 0,
+            max_columns: Some(0),
+            encoding: None,
+            sort: Sort::Path,
+            dotfiles: true,
+            ignored: false,
+            paging: ALL,
+        },
+        None,
+    )
 }
 
 /// A [`grep`] to be run.
 #[derive(Clone, Debug)]
 #[must_use = "it does nothing until `lines`, `files`, `counts` or the like"]
-pub struct Grep(GrepRequest);
+pub struct Grep(GrepRequest, Option<Vec<String>>);
 
 impl Grep {
     options! {
@@ -76,6 +79,17 @@ impl Grep {
     }
     walk_options!();
 
+    /// Searches these directories and files too, and each file once. With none at all, there are no rows.
+    pub fn paths(mut self, paths: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.1.get_or_insert_default().extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Every path to search, if there is a list of them. The request's own is moved into it.
+    fn take_paths(&mut self) -> Option<Vec<String>> {
+        self.1.take().map(|paths| paths.into_iter().chain(self.0.path.take()).collect())
+    }
+
     /// All the matching lines.
     pub fn lines(self) -> Result<Rows<Match>> {
         self.stream().gather(Vec::new())
@@ -84,9 +98,14 @@ impl Grep {
     /// The matching lines, fetched as they are needed.
     pub fn stream(mut self) -> Stream<Match> {
         self.0.output_mode = Some(OutputMode::Content);
+        let paths = self.take_paths();
         Stream::new(&self.0.paging.clone(), move |paging| {
             self.0.paging = paging;
-            match columns::grep(&self.0)? {
+            let found = match &paths {
+                Some(paths) => columns::grep_paths(&self.0, paths),
+                None => columns::grep(&self.0),
+            };
+            match found? {
                 (GrepColumns::Content(all), page) => Ok((matches::rows(&all), page)),
                 _ => Err(wrong_mode()),
             }
@@ -111,9 +130,13 @@ impl Grep {
 
     fn rows<T: 'static>(mut self, mode: OutputMode, of_mode: fn(GrepRows) -> Option<Vec<T>>) -> Stream<T> {
         self.0.output_mode = Some(mode);
+        let paths = self.take_paths();
         Stream::new(&self.0.paging.clone(), move |paging| {
             self.0.paging = paging;
-            let result = search::grep(&self.0)?;
+            let result = match &paths {
+                Some(paths) => search::grep_paths(&self.0, paths)?,
+                None => search::grep(&self.0)?,
+            };
             Ok((of_mode(result.rows).ok_or_else(wrong_mode)?, result.page))
         })
     }

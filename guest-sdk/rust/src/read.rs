@@ -7,13 +7,16 @@ use crate::rows::options;
 
 /// Reads a text file. A byte-order mark selects its encoding.
 pub fn read(path: impl Into<String>) -> Read {
-    Read(ReadRequest { path: path.into(), line: None, limit: Some(0), max_columns: Some(0), encoding: None })
+    Read(
+        ReadRequest { path: path.into(), line: None, limit: Some(0), max_columns: Some(0), encoding: None },
+        None,
+    )
 }
 
 /// A [`read`] to be run.
 #[derive(Clone, Debug)]
 #[must_use = "it does nothing until `text` or `result`"]
-pub struct Read(ReadRequest);
+pub struct Read(ReadRequest, Option<u64>);
 
 impl Read {
     options! {
@@ -27,6 +30,11 @@ impl Read {
         encoding(label: impl Into<String>) => |request| request.encoding = Some(label.into());
     }
 
+    /// Starts so many lines before the end, in place of [`Self::line`].
+    pub fn tail(self, lines: u64) -> Self {
+        Self(self.0, Some(lines))
+    }
+
     /// The lines, with their own line ends.
     pub fn text(self) -> Result<String> {
         self.result().map(|result| result.text)
@@ -34,12 +42,12 @@ impl Read {
 
     /// The lines, with the file's real path and what was lost, clipped or left.
     pub fn result(self) -> Result<ReadResult> {
-        let mut request = self.0;
-        let end = request
-            .limit
-            .filter(|&limit| limit > 0)
-            .map(|limit| limit.saturating_add(request.line.unwrap_or(1)));
-        let mut all = search::read(&request)?;
+        let Self(mut request, tail) = self;
+        let (first, mut all) = match tail {
+            Some(lines) => search::read_tail(&request, lines)?,
+            None => (request.line.unwrap_or(1), search::read(&request)?),
+        };
+        let end = request.limit.filter(|&limit| limit > 0).map(|limit| limit.saturating_add(first));
         while let Some(next) = all.next_line.filter(|&next| Some(next) != end) {
             (request.line, request.limit) = (Some(next), Some(end.map_or(0, |end| end - next)));
             let more = search::read(&request)?;

@@ -271,6 +271,9 @@ pub struct ListResult {
 pub struct ReadResult {
     /// The file's real location.
     pub path: String,
+    /// The number of the first line of `text`. JSON has it when it is above 1.
+    #[serde(skip_serializing_if = "is_first")]
+    pub first_line: u64,
     /// The lines, with their own line ends.
     pub text: String,
     /// Whether bytes that did not decode became U+FFFD.
@@ -285,6 +288,13 @@ pub struct ReadResult {
     /// Once the end was reached: the file's number of lines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub total_lines: Option<u64>,
+    /// Set when the answer is likely to mislead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+}
+
+fn is_first(line: &u64) -> bool {
+    *line <= 1
 }
 
 /// The answer to a [`Request`](crate::Request). It displays as text for a model or a terminal.

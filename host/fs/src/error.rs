@@ -1,7 +1,7 @@
 //! Why a query fails.
 
-use crate::Kind;
 use crate::escape::{escaped, quoted};
+use crate::{Kind, limits};
 
 /// Why a query failed. No message holds a host path that the request did not.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,10 +35,15 @@ pub enum Error {
         kind: Kind,
     },
     /// The file is binary.
-    #[error("{} is binary; if it is UTF-16 with no byte-order mark, name its encoding", quoted(.path))]
+    #[error("{} is {description}", quoted(.path))]
+    #[non_exhaustive]
     NotText {
         /// The file.
         path: String,
+        /// Its format, such as `image/png`, if its first bytes show that.
+        media_type: Option<&'static str>,
+        /// What it is, and how to read it.
+        description: String,
     },
     /// The policy or the system refuses the path.
     #[error("access to {} is denied: {}", quoted(.path), escaped(.reason))]
@@ -73,7 +78,7 @@ pub enum Error {
         reason: String,
     },
     /// Input is past a limit.
-    #[error("over the limit of {value} {limit}; ask for less at a time")]
+    #[error("over the limit of {value} {limit}; {}", way_under(.limit))]
     LimitExceeded {
         /// What the limit counts.
         limit: &'static str,
@@ -102,6 +107,13 @@ fn where_to_look(path: &str, nearest: &str, dangling_link: Option<&str>) -> Stri
             )
         }
         None => list(),
+    }
+}
+
+fn way_under(limit: &str) -> &'static str {
+    match limit == limits::LINE_BYTES.name {
+        true => "read it in pieces in a script: f = open(path, 'rb'); f.seek(start); f.read(size)",
+        false => "ask for less at a time",
     }
 }
 

@@ -12,6 +12,7 @@ use crate::Error;
 
 /// Fields for which the empty string is a value. Models fill in the others with it.
 const MAY_BE_EMPTY: [&str; 3] = ["pattern", "path", "code"];
+const GIVEN_TWICE: &str = "it is given twice, under two names";
 
 /// Reads a request's fields, and accepts these mistakes: `null` or `""` for an absent field, a number
 /// or a boolean in a string, one item for a list of them, and a record's first field for the record.
@@ -22,6 +23,54 @@ pub fn from_json<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, E
             format!("{why:.600}"),
         )
     })
+}
+
+/// Puts a list in `path` under `paths`, where [`Grep`](crate::Grep) keeps it. As for `ls`, an empty one is
+/// the root.
+pub(crate) fn respell_grep(fields: &mut Map<String, Value>) -> Result<(), Error> {
+    // Rows always have line numbers.
+    fields.remove("-n");
+    let list = match fields.get("path") {
+        Some(Value::Array(list)) => Some(list.clone()),
+        // Some clients send a list as its JSON text where a string would also do.
+        Some(Value::String(text)) if text.starts_with("[\"") => serde_json::from_str(text).ok(),
+        _ => None,
+    };
+    let Some(list) = list else { return Ok(()) };
+    fields.remove("path");
+    if list.is_empty() { Ok(()) } else { put(fields, "paths", list.into()) }
+}
+
+/// Takes `file_path` and `offset` as other tools name them, and puts a negative line under `tail`.
+pub(crate) fn respell_read(fields: &mut Map<String, Value>) -> Result<(), Error> {
+    let number = |value: &Value| value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+    if let Some(path) = fields.remove("file_path").filter(|path| !is_blank(path)) {
+        put(fields, "path", path)?;
+    }
+    // Whether offsets count from 0 or from 1, both of those are meant as the start.
+    let is_start = |line: &Value| is_blank(line) || matches!(number(line), Some(0.0 | 1.0));
+    if let Some(line) = fields.remove("offset").filter(|line| !is_start(line)) {
+        fields.retain(|name, line| name != "line" || !is_start(line));
+        put(fields, "line", line)?;
+    }
+    if let Some(line) = fields.get("line").and_then(number).filter(|line| *line < 0.0 && line.fract() == 0.0)
+    {
+        fields.remove("line");
+        put(fields, "tail", (-line).into())?;
+    }
+    Ok(())
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value == ""
+}
+
+/// Sets a field that the request gave under another name.
+fn put(fields: &mut Map<String, Value>, name: &str, value: Value) -> Result<(), Error> {
+    match fields.insert(name.into(), value.clone()) {
+        Some(own) if !is_blank(&own) && own != value => Err(Error::invalid_request(name, GIVEN_TWICE)),
+        _ => Ok(()),
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -42,7 +91,7 @@ impl de::Error for FieldError {
     }
 
     fn duplicate_field(field: &'static str) -> Self {
-        Self { field: Some(field.into()), why: "it is given twice, under two names".into() }
+        Self { field: Some(field.into()), why: GIVEN_TWICE.into() }
     }
 
     fn missing_field(field: &'static str) -> Self {

@@ -5,7 +5,7 @@ use crate::Error;
 /// A named bound. The error for input past it gives the name and the value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Limit {
-    name: &'static str,
+    pub(crate) name: &'static str,
     pub(crate) value: usize,
 }
 
@@ -29,6 +29,7 @@ const MIB: usize = 1 << 20;
 pub(crate) const PATH_BYTES: Limit = Limit::new("bytes in a path", 64 * KIB);
 pub(crate) const PATH_DEPTH: Limit = Limit::new("directories in a path", 1024);
 pub(crate) const LIST_ITEMS: Limit = Limit::new("patterns or paths in a list", 10_000);
+pub(crate) const GREP_PATHS: Limit = Limit::new("paths in a grep", 100_000);
 pub(crate) const GLOB_BYTES: Limit = Limit::new("bytes in a glob", 64 * KIB);
 pub(crate) const GLOB_DEPTH: Limit = Limit::new("levels of braces in a glob", 32);
 pub(crate) const GLOB_EXPANSION: Limit =

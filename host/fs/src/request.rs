@@ -9,8 +9,9 @@
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use crate::json::{respell_grep, respell_read};
 use crate::{Error, from_json};
 
 /// The order of files in an answer.
@@ -113,8 +114,13 @@ impl Glob {
 pub struct Grep {
     /// Regex as in ripgrep: no look-around or back-references.
     pub pattern: String,
-    /// Directory or file to search.
+    /// Directory or file to search, or a list of them.
+    #[schemars(transform = one_or_several)]
     pub path: String,
+    /// Directories and files to search in place of `path`. In JSON, `path` takes the list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub paths: Option<Vec<String>>,
     /// Only files matching one of these globs; a leading `!` excludes.
     pub glob: Vec<String>,
     /// Globs to drop, with all under them.
@@ -122,6 +128,14 @@ pub struct Grep {
     /// Only these ripgrep file types (`py`, `rust`).
     #[serde(rename = "type")]
     pub types: Vec<String>,
+    /// No files of these types. It is for ripgrep's users, and no schema spends a model's context on it.
+    #[serde(rename = "type_not", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub types_not: Vec<String>,
+    /// The most lines selected in each file; 0 for all. No schema has this either.
+    #[serde(skip_serializing_if = "is_zero")]
+    #[schemars(skip)]
+    pub max_count: u64,
     /// `files_with_matches` unless context or `only_matching` is set; `content` gives lines.
     pub output_mode: Option<OutputMode>,
     /// Match in any case.
@@ -166,14 +180,27 @@ pub struct Grep {
     pub cursor: Option<String>,
 }
 
+fn one_or_several(schema: &mut Schema) {
+    schema.remove("type");
+    let one = json!({ "type": "string" });
+    schema.insert("anyOf".into(), json!([one, { "type": "array", "items": one }]));
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
 impl Default for Grep {
     fn default() -> Self {
         Self {
             pattern: String::new(),
             path: ".".into(),
+            paths: None,
             glob: Vec::new(),
             exclude: Vec::new(),
             types: Vec::new(),
+            types_not: Vec::new(),
+            max_count: 0,
             output_mode: None,
             ignore_case: false,
             literal: false,
@@ -201,6 +228,11 @@ impl Grep {
     pub fn new(pattern: impl Into<String>) -> Self {
         let output_mode = Some(OutputMode::Content);
         Self { pattern: pattern.into(), output_mode, max_columns: 0, limit: 0, ..Self::default() }
+    }
+
+    /// The directories and files that it names.
+    pub fn named_paths(&self) -> &[String] {
+        self.paths.as_deref().unwrap_or(std::slice::from_ref(&self.path))
     }
 
     /// The lines of context before and after each row.
@@ -286,8 +318,13 @@ impl List {
 pub struct Read {
     /// The file.
     pub path: String,
-    /// First line, from 1.
+    /// First line, from 1; `-20` gives the last 20.
+    #[schemars(with = "i64")]
     pub line: u64,
+    /// If above 0, start so many lines before the end, in place of `line`. In JSON, `line` is negative.
+    #[serde(skip_serializing_if = "is_zero")]
+    #[schemars(skip)]
+    pub tail: u64,
     /// Most lines; 0 for all.
     #[serde(alias = "head_limit")]
     pub limit: u64,
@@ -299,7 +336,7 @@ pub struct Read {
 
 impl Default for Read {
     fn default() -> Self {
-        Self { path: String::new(), line: 1, limit: 2000, max_columns: 2000, encoding: None }
+        Self { path: String::new(), line: 1, tail: 0, limit: 2000, max_columns: 2000, encoding: None }
     }
 }
 
@@ -327,10 +364,12 @@ pub enum Request {
 
 const GLOB: &str = "Find files by name. `*`, `?`, `**`, `[a-z]` and `{a,b}` work. Paths are relative to the \
 workspace root, and .gitignore is obeyed. A cut page gives a `cursor`: repeat the query with it for the next.";
-const GREP: &str = "Search the text of files, as ripgrep does. Gives file names, or with `output_mode` \
-`content`, `path:line:text`. A cut page gives a `cursor` for the next.";
-const LS: &str = "List directories as a tree with sizes. A cut page drops the deepest level first.";
-const READ: &str = "Read lines of a text file. A cut answer gives the `line` to continue from.";
+const GREP: &str = "Search the text of files, PDF, Office and compressed ones included, as ripgrep does. Gives \
+file names; with `output_mode` `content`, or one file as `path`, numbered lines under each path.";
+const LS: &str = "List directories as a tree with sizes. A directory with nothing under it was not opened \
+unless marked (empty).";
+const READ: &str = "Read numbered lines of a text, PDF, Office or compressed file, or see an image. For JSON, \
+CSV or SQLite data, use run.";
 
 impl Request {
     /// Each query's name, as an `op` in JSON and as a tool.
@@ -349,18 +388,18 @@ impl Request {
 
     /// The request that `op` names, from its other fields.
     pub fn from_json(op: &str, mut fields: Map<String, Value>) -> Result<Self, Error> {
+        match op {
+            "grep" => respell_grep(&mut fields)?,
+            "read" => respell_read(&mut fields)?,
+            _ => {}
+        }
         let required = |name: &str| match fields.get(name) {
             None | Some(Value::Null) => Err(Error::invalid_request(name, format!("`{op}` needs it"))),
             Some(_) => Ok(()),
         };
         Ok(match op {
             "glob" => required("pattern").and_then(|()| from_json(fields)).map(Self::Glob)?,
-            "grep" => {
-                required("pattern")?;
-                // Rows always have line numbers.
-                fields.remove("-n");
-                Self::Grep(from_json(fields)?)
-            }
+            "grep" => required("pattern").and_then(|()| from_json(fields)).map(Self::Grep)?,
             "ls" => Self::List(from_json(fields)?),
             "read" => required("path").and_then(|()| from_json(fields)).map(Self::Read)?,
             _ => return Err(Error::invalid_request("op", format!("`{op:.40}` is not an operation"))),

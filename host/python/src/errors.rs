@@ -32,7 +32,7 @@ pub(crate) fn of_query(py: Python<'_>, error: &Error) -> PyErr {
         Error::AccessDenied { path, reason } => {
             facts.set_item("path", path).and(facts.set_item("reason", reason))
         }
-        Error::NotADirectory { path } | Error::NotText { path } | Error::OutsideRoot { path } => {
+        Error::NotADirectory { path } | Error::NotText { path, .. } | Error::OutsideRoot { path } => {
             facts.set_item("path", path)
         }
         Error::InvalidPattern { position, .. } => facts.set_item("position", position),

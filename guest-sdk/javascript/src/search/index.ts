@@ -7,8 +7,8 @@ import { INSPECT } from "./match";
 import { noting, notingIfEmpty } from "./notes";
 import { tree } from "./print";
 
-/** A string in place of the options is the path. `paths.map(read)` passes an index there. */
-const given = (options: unknown) => (typeof options === "string" ? { path: options } : options);
+/** A string or an array in place of the options is the path. `paths.map(read)` passes an index there. */
+const given = (options: unknown) => (typeof options === "string" || Array.isArray(options) ? { path: options } : options);
 const unlessMapped = (options: unknown, array: unknown) => (typeof options === "number" && Array.isArray(array) ? {} : options);
 
 /** Adds properties that stay out of loops, JSON and printing. */

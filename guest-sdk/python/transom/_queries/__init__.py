@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Protocol, overload
 
-from .arguments import Request, checked, is_batch
+from .arguments import Request, checked, checked_paths, is_batch
 from .errors import exception
 from .paging import Page, gather
 from .rows import NO_LINES, Entry, FileCount, Listing, Listings, Match, Rows, Skip, from_columns
@@ -29,13 +29,13 @@ class Backend(Protocol):
         """Rows are paths."""
 
     def grep(self, request: Request) -> Page:
-        """Rows are `Match`, `FileCount` or paths, by the output mode."""
+        """Rows are `Match`, `FileCount` or paths, by the output mode. `path` may be a list."""
 
     def ls(self, request: Request) -> list[tuple[str, Page]]:
         """Each directory's real location, and its `Entry` rows."""
 
     def read(self, request: Request) -> tuple[str, int | None]:
-        """The text, and the next line's number unless the end was reached."""
+        """The text, and the next line's number unless the end was reached. `line` may be negative."""
 
 
 class Queries:
@@ -66,7 +66,7 @@ class Queries:
     def grep(
         self,
         pattern: str,
-        path: Path | None = ".",
+        path: Path | Iterable[Path] | None = ".",
         *,
         glob: Globs = None,
         exclude: Globs = None,
@@ -91,7 +91,12 @@ class Queries:
         cursor: str | None = None,
     ) -> Rows[Any]:
         """A `Match` for each line that a Rust regex matches; or by `output_mode`, paths or counts."""
-        request = checked(**locals())
+        request = checked(**locals() | {"path": None if is_batch(path) else path})
+        if is_batch(path):
+            request["path"] = checked_paths(path)
+        # To the host, no paths would mean the root.
+        if request["path"] == []:
+            return Rows()
         return gather(Rows(), self._backend.grep(request), request, self._backend.grep)
 
     @overload
@@ -141,14 +146,21 @@ class Queries:
         limit: int | None = 0,
         max_columns: int | None = 0,
         encoding: str | None = None,
+        offset: int | None = None,
     ) -> str:
-        """A file's text, with its own line ends: all of it, or `limit` lines from `line`."""
-        request = checked(**locals())
-        end = request["limit"] and request["line"] + request["limit"]
+        """A file's text, with its own line ends: all of it, or `limit` lines from `line` or `offset`.
+
+        A negative line counts from the end, so -20 gives the last 20.
+        """
+        if offset is not None and line != 1:
+            raise TypeError("read() takes line or offset, not both")
+        request = checked(**locals() | {"line": offset or line, "offset": None})
+        del request["offset"]
         parts = []
         while True:
             text, next_line = self._backend.read(request)
             parts.append(text)
-            if next_line is None or 0 < end <= next_line:
+            left = request["limit"] and request["limit"] - text.count("\n")
+            if next_line is None or (request["limit"] and not left):
                 return "".join(parts)
-            request |= {"line": next_line, "limit": end and end - next_line}
+            request |= {"line": next_line, "limit": left}

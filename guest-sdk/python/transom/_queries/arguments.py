@@ -53,6 +53,12 @@ def _count(bits: int) -> _Check:
     return check
 
 
+def _line(field: str, value: Any) -> int:
+    """A negative number counts from the end."""
+    sign = -1 if hasattr(value, "__index__") and operator.index(value) < 0 else 1
+    return sign * int(_count(63)(field, value if sign > 0 else -value))
+
+
 def _choice(*choices: str) -> _Check:
     def check(field: str, value: object) -> object:
         if value not in choices:
@@ -68,6 +74,10 @@ def _or(default: object, check: _Check) -> _Check:
 
 def is_batch(paths: object) -> bool:
     return isinstance(paths, Iterable) and not isinstance(paths, (str, bytes, os.PathLike, Mapping))
+
+
+def checked_paths(paths: object) -> list[str]:
+    return _texts("path", paths)
 
 
 def _directory(field: str, value: Any) -> Request:
@@ -97,7 +107,7 @@ _FIELDS: dict[str, _Check] = {
     "invert": _flag,
     "kind": _or(None, _choice("file", "dir", "any")),
     "limit": _or(0, _count(64)),
-    "line": _count(64),
+    "line": _line,
     "literal": _flag,
     "max_columns": _or(0, _count(32)),
     "multiline": _flag,

@@ -16,6 +16,7 @@ pub(super) fn query(query: QueryCommand, compiler: Option<Compiler>) -> Result<u
     let host = Host::open(flags.policy.workspace(), flags.policy.host_options(&limits, compiler))?;
     let answer = host.if_logged(|| Ok(transom_tools::answer(&host.view(&Cancel::new()), request)?))?;
     with_stdout(|stdout| match flags.json {
+        _ if flags.quiet => Ok(()),
         true => {
             serde_json::to_writer(&mut *stdout, &answer).map_err(Into::into).and_then(|()| writeln!(stdout))
         }

@@ -40,8 +40,8 @@ pub(super) fn globs_via<'a>(
     Ok(set)
 }
 
-/// The file types with these names. None if there are no names.
-pub(super) fn types(names: &[String]) -> Result<Option<FileTypes>, Error> {
+/// The file types with these names, which the request has in `field`. None if there are no names.
+pub(super) fn types(field: &str, names: &[String]) -> Result<Option<FileTypes>, Error> {
     if names.is_empty() {
         return Ok(None);
     }
@@ -54,7 +54,7 @@ pub(super) fn types(names: &[String]) -> Result<Option<FileTypes>, Error> {
             None => format!("use the glob `{extension}`"),
         };
         return Err(Error::invalid_request(
-            "type",
+            field,
             format!("`{unknown:.40}` is not one of ripgrep's types; {advice}"),
         ));
     }

@@ -14,6 +14,7 @@ mod filters;
 mod glob;
 mod grep;
 mod list;
+mod merge;
 mod pager;
 mod read;
 mod rows;
@@ -80,7 +81,8 @@ impl View {
                 grep.exclude.extend(
                     grep.glob.extract_if(.., |glob| glob.starts_with("!/")).map(|glob| glob[1..].into()),
                 );
-                [&mut grep.path].into_iter().chain(&mut grep.glob).chain(&mut grep.exclude).collect()
+                let paths = [&mut grep.path].into_iter().chain(grep.paths.iter_mut().flatten());
+                paths.chain(&mut grep.glob).chain(&mut grep.exclude).collect()
             }
             Request::List(list) => list.paths.iter_mut().map(|one| &mut one.path).collect(),
             Request::Read(read) => vec![&mut read.path],

@@ -4,11 +4,13 @@
 //! line ends. Searches work on those bytes for as long as they can. The functions here find lines in them,
 //! and decode only the lines that are matched or shown. A line ends in `\n` or `\r\n`.
 
+mod binary;
 mod reader;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub(crate) use binary::not_text;
 use encoding_rs::Encoding;
 use memchr::{memchr, memchr_iter, memrchr, memrchr_iter};
 pub(crate) use reader::{Buffer, ReadAt, Reader, Span, TextError, Window};

@@ -16,7 +16,7 @@ use crate::limits::LINE_BYTES;
 
 /// Small enough to stay in the processor's cache between the read and the search.
 const CHUNK: usize = 128 << 10;
-const BINARY_SNIFF: usize = 8000;
+pub(super) const BINARY_SNIFF: usize = 8000;
 
 #[derive(Debug)]
 pub(crate) enum TextError {
@@ -109,8 +109,21 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Reads a whole file. Its byte-order mark overrides `encoding`, and None is UTF-8.
+    /// Reads a whole file, unless it is binary. Its byte-order mark overrides `encoding`, and None is UTF-8.
     pub(crate) fn whole(
+        file: &'a dyn ReadAt,
+        buffer: &'a mut Buffer,
+        encoding: Option<&'static Encoding>,
+    ) -> Result<Self, TextError> {
+        let reader = Self::whole_as_text(file, buffer, encoding)?;
+        match memchr::memchr(0, &reader.buffer[..reader.filled.min(BINARY_SNIFF)]) {
+            Some(_) => Err(TextError::Binary),
+            None => Ok(reader),
+        }
+    }
+
+    /// As [`Self::whole`], for a file that a request says is text, whatever NULs it holds.
+    pub(crate) fn whole_as_text(
         file: &'a dyn ReadAt,
         buffer: &'a mut Buffer,
         encoding: Option<&'static Encoding>,
@@ -127,10 +140,7 @@ impl<'a> Reader<'a> {
             (reader.unread, reader.filled) = (reader.mark..all.end, 0);
             reader.fill(CHUNK)?;
         }
-        match memchr::memchr(0, &reader.buffer[..reader.filled.min(BINARY_SNIFF)]) {
-            Some(_) => Err(TextError::Binary),
-            None => Ok(reader),
-        }
+        Ok(reader)
     }
 
     /// Makes each window hold so many lines before and after its fresh ones, where the file does.
@@ -153,7 +163,7 @@ impl<'a> Reader<'a> {
             return Ok(is_utf8(&self.buffer[..self.filled]));
         }
         let mut buffer = Buffer::default();
-        let mut again = Reader::whole(self.file, &mut buffer, self.encoding)?;
+        let mut again = Reader::whole_as_text(self.file, &mut buffer, self.encoding)?;
         while let Ok(Some(window)) = again.next() {
             checkpoint()?;
             if simdutf8::basic::from_utf8(window.lines()).is_err() {
@@ -191,6 +201,19 @@ impl<'a> Reader<'a> {
                 room => self.fill(self.filled.max(CHUNK).min(room))?,
             }
         }
+    }
+
+    /// The next piece of the text, which may end anywhere, so that no line is too long for it. It is empty
+    /// at the end.
+    pub(crate) fn next_piece(&mut self) -> Result<&[u8], Fault> {
+        if self.delivered > 0 {
+            self.filled = 0;
+        }
+        while self.filled == 0 && !self.unread.is_empty() {
+            self.fill(CHUNK)?;
+        }
+        self.delivered = self.filled;
+        Ok(&self.buffer[..self.filled])
     }
 
     /// All the text at once.

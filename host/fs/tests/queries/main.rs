@@ -3,6 +3,7 @@
 //! Each random test is seeded. `TRANSOM_TEST_SCALE` multiplies its rounds.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests build trees")]
 
+mod binary;
 mod fresh;
 mod git;
 mod hooks;
@@ -18,5 +19,7 @@ mod random;
 #[cfg(feature = "git")]
 mod revisions;
 mod ripgrep;
+mod several_paths;
 mod support;
+mod tails;
 mod unusual;

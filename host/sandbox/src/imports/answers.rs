@@ -132,7 +132,7 @@ impl From<Listing> for wit::Listing {
 
 impl From<ReadResult> for wit::ReadResult {
     fn from(
-        ReadResult { path, text, lossy, clipped, truncated, next_line, total_lines }: ReadResult,
+        ReadResult { path, text, lossy, clipped, truncated, next_line, total_lines, first_line: _, hint: _ }: ReadResult,
     ) -> Self {
         Self { path, text, lossy, clipped, truncated, next_line, total_lines }
     }
@@ -149,7 +149,7 @@ impl From<Error> for wit::Error {
             Error::NotAFile { path, kind } => {
                 Self::NotAFile(wit::NotAFileError { message, path, kind: kind.into() })
             }
-            Error::NotText { path } => Self::NotText(wit::PathError { message, path }),
+            Error::NotText { path, .. } => Self::NotText(wit::PathError { message, path }),
             Error::AccessDenied { path, reason } => {
                 Self::AccessDenied(wit::AccessDeniedError { message, path, reason })
             }

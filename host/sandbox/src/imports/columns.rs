@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use transom_fs::{Entry, GrepResult, GrepRows, ListResult, Listing, Match};
+use transom_fs::{Entry, Grep, GrepResult, GrepRows, ListResult, Listing, Match};
 
 use super::wit::{EntryKind, Error, GlobRequest, GrepRequest, ListRequest, Page};
 use crate::access::Access;
@@ -36,6 +36,14 @@ impl Host for Access {
 
     async fn grep(&mut self, request: GrepRequest) -> Result<(GrepColumns, Page), Error> {
         self.query(|view| view.grep(&request.into()), grep_columns).await
+    }
+
+    async fn grep_paths(
+        &mut self,
+        request: GrepRequest,
+        paths: Vec<String>,
+    ) -> Result<(GrepColumns, Page), Error> {
+        self.query(|view| view.grep(&Grep { paths: Some(paths), ..request.into() }), grep_columns).await
     }
 
     async fn list_directories(

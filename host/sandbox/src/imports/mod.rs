@@ -8,7 +8,7 @@ mod columns;
 mod requests;
 
 use answers::HeapSize;
-use transom_fs::{Error, ListResult, View};
+use transom_fs::{Error, Grep, ListResult, Read, View};
 use wasmtime::component::{HasSelf, Linker};
 
 use crate::access::{Access, Effort, HasAccess};
@@ -61,5 +61,25 @@ impl search::Host for Access {
 
     async fn read(&mut self, request: wit::ReadRequest) -> Result<wit::ReadResult, wit::Error> {
         self.query(|view| view.read(&request.into()), Into::into).await
+    }
+
+    async fn grep_paths(
+        &mut self,
+        request: wit::GrepRequest,
+        paths: Vec<String>,
+    ) -> Result<wit::GrepResult, wit::Error> {
+        self.query(|view| view.grep(&Grep { paths: Some(paths), ..request.into() }), Into::into).await
+    }
+
+    async fn read_tail(
+        &mut self,
+        request: wit::ReadRequest,
+        lines: u64,
+    ) -> Result<(u64, wit::ReadResult), wit::Error> {
+        if lines == 0 {
+            return Err(Error::invalid_request("lines", "a tail has 1 line or more").into());
+        }
+        let request = Read { tail: lines, ..request.into() };
+        self.query(move |view| view.read(&request), |result| (result.first_line, result.into())).await
     }
 }

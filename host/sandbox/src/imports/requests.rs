@@ -41,6 +41,7 @@ impl From<wit::ListPath> for ListPath {
 }
 
 // The rest is generated from the requests' types and the WIT, by `transom-codegen`.
+#[allow(clippy::needless_update, reason = "generated")]
 impl From<wit::GlobRequest> for transom_fs::Glob {
     fn from(request: wit::GlobRequest) -> Self {
         let default = Self::default();
@@ -56,10 +57,12 @@ impl From<wit::GlobRequest> for transom_fs::Glob {
             limit: request.paging.limit.unwrap_or(default.limit),
             offset: request.paging.offset,
             cursor: request.paging.cursor,
+            ..default
         }
     }
 }
 
+#[allow(clippy::needless_update, reason = "generated")]
 impl From<wit::GrepRequest> for transom_fs::Grep {
     fn from(request: wit::GrepRequest) -> Self {
         let default = Self::default();
@@ -87,10 +90,12 @@ impl From<wit::GrepRequest> for transom_fs::Grep {
             limit: request.paging.limit.unwrap_or(default.limit),
             offset: request.paging.offset,
             cursor: request.paging.cursor,
+            ..default
         }
     }
 }
 
+#[allow(clippy::needless_update, reason = "generated")]
 impl From<wit::ListRequest> for transom_fs::List {
     fn from(request: wit::ListRequest) -> Self {
         let default = Self::default();
@@ -102,10 +107,12 @@ impl From<wit::ListRequest> for transom_fs::List {
             limit: request.paging.limit.unwrap_or(default.limit),
             offset: request.paging.offset,
             cursor: request.paging.cursor,
+            ..default
         }
     }
 }
 
+#[allow(clippy::needless_update, reason = "generated")]
 impl From<wit::ReadRequest> for transom_fs::Read {
     fn from(request: wit::ReadRequest) -> Self {
         let default = Self::default();
@@ -115,6 +122,7 @@ impl From<wit::ReadRequest> for transom_fs::Read {
             limit: request.limit.unwrap_or(default.limit),
             max_columns: request.max_columns.unwrap_or(default.max_columns),
             encoding: request.encoding,
+            ..default
         }
     }
 }

@@ -32,6 +32,12 @@ fn main() -> Result<()> {
     let line = format!("kiwi{}\n", "-".repeat(200));
     assert!(read("many").text()? == line.repeat(60_000));
     assert!(read("many").line(2).limit(50_000).text()? == line.repeat(50_000));
+    assert!(read("many").tail(50_000).limit(40_000).text()? == line.repeat(40_000));
+    assert_eq!(read("a/x").encoding("utf-8").tail(1).text()?, "kiwi\n");
+
+    assert!(grep("kiwi").path("many").paths(["a/x", "a"]).lines()?.rows == all.rows);
+    assert_eq!(grep("kiwi").paths(["many", "a"]).files()?.rows, ["a/x", "many"]);
+    assert!(grep("kiwi").paths([""; 0]).files()?.is_empty());
 
     let error = read("none").text().unwrap_err();
     assert_eq!(

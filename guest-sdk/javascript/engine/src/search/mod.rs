@@ -18,7 +18,6 @@ use crate::bindings::transom::fs::search;
 use crate::bindings::transom::fs::types::{ListRequest, OutputMode, Sort};
 use crate::runtime::define;
 use errors::OrThrow;
-use options::invalid;
 use pages::Answer;
 
 /// Matches are asked for in pages of this many, so that the host and the guest use the same memory for
@@ -51,7 +50,7 @@ fn grep<'js>(
     ignores_case: bool,
     is_multiline: bool,
 ) -> Result<Answer<'js>> {
-    let mut request = requests::grep(pattern, options)?;
+    let (mut request, paths) = requests::grep(pattern, options)?;
     request.ignore_case |= ignores_case;
     request.multiline |= is_multiline;
     let mut answer = Answer::new(&ctx, &request.paging)?;
@@ -62,7 +61,7 @@ fn grep<'js>(
         if has_short_pages && request.paging.limit.is_some_and(|limit| limit == 0 || limit > PAGE_MATCHES) {
             request.paging.limit = Some(PAGE_MATCHES);
         }
-        let (found, page) = columns::grep(&request).or_throw(&ctx)?;
+        let (found, page) = columns::grep_paths(&request, &paths).or_throw(&ctx)?;
         match found {
             GrepColumns::Paths(paths) => rows::add_paths(&answer.rows, &paths)?,
             GrepColumns::Count(counts) => rows::add_counts(&answer.rows, &counts)?,
@@ -98,13 +97,13 @@ fn ls<'js>(ctx: Ctx<'js>, paths: Array<'js>, options: Value<'js>) -> Result<Vec<
 }
 
 fn read<'js>(ctx: Ctx<'js>, path: Value<'js>, options: Value<'js>) -> Result<String> {
-    let mut request = requests::read(path, options)?;
-    let first = request.line.unwrap_or(1);
-    if first == 0 {
-        return Err(invalid("line", "1 or more", Value::new_int(ctx, 0)));
-    }
+    let (mut request, tail) = requests::read(path, options)?;
+    let first_page = match tail {
+        Some(lines) => search::read_tail(&request, lines),
+        None => search::read(&request).map(|page| (request.line.unwrap_or(1), page)),
+    };
+    let (first, mut page) = first_page.or_throw(&ctx)?;
     let end = request.limit.filter(|&limit| limit > 0).map(|limit| first + limit);
-    let mut page = search::read(&request).or_throw(&ctx)?;
     let mut whole = std::mem::take(&mut page.text);
     while let Some(line) = page.next_line.filter(|&line| end.is_none_or(|end| line < end)) {
         (request.line, request.limit) = (Some(line), Some(end.map_or(0, |end| end - line)));

@@ -66,11 +66,25 @@ impl<'js> Options<'js> {
 
     /// One string, or an array of them.
     pub(super) fn texts(&mut self, field: &'static str) -> Result<Vec<String>> {
-        let Some(value) = self.present(field)? else { return Ok(Vec::new()) };
-        match value.try_into_array() {
+        self.given_texts(field).map(Option::unwrap_or_default)
+    }
+
+    /// As [`Self::texts`], where an empty array is not the same as none.
+    pub(super) fn given_texts(&mut self, field: &'static str) -> Result<Option<Vec<String>>> {
+        let texts = |value: Value| match value.try_into_array() {
             Ok(array) => array.iter().map(|item| text(field, item?)).collect(),
             Err(one) => Ok(vec![text(field, one)?]),
-        }
+        };
+        self.present(field)?.map(texts).transpose()
+    }
+
+    /// A line's number, which counts from the end if it is negative.
+    pub(super) fn line(&mut self, field: &'static str, may_be_zero: bool) -> Result<Option<i64>> {
+        let whole = |value: Value| match value.as_number() {
+            Some(number) if number.floor() == number && (may_be_zero || number != 0.0) => Ok(number as i64),
+            _ => Err(invalid(field, "a whole number from 1, or a negative one to count from the end", value)),
+        };
+        self.present(field)?.map(whole).transpose()
     }
 
     /// A whole number. One that is too large, `Infinity` among them, is taken as the largest there is.

@@ -34,10 +34,12 @@ pub(super) fn glob(pattern: Value, options: Value) -> Result<GlobRequest> {
     })
 }
 
-pub(super) fn grep(pattern: Value, options: Value) -> Result<GrepRequest> {
+/// Also gives the paths to search.
+pub(super) fn grep(pattern: Value, options: Value) -> Result<(GrepRequest, Vec<String>)> {
     let pattern = text("pattern", pattern)?;
     Options::read(options, |options| {
-        Ok(GrepRequest {
+        let paths = options.given_texts("path")?.unwrap_or_else(|| vec![".".into()]);
+        let request = GrepRequest {
             pattern,
             glob: options.texts("glob")?,
             type_: options.texts("type")?,
@@ -52,14 +54,15 @@ pub(super) fn grep(pattern: Value, options: Value) -> Result<GrepRequest> {
             context: options.small("context")?.unwrap_or(0),
             max_columns: options.small("maxColumns")?.or(Some(0)),
             encoding: options.text("encoding")?,
-            path: options.text("path")?,
+            path: None,
             exclude: options.texts("exclude")?,
             ignore_case: options.flag("ignoreCase")?.unwrap_or(false),
             sort: options.one_of("sort", &SORTS)?.unwrap_or(Sort::Path),
             dotfiles: options.flag("dotfiles")?.unwrap_or(true),
             ignored: options.flag("ignored")?.unwrap_or(false),
             paging: options.paging()?,
-        })
+        };
+        Ok((request, paths))
     })
 }
 
@@ -81,14 +84,18 @@ fn list_path(path: Value) -> Result<ListPath> {
     })
 }
 
-pub(super) fn read(path: Value, options: Value) -> Result<ReadRequest> {
+/// Also gives the number of lines in a tail, if a negative line asks for one.
+pub(super) fn read(path: Value, options: Value) -> Result<(ReadRequest, Option<u64>)> {
     Options::read(options, |options| {
-        Ok(ReadRequest {
-            line: options.large("line")?,
+        let (line, offset) = (options.line("line", false)?, options.line("offset", true)?);
+        let line = line.or(offset.filter(|&offset| offset != 0)).unwrap_or(1);
+        let request = ReadRequest {
+            line: line.try_into().ok(),
             limit: options.large("limit")?.or(Some(0)),
             max_columns: options.small("maxColumns")?.or(Some(0)),
             encoding: options.text("encoding")?,
             path: text("path", path)?,
-        })
+        };
+        Ok((request, (line < 0).then_some(line.unsigned_abs())))
     })
 }

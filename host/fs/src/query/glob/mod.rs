@@ -1,15 +1,13 @@
 //! `glob`: entries by name.
 
 mod leading;
-mod merge;
 
 use std::time::Instant;
-
-use merge::Merged;
 
 use super::by_time::ByTime;
 use super::cursor::{Order, ResumePoint};
 use super::filters;
+use super::merge::Merged;
 use super::pager::Pager;
 use crate::escape::quoted;
 use crate::pattern::{self, Expansion, Folding, PatternSet};
@@ -46,7 +44,7 @@ pub(super) fn glob(
             walks.push(if starts.len() == 1 { walk.reading_ahead() } else { walk });
         }
     }
-    let mut walk = Merged::new(walks);
+    let mut walk = Merged::new(&mut walks);
     let mut pager = Pager::new(session, request.limit, request.offset, resume_at.is_some(), room);
     let mut by_time = None;
     match request.sort {
@@ -56,8 +54,7 @@ pub(super) fn glob(
             fill(&mut pager, all.steps(), resume_path)?;
         }
     }
-    let matched_a_dir = walk.matched_a_dir();
-    drop(walk);
+    let matched_a_dir = walks.into_iter().any(|walk| walk.matched_a_dir);
 
     let mut hint = None;
     if pager.found_nothing() {

@@ -18,6 +18,7 @@ use grep_searcher::Searcher;
 use searcher::{LineMatcher, SharedScratch};
 
 use super::cursor::ResumePoint;
+use super::grep::Targets;
 use super::or_unlimited;
 use super::rows::{self, RowBuilder, RowOptions};
 use crate::fault::Fault;
@@ -37,7 +38,10 @@ pub(super) enum Output {
 pub(super) struct Search<'a> {
     session: &'a Session,
     request: &'a Grep,
+    targets: &'a Targets<'a>,
     mode: OutputMode,
+    /// The most lines to select in one file.
+    max_count: u64,
     matcher: Matcher,
     encoding: Option<&'static Encoding>,
     row_options: RowOptions,
@@ -50,6 +54,7 @@ impl<'a> Search<'a> {
     pub(super) fn new(
         session: &'a Session,
         request: &'a Grep,
+        targets: &'a Targets<'a>,
         resume_at: Option<&'a ResumePoint>,
     ) -> Result<Self, Error> {
         let Grep { literal, ignore_case, word, multiline, .. } = *request;
@@ -63,7 +68,19 @@ impl<'a> Search<'a> {
             RowOptions { before, after, only_matching, max_columns: or_unlimited(request.max_columns) };
         let can_filter = encoding.is_none() && !request.invert;
         let filter = can_filter.then(|| session.content_filter(matcher.required(), multiline)).flatten();
-        Ok(Self { session, request, mode, matcher, encoding, row_options, resume_at, filter })
+        let max_count = or_unlimited(request.max_count) as u64;
+        Ok(Self {
+            session,
+            request,
+            targets,
+            mode,
+            max_count,
+            matcher,
+            encoding,
+            row_options,
+            resume_at,
+            filter,
+        })
     }
 
     fn reports_bad_bytes(&self) -> bool {
@@ -89,7 +106,7 @@ impl<'a> Search<'a> {
 
 /// Why the search of a file ended early.
 enum EarlyExit {
-    /// One match answers the question.
+    /// The matches so far answer the question.
     Answered,
     File(TextError),
     Query(Error),
@@ -150,6 +167,7 @@ impl Worker<'_> {
             path: None,
             resume_after,
             count: 0,
+            last_line: 0,
         };
         let result = in_file.run(&mut self.searcher, &mut self.reader, &mut self.buffer);
         let (count, is_whole) = (in_file.count, result.is_ok());
@@ -183,6 +201,8 @@ struct FileSearch<'a, 'o, 'p> {
     resume_after: Option<(u64, u32)>,
     /// Selected lines so far.
     count: u64,
+    /// The line of the last row.
+    last_line: u64,
 }
 
 impl FileSearch<'_, '_, '_> {
@@ -194,11 +214,12 @@ impl FileSearch<'_, '_, '_> {
     ) -> Result<(), EarlyExit> {
         let Search { filter, row_options, request, encoding, .. } = self.search;
         self.out.checkpoint()?;
-        let from_line = self.resume_after.map_or(0, |(line, _)| line);
+        // To name both a file and its encoding is to say that it is text, whatever the index made of it.
+        let is_text = request.encoding.is_some() && self.search.targets.names(self.file.path());
         let (parts, is_utf8) = view.parts_to_search(
             self.file,
-            filter.as_ref(),
-            from_line,
+            filter.as_ref().filter(|_| !is_text),
+            self.first_line_needed(),
             (row_options.before, row_options.after),
         )?;
         if let Some(is_utf8) = is_utf8 {
@@ -218,7 +239,8 @@ impl FileSearch<'_, '_, '_> {
                 self.by_line(searcher, Reader::part(&file, buffer, span.bytes), span.first_line)
             }),
             Parts::Whole(file) => {
-                let reader = Reader::whole(&file, buffer, *encoding)?;
+                let read = if is_text { Reader::whole_as_text } else { Reader::whole };
+                let reader = read(&file, buffer, *encoding)?;
                 if is_utf8.is_none() {
                     self.report_bad_bytes(|out| reader.is_utf8(|| Ok(out.checkpoint()?)))?;
                 }
@@ -229,6 +251,11 @@ impl FileSearch<'_, '_, '_> {
                 }
             }
         }
+    }
+
+    /// A resumed search passes over the lines of earlier pages, unless it has to count them.
+    fn first_line_needed(&self) -> u64 {
+        self.resume_after.filter(|_| self.search.request.max_count == 0).map_or(0, |(line, _)| line)
     }
 
     fn report_bad_bytes(
@@ -263,7 +290,7 @@ impl FileSearch<'_, '_, '_> {
         number: &mut u64,
     ) -> Result<(), EarlyExit> {
         let Search { matcher, request, mode, .. } = self.search;
-        let to_pass = self.resume_after.map_or(0, |(line, _)| line.saturating_sub(*number));
+        let to_pass = self.first_line_needed().saturating_sub(*number);
         let (bytes, passed) = skip_lines(window.lines(), to_pass);
         window.fresh.start += bytes;
         *number += passed;
@@ -281,7 +308,7 @@ impl FileSearch<'_, '_, '_> {
                 let line = selected.bytes_range_in_buffer();
                 let lead = if request.invert { 0 } else { matcher.bytes_before_match(&line) };
                 (*number, counted) = (first_line + in_window, line.end);
-                self.line_rows(&window, line, lead, *number - 1)
+                self.line_rows(&window, line, lead, *number - 1).and_then(|()| self.stop_at_max_count())
             }
             None if subtracts => {
                 self.count -= 1;
@@ -298,8 +325,17 @@ impl FileSearch<'_, '_, '_> {
     }
 
     fn add_to_count(&mut self, lines: u64) -> Result<(), EarlyExit> {
-        self.count += lines;
-        if self.search.mode == OutputMode::Count { Ok(()) } else { Err(EarlyExit::Answered) }
+        self.count = self.search.max_count.min(self.count + lines);
+        if self.search.mode == OutputMode::Count {
+            self.stop_at_max_count()
+        } else {
+            Err(EarlyExit::Answered)
+        }
+    }
+
+    #[inline]
+    fn stop_at_max_count(&self) -> Result<(), EarlyExit> {
+        if self.count < self.search.max_count { Ok(()) } else { Err(EarlyExit::Answered) }
     }
 
     /// Emits the rows of one of the window's fresh lines, in whose first `lead` raw bytes no match starts.
@@ -338,6 +374,10 @@ impl FileSearch<'_, '_, '_> {
         through: usize,
     ) -> Result<(), EarlyExit> {
         let (line, column) = lines.advance_to(found.start);
+        if line != self.last_line {
+            self.stop_at_max_count()?;
+            (self.count, self.last_line) = (self.count + 1, line);
+        }
         if self.resume_after.is_some_and(|last| {
             (line, if self.search.row_options.only_matching { column } else { 0 }) <= last
         }) {

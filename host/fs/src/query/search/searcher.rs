@@ -39,7 +39,7 @@ pub(super) fn build(request: &Grep, mode: OutputMode) -> Searcher {
 
 /// Whether the count is of all lines less those that match, which spares a visit to each of the others.
 pub(super) fn counts_by_subtraction(request: &Grep, mode: OutputMode) -> bool {
-    request.invert && mode == OutputMode::Count && !request.multiline
+    request.invert && mode == OutputMode::Count && !request.multiline && request.max_count == 0
 }
 
 /// A thread's [`Scratch`], which the library's matcher and its sink use in turn.

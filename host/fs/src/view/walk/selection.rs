@@ -15,6 +15,7 @@ pub(crate) struct Selection {
     pub(crate) include: Option<PatternSet>,
     /// Names only. None takes every type.
     pub(crate) types: Option<FileTypes>,
+    pub(crate) excluded_types: Option<FileTypes>,
     pub(crate) exclude: PatternSet,
     pub(crate) dotfiles: bool,
     /// Entries down to this depth were named, so they count even if they are dotfiles.
@@ -34,6 +35,7 @@ impl Default for Selection {
         Self {
             include: None,
             types: None,
+            excluded_types: None,
             exclude,
             dotfiles: true,
             named_depth: 0,
@@ -83,7 +85,7 @@ impl Selection {
     /// The worst cost of one name, in the units of [`crate::cancel::PacedCancel`].
     pub(super) fn cost(&self) -> usize {
         let patterns: usize = self.include.iter().chain([&self.exclude]).map(PatternSet::cost).sum();
-        patterns + self.types.as_ref().map_or(0, FileTypes::cost)
+        patterns + self.types.iter().chain(&self.excluded_types).map(FileTypes::cost).sum::<usize>()
     }
 
     /// Whether an indexed subtree is sure to hold nothing that is wanted and nothing to report.
@@ -106,7 +108,8 @@ impl Selection {
         let is_dir = kind == Kind::Dir;
         let matches =
             self.include.as_ref().is_none_or(|set| set.last_match(&at.include, name, is_dir).is_some())
-                && self.types.as_ref().is_none_or(|types| types.matches(name));
+                && self.types.as_ref().is_none_or(|types| types.matches(name))
+                && self.excluded_types.as_ref().is_none_or(|types| !types.matches(name));
         let descends = is_dir && self.include.as_ref().is_none_or(|set| set.is_live_in(&at.include, name));
         let is_excluded =
             || !self.exclude.is_empty() && self.exclude.last_match(&at.exclude, name, is_dir).is_some();

@@ -1,6 +1,11 @@
 //! `grep`: chooses the files, and pages what [`Search`] finds in them.
 
+mod targets;
+
 use std::time::Instant;
+
+pub(super) use targets::Targets;
+use targets::{Steps, included};
 
 use super::by_time::ByTime;
 use super::cursor::{Order, ResumePoint};
@@ -8,11 +13,11 @@ use super::filters;
 use super::pager::Pager;
 use super::search::{Output, Search};
 use crate::parallel::in_order;
-use crate::pattern::Folding;
-use crate::view::{Found, Resolve, Resolved, Selection, Session, Step, Walk};
-use crate::{Error, FileCount, Grep, GrepResult, GrepRows, Kind, Match, OutputMode, Page, Sort, path};
+use crate::view::{Session, Step};
+use crate::{Error, FileCount, Grep, GrepResult, GrepRows, Match, OutputMode, Page, SkipReason, Sort};
 
-type Steps<'a> = Box<dyn Iterator<Item = Result<Step, Error>> + Send + 'a>;
+/// For a hint, each of these is compared with every path, and both lists can be long.
+const GLOBS_EXAMINED: usize = 32;
 
 pub(super) fn grep(
     session: &Session,
@@ -22,11 +27,10 @@ pub(super) fn grep(
 ) -> Result<GrepResult, Error> {
     let resume_at =
         ResumePoint::decode(request.cursor.as_deref(), request.offset, Order::Files(request.sort))?;
-    let search = Search::new(session, request, resume_at.as_ref())?;
-    let target = session.reader().resolve(&request.path, Resolve::start(!request.ignored))?;
-    let selection = Selection { contents: search.wanted_contents(), ..selection(request, &target)? };
+    let targets = Targets::resolve(session, request)?;
+    let search = Search::new(session, request, &targets, resume_at.as_ref())?;
     let from = resume_at.as_ref().filter(|_| request.sort == Sort::Path).map(|at| &*at.path);
-    let mut steps = steps(session, &target, selection, from)?;
+    let mut steps = targets.steps(search.wanted_contents(), from)?;
     let by_time = match request.sort {
         Sort::Path => None,
         Sort::Modified => Some(ByTime::new(session, &mut steps, resume_at.as_ref())?),
@@ -48,57 +52,14 @@ pub(super) fn grep(
         OutputMode::Count => run.page(steps, GrepRows::Count),
         OutputMode::Content => run.page(steps, GrepRows::Content),
     }?;
-    page.hint = hint(session, request, &target, found_nothing)?;
+    page.hint = hint(request, &targets, &page, found_nothing)?;
     Ok(GrepResult { rows, page, has_context: request.context_lines() != (0, 0) })
 }
 
-fn included(request: &Grep) -> impl Iterator<Item = &str> {
-    request.glob.iter().map(String::as_str).filter(|glob| !glob.starts_with('!'))
-}
-
-/// The directory that a request's globs are relative to.
-fn base(target: &Resolved) -> &str {
-    if target.kind == Kind::Dir { &target.path } else { path::split(&target.path).0 }
-}
-
-fn selection(request: &Grep, target: &Resolved) -> Result<Selection, Error> {
-    let negated = request.glob.iter().filter_map(|glob| glob.strip_prefix('!'));
-    let exclude = request.exclude.iter().map(String::as_str).chain(negated);
-    let include = filters::globs(included(request), base(target), Folding::Composed)?;
-    Ok(Selection {
-        include: (!include.is_empty()).then_some(include),
-        types: filters::types(&request.types)?,
-        exclude: filters::globs(exclude, base(target), Folding::Composed)?,
-        dotfiles: request.dotfiles,
-        ignore_rules: target.ignore_rules(!request.ignored && target.kind == Kind::Dir)?,
-        ..Selection::default()
-    })
-}
-
-fn steps(
-    session: &Session,
-    target: &Resolved,
-    selection: Selection,
-    from: Option<&str>,
-) -> Result<Steps<'static>, Error> {
-    if target.kind == Kind::Dir {
-        // With few files to search, listing is most of the work.
-        let is_narrow = selection.include.is_some() || selection.types.is_some();
-        let walk = Walk::new(session.reader(), target.dir()?, selection, from)?;
-        return Ok(Box::new(if is_narrow { walk.reading_ahead() } else { walk }));
-    }
-    let file = target.file()?;
-    // A walk reports a file that it cannot open as a skip, but a named one is an error.
-    session.reader().open(file).map_err(|fault| fault.at(&target.path))?;
-    let is_selected = selection.selects_file(&target.path);
-    let is_due = from.is_none_or(|from| path::compare(&target.path, from).is_ge());
-    Ok(Box::new((is_selected && is_due).then(|| Ok(Step::Found(Found::File(file.clone())))).into_iter()))
-}
-
 fn hint(
-    session: &Session,
     request: &Grep,
-    target: &Resolved,
+    targets: &Targets<'_>,
+    page: &Page,
     found_nothing: bool,
 ) -> Result<Option<String>, Error> {
     if request.invert && request.mode() == OutputMode::FilesWithMatches {
@@ -115,13 +76,26 @@ fn hint(
     if !found_nothing {
         return Ok(None);
     }
-    if [&request.glob, &request.exclude, &request.types].iter().any(|filter| !filter.is_empty()) {
-        let mut steps = steps(session, target, selection(request, target)?, None)?;
+    let binary = page.skipped.iter().filter(|skip| skip.reason == SkipReason::Binary);
+    if binary.flat_map(|skip| &skip.paths).any(|path| targets.names(path)) {
+        let hint = "a binary file is searched as text if `encoding` is given; `read` says what it is";
+        return Ok(Some(hint.into()));
+    }
+    if request.named_paths().is_empty() {
+        return Ok(Some("the list of paths is empty, so nothing was searched".into()));
+    }
+    if [&request.glob, &request.exclude, &request.types, &request.types_not]
+        .iter()
+        .any(|filter| !filter.is_empty())
+    {
+        let mut steps = targets.steps(None, None)?;
         if steps.find(|step| !matches!(step, Ok(Step::Skipped(..)))).transpose()?.is_none() {
             let none = "the filters selected no file; write `dir/**` for a directory's, and set `ignored` for ignored ones";
             return Ok(included(request)
+                .take(GLOBS_EXAMINED)
                 .find_map(|glob| {
-                    filters::repeats_path(glob, base(target)).or_else(|| filters::likely_slip(glob))
+                    let repeats = targets.bases().find_map(|base| filters::repeats_path(glob, base));
+                    repeats.or_else(|| filters::likely_slip(glob))
                 })
                 .or(Some(none.into())));
         }

@@ -3,6 +3,8 @@
 //! Each field of a request is a flag, spelled as in ripgrep where it has one. A test checks that no
 //! field lacks one.
 
+mod patterns;
+
 use std::time::Duration;
 
 use clap::{Args, ColorChoice, Subcommand};
@@ -45,6 +47,9 @@ pub(crate) struct QueryFlags {
     /// Print the result as JSON
     #[arg(long)]
     pub(crate) json: bool,
+    /// Whether the exit status is all that is wanted.
+    #[arg(skip)]
+    pub(crate) quiet: bool,
     /// When to use colours
     #[arg(long, alias = "colour", value_name = "WHEN", default_value = "auto")]
     pub(crate) color: ColorChoice,
@@ -135,7 +140,7 @@ impl GlobArgs {
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  transom grep 'fn \\w+_test' src
+  transom grep 'fn \\w+_test' src tests
   transom grep -il -t py todo --limit 0
   transom grep -U -g '*.c' 'if \\(err\\)\\s+goto'
 
@@ -144,9 +149,8 @@ pub(crate) struct GrepArgs {
     /// The regular expression
     #[arg(required_unless_present = "regexp")]
     pattern: Option<String>,
-    /// The directory or file to search [default: .]
-    #[arg(conflicts_with = "regexp")]
-    path: Option<String>,
+    /// The directories and files to search [default: .]
+    paths: Vec<String>,
     /// The regular expression, for one that starts with `-`. Of several, any may match
     #[arg(short = 'e', long, value_name = "PATTERN", allow_hyphen_values = true)]
     regexp: Vec<String>,
@@ -159,6 +163,15 @@ pub(crate) struct GrepArgs {
     /// Only files of this type, by ripgrep's names
     #[arg(short = 't', long = "type", value_name = "TYPE")]
     types: Vec<String>,
+    /// No files of this type
+    #[arg(short = 'T', long, value_name = "TYPE")]
+    type_not: Vec<String>,
+    /// The most lines selected in each file
+    #[arg(short, long, value_name = "LINES")]
+    max_count: Option<u64>,
+    /// Print nothing, and stop at the first match
+    #[arg(short, long)]
+    quiet: bool,
     /// Print the files that match
     #[arg(short = 'l', long, group = "mode")]
     files_with_matches: bool,
@@ -172,14 +185,23 @@ pub(crate) struct GrepArgs {
     #[arg(long, value_name = "MODE", group = "mode", hide_short_help = true, value_parser = named::<OutputMode>)]
     output_mode: Option<OutputMode>,
     /// Match in any case
-    #[arg(short, long)]
+    #[arg(short, long, overrides_with_all = ["smart_case", "case_sensitive"])]
     ignore_case: bool,
+    /// Match in any case, unless the pattern has a capital letter
+    #[arg(short = 'S', long, overrides_with = "case_sensitive")]
+    smart_case: bool,
+    /// Match in the pattern's case, as by default
+    #[arg(short = 's', long, hide_short_help = true)]
+    case_sensitive: bool,
     /// Take the pattern as plain text
     #[arg(short = 'F', long = "fixed-strings", alias = "literal")]
     literal: bool,
     /// Match whole words only
     #[arg(short, long = "word-regexp", alias = "word")]
     word: bool,
+    /// Match whole lines only
+    #[arg(short = 'x', long, overrides_with = "word")]
+    line_regexp: bool,
     /// Select the lines that do not match
     #[arg(short = 'v', long = "invert-match", alias = "invert")]
     invert: bool,
@@ -216,21 +238,20 @@ pub(crate) struct GrepArgs {
     flags: QueryFlags,
 }
 
-/// One pattern as it is, or several as a regular expression.
-fn any_of(mut patterns: Vec<String>, literal: bool) -> Option<String> {
-    if patterns.len() < 2 {
-        return patterns.pop();
-    }
-    let arm =
-        |pattern: String| if literal { regex_syntax::escape(&pattern) } else { format!("(?:{pattern})") };
-    Some(patterns.into_iter().map(arm).collect::<Vec<_>>().join("|"))
-}
-
 impl GrepArgs {
-    fn into_request(self) -> (Request, QueryFlags) {
-        let literal = self.literal && self.regexp.len() < 2;
-        let mut positional =
-            any_of(self.regexp, self.literal).into_iter().chain(self.pattern).chain(self.path);
+    fn into_request(mut self) -> (Request, QueryFlags) {
+        match self.regexp.is_empty() {
+            true => self.regexp.extend(self.pattern),
+            false => self.paths = self.pattern.into_iter().chain(self.paths).collect(),
+        }
+        let (pattern, literal) = patterns::combined(self.regexp, self.literal, self.line_regexp);
+        let ignore_case = self.ignore_case || (self.smart_case && patterns::is_lower_case(&pattern, literal));
+        let (path, paths) = match self.paths.len() {
+            // To ripgrep, a count of 0 means that nothing is searched.
+            _ if self.max_count == Some(0) => (None, Some(Vec::new())),
+            0 | 1 => (self.paths.pop(), None),
+            _ => (None, Some(self.paths)),
+        };
         let modes = [
             (self.files_with_matches, OutputMode::FilesWithMatches),
             (self.files_without_match, OutputMode::FilesWithoutMatch),
@@ -239,13 +260,16 @@ impl GrepArgs {
         let flagged = modes.into_iter().find_map(|(is_set, mode)| is_set.then_some(mode));
         let default = Grep::default();
         let request = Grep {
-            pattern: positional.next().unwrap_or_default(),
-            path: positional.next().unwrap_or(default.path),
+            pattern,
+            path: path.unwrap_or(default.path),
+            paths,
             glob: self.glob,
             exclude: self.exclude,
             types: self.types,
+            types_not: self.type_not,
+            max_count: self.max_count.unwrap_or(0),
             output_mode: flagged.or(self.output_mode).or(Some(OutputMode::Content)),
-            ignore_case: self.ignore_case,
+            ignore_case,
             literal,
             word: self.word,
             invert: self.invert,
@@ -259,11 +283,11 @@ impl GrepArgs {
             sort: self.sort,
             dotfiles: !self.walk.no_hidden,
             ignored: self.walk.ignored,
-            limit: self.walk.limit.unwrap_or(default.limit),
+            limit: if self.quiet { 1 } else { self.walk.limit.unwrap_or(default.limit) },
             offset: self.walk.offset,
             cursor: self.walk.cursor,
         };
-        (Request::Grep(request), self.flags)
+        (Request::Grep(request), QueryFlags { quiet: self.quiet, ..self.flags })
     }
 }
 
@@ -306,9 +330,9 @@ impl ListArgs {
 pub(crate) struct ReadArgs {
     /// The file
     path: String,
-    /// The first line
-    #[arg(long, default_value_t = Read::default().line)]
-    line: u64,
+    /// The first line; -20 gives the last 20
+    #[arg(long, default_value_t = 1, allow_negative_numbers = true)]
+    line: i64,
     /// The most lines; 0 for all
     #[arg(long, value_name = "LINES", default_value_t = Read::default().limit)]
     limit: u64,
@@ -325,6 +349,7 @@ pub(crate) struct ReadArgs {
 impl ReadArgs {
     fn into_request(self) -> (Request, QueryFlags) {
         let Self { path, line, limit, max_columns, encoding, flags } = self;
-        (Request::Read(Read { path, line, limit, max_columns, encoding }), flags)
+        let (line, tail) = if line < 0 { (1, line.unsigned_abs()) } else { (line.unsigned_abs(), 0) };
+        (Request::Read(Read { path, line, tail, limit, max_columns, encoding }), flags)
     }
 }
