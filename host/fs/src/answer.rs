@@ -13,7 +13,7 @@ use crate::{Kind, OutputMode};
 /// Why an entry was left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SkipReason {
-    /// The first 8,000 bytes of the file's text hold a NUL.
+    /// The file is not text, or is a document that has none.
     Binary,
     /// The policy denies the file's content, or entry to the directory.
     Denied,
@@ -21,9 +21,9 @@ pub enum SkipReason {
     Ignored,
     /// Walks do not follow symlinks.
     Symlink,
-    /// A line, a file or a directory's depth is past a limit.
+    /// A line, a file, an extraction or a directory's depth is past a limit.
     TooLarge,
-    /// The system refused to read it.
+    /// The system refused to read it, or it is an encrypted or damaged document.
     Unreadable,
     /// The name is not UTF-8.
     BadName,
@@ -214,6 +214,9 @@ pub struct GrepResult {
     /// The rest of the answer.
     #[serde(flatten)]
     pub page: Page,
+    /// The files whose rows on this page come from [extracted](crate::Extractor) text, in the rows' order.
+    #[serde(skip)]
+    pub extracted: Vec<String>,
     #[serde(skip)]
     pub(crate) has_context: bool,
 }
@@ -280,6 +283,9 @@ pub struct ReadResult {
     pub lossy: bool,
     /// Whether a line was cut to `max_columns`.
     pub clipped: bool,
+    /// Whether the text was [extracted](crate::Extractor) from the file's bytes.
+    #[serde(skip)]
+    pub extracted: bool,
     /// True only if another line exists.
     pub truncated: bool,
     /// When truncated: the line to ask for next.

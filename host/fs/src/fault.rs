@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::escape::quoted;
 use crate::limits::Limit;
-use crate::{Error, SkipReason, path};
+use crate::{Error, ExtractError, SkipReason, path};
 
 const BROKEN_POLICY: &str = "its policy file is broken; the operator's log has the details";
 
@@ -26,6 +26,8 @@ pub(crate) enum Fault {
     Forbidden,
     /// The store failed, with this cause.
     Unreadable(Arc<str>),
+    /// It is a document whose text could not be extracted.
+    NotExtracted(Box<ExtractError>),
     /// The whole query must end, as at its deadline or when a hook fails.
     Fatal(Box<Error>),
 }
@@ -33,6 +35,12 @@ pub(crate) enum Fault {
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
         Self::Fatal(Box::new(error))
+    }
+}
+
+impl From<ExtractError> for Fault {
+    fn from(error: ExtractError) -> Self {
+        Self::NotExtracted(Box::new(error))
     }
 }
 
@@ -51,6 +59,17 @@ impl Fault {
             Self::TooLarge(limit) => limit.exceeded(),
             Self::Forbidden => Error::AccessDenied { path, reason: "the operating system refuses it".into() },
             Self::Unreadable(cause) => unreadable(&cause),
+            Self::NotExtracted(cause) => {
+                let advice = match *cause {
+                    ExtractError::Archive => "; in a Python script, use tarfile or zipfile",
+                    _ => "",
+                };
+                Error::NotText {
+                    path,
+                    media_type: None,
+                    description: format!("not readable as text: {cause}{advice}"),
+                }
+            }
             Self::Fatal(error) => *error,
         }
     }
@@ -62,8 +81,18 @@ impl Fault {
             Self::Denied(_) | Self::BrokenPolicy(_) => Some(SkipReason::Denied),
             Self::TooLarge(_) => Some(SkipReason::TooLarge),
             Self::Replaced | Self::Forbidden | Self::Unreadable(_) => Some(SkipReason::Unreadable),
+            Self::NotExtracted(cause) => Some(match **cause {
+                ExtractError::NoText | ExtractError::Archive => SkipReason::Binary,
+                ExtractError::TooSlow | ExtractError::TooLarge => SkipReason::TooLarge,
+                _ => SkipReason::Unreadable,
+            }),
             Self::Fatal(error) => return Err((**error).clone()),
         })
+    }
+
+    /// Why a document gave no text, if that is the fault.
+    pub(crate) fn extract_error(&self) -> Option<&ExtractError> {
+        if let Self::NotExtracted(cause) = self { Some(cause) } else { None }
     }
 
     /// The policy's reason, if the fault is the policy's doing.

@@ -141,7 +141,7 @@ pub(crate) struct JobOutput<'a, 'b, O> {
     number: usize,
     outputs: Vec<O>,
     bytes: usize,
-    add_helpers: &'a mut dyn FnMut(),
+    add_helpers: &'a mut dyn FnMut(usize),
 }
 
 impl<O> JobOutput<'_, '_, O> {
@@ -153,6 +153,11 @@ impl<O> JobOutput<'_, '_, O> {
         if self.bytes < BATCH_BYTES && !self.outputs.len().is_multiple_of(256) {
             return Ok(());
         }
+        self.flush()
+    }
+
+    /// Hands over the output so far if it is this job's turn. A slow job calls it, to learn early that a page is full.
+    pub(crate) fn flush(&mut self) -> Result<(), Error> {
         let sequencer = self.sequencer;
         // While there is room, going on beats waiting for another thread's delivery.
         let queue = if self.bytes < BATCH_BYTES {
@@ -170,7 +175,7 @@ impl<O> JobOutput<'_, '_, O> {
     /// A job calls this for each piece of real work, such as a file or a window of one. It fails
     /// once the work should stop, and brings in helpers once there has been enough.
     pub(crate) fn checkpoint(&mut self) -> Result<(), Error> {
-        (self.add_helpers)();
+        (self.add_helpers)(1);
         self.sequencer.stop.check()
     }
 }
@@ -187,16 +192,33 @@ pub(crate) fn in_order<J: Send, O: Send, W>(
     work: impl Fn(&mut W, J, &mut JobOutput<'_, '_, O>) -> Result<(), Error> + Sync,
     sink: Sink<'_, O>,
 ) -> Result<(), Error> {
+    in_order_with_slow_jobs(stop, concurrency, jobs, |_| false, worker, work, sink)
+}
+
+/// As [`in_order`], where some jobs take far longer than a thread does to start, as extracting a document does.
+/// Each of those ends its batch, so that they are spread over the threads, and brings in the helpers at once.
+pub(crate) fn in_order_with_slow_jobs<J: Send, O: Send, W>(
+    stop: &Cancel,
+    concurrency: &(dyn Fn() -> usize + Sync),
+    jobs: impl Iterator<Item = Result<J, Error>> + Send,
+    is_slow: impl Fn(&J) -> bool + Sync,
+    worker: impl Fn() -> W + Sync,
+    work: impl Fn(&mut W, J, &mut JobOutput<'_, '_, O>) -> Result<(), Error> + Sync,
+    sink: Sink<'_, O>,
+) -> Result<(), Error> {
     let queue = Queue { sink, turn: 0, waiting: BTreeMap::new(), waiting_bytes: 0, outcome: None };
     let sequencer = Sequencer { queue: Mutex::new(queue), moved: Condvar::new(), stop };
     let source = Mutex::new((Some(jobs), 0));
-    let run = |on_batch: &dyn Fn(), add_helpers: &mut dyn FnMut()| {
+    let run = |on_batch: &dyn Fn(), add_helpers: &mut dyn FnMut(usize)| {
         let _guard = EndOnPanic(&sequencer);
         let (mut state, mut batch) = (worker(), Vec::new());
         // The jobs of one batch wait one after another.
         let most_jobs = || if concurrency() > 0 { 1 } else { JOBS_PER_BATCH };
-        while let Some(number) = take_batch(&source, most_jobs(), &mut batch) {
+        while let Some((number, has_slow_job)) = take_batch(&source, most_jobs(), &is_slow, &mut batch) {
             on_batch();
+            if has_slow_job {
+                add_helpers(PIECES_ALONE);
+            }
             let mut out =
                 JobOutput { sequencer: &sequencer, number, outputs: Vec::new(), bytes: 0, add_helpers };
             let result = batch.drain(..).try_for_each(|job| work(&mut state, job?, &mut out));
@@ -211,10 +233,12 @@ pub(crate) fn in_order<J: Send, O: Send, W>(
     let helpers = Helpers { run: &run, concurrency, threads: AtomicUsize::new(1) };
     std::thread::scope(|scope| {
         let (mut next_try, mut pieces) = (Instant::now() + WORTH_A_THREAD, 0);
-        run(&|| helpers.add_if_waiting(scope), &mut || {
+        run(&|| helpers.add_if_waiting(scope), &mut |more| {
             let now = Instant::now();
-            pieces += 1;
-            if pieces >= PIECES_ALONE && now >= next_try && source.lock().0.is_some() {
+            pieces += more;
+            if (more >= PIECES_ALONE || (pieces >= PIECES_ALONE && now >= next_try))
+                && source.lock().0.is_some()
+            {
                 next_try = now + Duration::from_millis(5);
                 while helpers.add(scope, &FOR_JOBS) {}
             }
@@ -223,8 +247,9 @@ pub(crate) fn in_order<J: Send, O: Send, W>(
     sequencer.queue.into_inner().outcome.unwrap_or(Ok(()))
 }
 
-/// Works until the jobs run out. It calls its first argument for each batch, and its second at each checkpoint.
-type RunJobs<'a> = &'a (dyn Fn(&dyn Fn(), &mut dyn FnMut()) + Sync);
+/// Works until the jobs run out. It calls its first argument for each batch, and its second with the pieces of
+/// work that it is about to do.
+type RunJobs<'a> = &'a (dyn Fn(&dyn Fn(), &mut dyn FnMut(usize)) + Sync);
 
 /// Starts the other threads of one [`in_order`].
 struct Helpers<'a> {
@@ -248,27 +273,31 @@ impl Helpers<'_> {
         self.threads.fetch_add(1, Ordering::Relaxed);
         let help = move || {
             let _permit = permit;
-            (self.run)(&|| self.add_if_waiting(scope), &mut || {});
+            (self.run)(&|| self.add_if_waiting(scope), &mut |_| {});
         };
         std::thread::Builder::new().name("transom-search".into()).spawn_scoped(scope, help).is_ok()
     }
 }
 
-/// Batches start small, so that a first page does little work past its last row.
+/// Batches start small, so that a first page does little work past its last row. Gives the batch's number, and
+/// whether it ends in a slow job.
 fn take_batch<I: Iterator<Item = Result<J, Error>>, J>(
     source: &Mutex<(Option<I>, usize)>,
     most_jobs: usize,
+    is_slow: &impl Fn(&J) -> bool,
     batch: &mut Vec<Result<J, Error>>,
-) -> Option<usize> {
+) -> Option<(usize, bool)> {
     let (jobs, taken) = &mut *source.lock();
-    while batch.len() < (1 + *taken / 2).min(most_jobs) {
+    let mut has_slow_job = false;
+    while !has_slow_job && batch.len() < (1 + *taken / 2).min(most_jobs) {
         let job = jobs.as_mut().and_then(Iterator::next);
         let is_last = !matches!(job, Some(Ok(_)));
+        has_slow_job = matches!(&job, Some(Ok(job)) if is_slow(job));
         batch.extend(job);
         if is_last {
             *jobs = None;
             break;
         }
     }
-    (!batch.is_empty()).then(|| std::mem::replace(taken, *taken + 1))
+    (!batch.is_empty()).then(|| (std::mem::replace(taken, *taken + 1), has_slow_job))
 }

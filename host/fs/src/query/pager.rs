@@ -6,8 +6,9 @@ use std::time::Instant;
 
 use super::cursor::{Order, ResumePoint};
 use super::or_unlimited;
+use crate::escape::quoted;
 use crate::view::Session;
-use crate::{Error, Page, QueryCharge, Skip, SkipReason, path};
+use crate::{Error, ExtractError, Page, QueryCharge, Skip, SkipReason, path};
 
 const SKIP_PATHS: usize = 5;
 /// What a row costs against the byte budget besides its text.
@@ -51,6 +52,9 @@ pub(super) struct Pager<R> {
     skips: Skips,
     /// Skips since the last row. If the page is cut there, they belong to the next.
     pending: Skips,
+    /// Why documents were skipped, for the first few. Those from `kept_causes` on are pending.
+    causes: Vec<(String, ExtractError)>,
+    kept_causes: usize,
     charge: QueryCharge,
     rows_bytes: usize,
 }
@@ -68,6 +72,8 @@ impl<R> Pager<R> {
             truncated: false,
             skips,
             pending,
+            causes: Vec::new(),
+            kept_causes: 0,
             charge: session.charge(),
             rows_bytes: 0,
         }
@@ -104,7 +110,27 @@ impl<R> Pager<R> {
         ControlFlow::Continue(())
     }
 
+    /// Notes why the document that was just [skipped](Self::skip) gave no text, which its reason is too coarse to say.
+    pub(super) fn explain_skip(&mut self, path: String, cause: ExtractError) -> ControlFlow<()> {
+        // One more than is shown tells that there were more.
+        if self.causes.len() <= SKIP_PATHS {
+            self.causes.push((path, cause));
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn causes_hint(&self) -> Option<String> {
+        let named = self.causes[..self.kept_causes.min(SKIP_PATHS)].iter();
+        let mut parts: Vec<_> =
+            named.map(|(path, cause)| format!("{} was skipped, as {cause}", quoted(path))).collect();
+        parts.extend(
+            (self.kept_causes > SKIP_PATHS).then(|| "`read` gives the cause for other documents".into()),
+        );
+        (!parts.is_empty()).then(|| parts.join("; "))
+    }
+
     fn keep_pending(&mut self) {
+        self.kept_causes = self.causes.len();
         self.pending.0.drain(..).for_each(|skip| self.skips.add(skip.reason, skip.count, skip.paths));
     }
 
@@ -130,8 +156,8 @@ impl<R> Pager<R> {
             next_cursor: self.rows.last().filter(|_| self.truncated).map(|last| place(last).encode(order)),
             next_offset: count.filter(|_| !self.is_resumed).map(|count| self.offset + count),
             duration_ms: started.elapsed().as_nanos() as f64 / 1e6,
+            hint: self.causes_hint(),
             skipped: self.skips.0,
-            hint: None,
         };
         (self.rows, page)
     }

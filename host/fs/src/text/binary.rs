@@ -1,4 +1,4 @@
-//! Says what a binary file is, and how a caller can get at what it holds.
+//! Tells a binary file from text, says what it is, and how a caller can get at what it holds.
 //!
 //! Only the file's first bytes are compared with signatures, which are the `infer` crate's and a few of data
 //! formats that it lacks. Nothing is parsed. The advice is in Python, and names only what the built-in
@@ -21,6 +21,19 @@ const SIGNATURES: [(&[u8], &str, &str); 6] = [
     (b"\xff\xfe\0\0", "UTF-32 text", "open(path, encoding='utf-32').read()"),
     (b"\0\0\xfe\xff", "UTF-32 text", "open(path, encoding='utf-32').read()"),
 ];
+
+/// Whether a file whose text starts with `head` is binary. A PDF or a small compressed file need not hold a NUL.
+#[inline]
+pub(super) fn is_binary(head: &[u8]) -> bool {
+    let is_known = match head {
+        [b'%', b'P', b'D', b'F', b'-', b'1' | b'2', b'.', ..] => true,
+        [b'B', b'Z', b'h', b'1'..=b'9', block @ ..] => block.starts_with(b"1AY&SY"),
+        // gzip and zstd.
+        [0x1f, 0x8b, 0x08, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => true,
+        _ => false,
+    };
+    is_known || memchr::memchr(0, head).is_some()
+}
 
 /// The error for a binary file that a request named.
 pub(crate) fn not_text(file: &dyn ReadAt, path: &str) -> Error {

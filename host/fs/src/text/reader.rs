@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding};
 
+use super::binary::is_binary;
 use super::lines_back;
 use crate::QueryCharge;
 use crate::fault::Fault;
@@ -116,9 +117,10 @@ impl<'a> Reader<'a> {
         encoding: Option<&'static Encoding>,
     ) -> Result<Self, TextError> {
         let reader = Self::whole_as_text(file, buffer, encoding)?;
-        match memchr::memchr(0, &reader.buffer[..reader.filled.min(BINARY_SNIFF)]) {
-            Some(_) => Err(TextError::Binary),
-            None => Ok(reader),
+        if is_binary(&reader.buffer[..reader.filled.min(BINARY_SNIFF)]) {
+            Err(TextError::Binary)
+        } else {
+            Ok(reader)
         }
     }
 
@@ -222,7 +224,7 @@ impl<'a> Reader<'a> {
             if self.unread.is_empty() {
                 return Ok(&self.buffer[..self.filled]);
             }
-            self.fill((self.file.size() as usize).max(CHUNK))?;
+            self.fill((self.file.size() as usize).max(self.filled.min(16 * CHUNK)).max(CHUNK))?;
         }
         Err(TextError::TooLarge)
     }

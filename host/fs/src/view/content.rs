@@ -1,21 +1,23 @@
-//! What a [`File`] holds: its size and time, its bytes, and the parts of it that may hold a match.
+//! What a [`File`] holds: its size and time, its bytes, its text, and the parts of it that may hold a match.
 //!
 //! A private key is denied by its content, so every operation here fails as denied for one. What the index
-//! knows of a file, its kept text included, is also reached only from here.
+//! knows of a file, its kept text included, is also reached only from here. So is a document's text, which is
+//! what searches and [`ViewReader::open_text`] see of it. All else sees its bytes.
 
 use std::sync::Arc;
 
 use super::checked_store::CheckedFile;
+use super::document::{DocumentReader, Source};
 use super::entries::File;
 use super::index::Candidates;
 use super::reader::ViewReader;
 use super::session::Session;
 use super::store::Stamp;
 use super::tree::{Blocks, Content, FileState, Marks, Summary};
-use crate::Kind;
 use crate::fault::{Fault, unless_fatal};
 use crate::regex::RequiredLiterals;
 use crate::text::{ReadAt, Span, TextError};
+use crate::{Kind, compressed};
 
 #[derive(Clone, Copy)]
 pub(crate) struct FileStat {
@@ -44,14 +46,20 @@ impl Eq for FileId {}
 
 /// A regular file, open for reading.
 pub(crate) struct OpenFile {
-    file: CheckedFile,
+    file: Source,
+    stamp: Stamp,
     /// What the index knows of the file as it now is.
     known: Option<Arc<FileState>>,
 }
 
 impl OpenFile {
     pub(crate) fn id(&self) -> FileId {
-        FileId(*self.file.stamp())
+        FileId(self.stamp)
+    }
+
+    /// Whether it is read as the text that an extractor gives, rather than as its own bytes.
+    pub(crate) fn is_extracted(&self) -> bool {
+        self.file.is_extracted()
     }
 
     /// The rest of the file from some line at or before `line`, if that is known to be UTF-8 text. It spares
@@ -101,6 +109,12 @@ impl ContentFilter {
 }
 
 impl Session {
+    /// Whether some extractor is for the file, so that its text may be slow to get.
+    #[inline]
+    pub(crate) fn is_document(&self, file: &File) -> bool {
+        file.kind() == Kind::File && self.0.config.extractors.is_document(file.permit.path())
+    }
+
     /// None where nothing can be ruled out.
     pub(crate) fn content_filter(
         &self,
@@ -138,14 +152,51 @@ impl ViewReader {
         self.store.stat(&file.permit).map(|stamp| FileStat::of(&stamp))
     }
 
-    /// Opens a file that a request named. It fails at once if the file is denied.
+    /// Opens a file that a request named, for its own bytes. It fails at once if the file is denied.
     pub(crate) fn open(&mut self, file: &File) -> Result<OpenFile, Fault> {
-        let opened = self.open_unchecked(file)?;
-        let checked = opened.file.check_for_key();
-        if let Err(Fault::Denied(_)) = checked {
+        // Whoever has the bytes of a compressed key has the key.
+        let may_hold_key = compressed::original(file.permit.path()).is_some()
+            && self.session.is_document(file)
+            && !self.is_exempt(file);
+        self.open_named(file, |view, opened| match may_hold_key {
+            true => view.document_reader(file).bytes(&file.permit, opened),
+            false => Ok(Source::Stored(opened)),
+        })
+    }
+
+    /// As [`Self::open`], for the file's text, which is extracted if it is a document.
+    pub(crate) fn open_text(&mut self, file: &File) -> Result<OpenFile, Fault> {
+        self.open_named(file, |view, opened| view.text_of(file, opened))
+    }
+
+    fn open_named(
+        &mut self,
+        file: &File,
+        source: impl FnOnce(&Self, CheckedFile) -> Result<Source, Fault>,
+    ) -> Result<OpenFile, Fault> {
+        let opened =
+            self.open_as(file, |view, opened| opened.check_for_key().and_then(|()| source(view, opened)));
+        if let Err(Fault::Denied(_)) = opened {
             self.session.note_refusal(file.permit.path());
         }
-        checked.map(|()| opened)
+        opened
+    }
+
+    #[inline]
+    fn text_of(&self, file: &File, opened: CheckedFile) -> Result<Source, Fault> {
+        match self.session.is_document(file) {
+            true => self.document_reader(file).text(&file.permit, opened),
+            false => Ok(Source::Stored(opened)),
+        }
+    }
+
+    fn document_reader(&self, file: &File) -> DocumentReader<'_> {
+        DocumentReader {
+            extractors: &self.session.0.config.extractors,
+            memory: &self.session.0.memory,
+            cancel: &self.stop,
+            allows_key: self.is_exempt(file),
+        }
     }
 
     /// The parts of a file to search from `from_line` on, and whether the file is known to be UTF-8.
@@ -158,14 +209,14 @@ impl ViewReader {
         from_line: u64,
         context: (usize, usize),
     ) -> Result<(Parts<'a>, Option<bool>), TextError> {
+        let text = |view: &Self, opened| view.text_of(file, opened);
         let known = if filter.is_some() { self.recall(file)? } else { None };
         let (filter, blocks) = match filter.zip(known.map(|known| &known.content)) {
             Some((_, Content::Binary)) => return Err(TextError::Binary),
             Some((filter, Content::Text(blocks))) => (filter, blocks),
-            _ => return Ok((Parts::Whole(self.open_unchecked(file)?), None)),
+            _ => return Ok((Parts::Whole(self.open_as(file, text)?), None)),
         };
-        let is_too_large = filter.multiline
-            && known.is_some_and(|known| known.stamp.size > crate::limits::LINE_BYTES.value as u64);
+        let is_too_large = filter.multiline && known.is_some_and(FileState::is_too_large_for_multiline);
         let is_cut = !blocks.starts.is_empty() && !filter.multiline;
         let parts = match &blocks.text {
             _ if !is_too_large && !filter.candidates.any_in(blocks.range.clone()) => Parts::Nothing,
@@ -178,7 +229,7 @@ impl ViewReader {
                     if is_cut { filter.candidates.spans(blocks, size, 0, (0, 0)) } else { whole() },
                 )
             }
-            _ => match self.open_unchecked(file)? {
+            _ => match self.open_as(file, text)? {
                 opened if is_cut && opened.known.is_some() => {
                     let spans = filter.candidates.spans(blocks, opened.size(), from_line, context);
                     Parts::Spans(opened, spans)
@@ -196,7 +247,11 @@ impl ViewReader {
 
     /// The file's first read looks for a private key, unless that is known to be needless.
     #[inline]
-    fn open_unchecked(&mut self, file: &File) -> Result<OpenFile, Fault> {
+    fn open_as(
+        &mut self,
+        file: &File,
+        source: impl FnOnce(&Self, CheckedFile) -> Result<Source, Fault>,
+    ) -> Result<OpenFile, Fault> {
         let vouched_for = file.known.as_ref().filter(|_| file.is_current);
         let opened = self.store.open(&file.permit, vouched_for.map(|known| &known.stamp))?;
         let known = file
@@ -209,7 +264,7 @@ impl ViewReader {
         {
             opened.waive_key_check();
         }
-        Ok(OpenFile { file: opened, known })
+        Ok(OpenFile { stamp: *opened.stamp(), file: source(self, opened)?, known })
     }
 
     /// What the index knows of a file, if that still holds.

@@ -68,7 +68,7 @@ pub(super) fn explain(
         (_, Some(error)) => return Err(error),
         (Ok(resolved), _) => {
             if let Ok(file) = resolved.file()
-                && let Err(Fault::Denied(_)) = unless_fatal(reader.open(file))?
+                && let Err(Fault::Denied(_)) = unless_fatal(reader.open_text(file))?
             {
                 let cause = session.0.config.allowances.advise("the private key at its start");
                 findings.note(&resolved.path, Effect::Denied, cause);

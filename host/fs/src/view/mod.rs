@@ -15,10 +15,12 @@
 //! |---|---|
 //! | `store` | Lists, describes and reads the entries of one kind of storage, and reports changes |
 //! | `policy` | Turns rules and the defaults into verdicts on paths |
+//! | `extractors` | Says which files are documents, and caches their text |
 //! | `config` | Reads policy and ignore files into rules |
 //! | `scope` | Judges a directory's entries, and gives permits for the allowed ones |
 //! | `root_config` | Finds the mounts, and what they inherit from the operator and from above |
 //! | `checked_store` | Reaches the stores, for those who hold a permit |
+//! | `document` | Reads an open document's text |
 //! | `tree`, `index` | Keep directories and signatures of their text in memory |
 //! | `verdict_cache`, `session`, `entries`, `reader` | Ask one view's own hooks, and drop what is hidden |
 //! | `content`, `resolve`, `walk`, `explain` | The operations |
@@ -27,8 +29,10 @@
 mod checked_store;
 mod config;
 mod content;
+mod document;
 mod entries;
 mod explain;
+mod extractors;
 mod handle;
 mod index;
 mod policy;

@@ -17,7 +17,7 @@ use super::tree::{Kept, Node, Origin};
 use crate::cancel::PacedCancel;
 use crate::fault::Fault;
 use crate::pattern::Folding;
-use crate::{Error, QueryCharge, Verdict, limits, path};
+use crate::{Cancel, Error, QueryCharge, Verdict, limits, path};
 
 /// What a listed entry takes of a query's memory, with the room that growing and sorting need.
 const LISTED_ENTRY_BYTES: usize = size_of::<(DirEntry, Kept)>() + 2 * size_of::<DirEntry>();
@@ -26,6 +26,8 @@ pub(crate) struct ViewReader {
     pub(super) session: Session,
     pub(super) store: CheckedStore,
     pub(super) offset: RootOffset,
+    /// Stops its extractions.
+    pub(super) stop: Cancel,
     paced: PacedCancel,
     buffer: String,
     /// The way down to the view's root, and whether it has ignore rules. A batch of paths reads it once.
@@ -86,6 +88,7 @@ impl Session {
             session: self.clone(),
             store: CheckedStore::new(&self.0.config, self.cancel()),
             offset: self.offset(),
+            stop: self.cancel().clone(),
             paced: PacedCancel::new(self.cancel()),
             buffer: String::new(),
             last_root: None,
@@ -94,6 +97,11 @@ impl Session {
 }
 
 impl ViewReader {
+    /// The same reader, whose extractions stop when `stop` says, as they should once a page is full.
+    pub(crate) fn stopping_with(self, stop: &Cancel) -> Self {
+        Self { stop: stop.clone(), ..self }
+    }
+
     /// The entry at a position of `node`, unless some policy hides it.
     #[inline(always)]
     pub(super) fn child<'a>(&mut self, node: &'a Node, at: usize) -> Result<Option<Child<'a>>, Error> {

@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::extractors::{Extractors, Registration};
 use super::handle::WorkspaceState;
 use super::index::{Index, IndexCoverage, IndexMemory};
 use super::root_config::{Mount, RootConfigLoader, SettingNames, Settings};
@@ -122,6 +123,7 @@ fn parse_limits<T: DeserializeOwned>(limits: toml::Table) -> Result<T, OpenError
 pub struct WorkspaceBuilder {
     settings: Settings,
     hooks: Vec<Arc<CachedHook>>,
+    extractors: Vec<Registration>,
     index: bool,
     index_bytes: Option<usize>,
     max_watches: usize,
@@ -134,6 +136,7 @@ impl Default for WorkspaceBuilder {
         Self {
             settings: Settings { own_files: Vec::from_iter(default_cache_dir()), ..Settings::default() },
             hooks: Vec::new(),
+            extractors: Vec::new(),
             index: false,
             index_bytes: None,
             max_watches: usize::MAX,
@@ -239,7 +242,7 @@ impl WorkspaceBuilder {
         globs: impl IntoIterator<Item = impl Into<String>>,
         extractor: impl Extractor,
     ) -> Self {
-        self.settings.extractors.push((globs.into_iter().map(Into::into).collect(), Arc::new(extractor)));
+        self.extractors.push((globs.into_iter().map(Into::into).collect(), Arc::new(extractor)));
         self
     }
 
@@ -276,7 +279,8 @@ impl WorkspaceBuilder {
     }
 
     /// Opens the workspace. Warnings, such as a rule for a path that does not exist, go to `tracing`.
-    pub fn open(self) -> Result<Workspace, OpenError> {
+    pub fn open(mut self) -> Result<Workspace, OpenError> {
+        self.settings.extractors = Arc::new(Extractors::new(&self.extractors, &self.budget)?);
         let python_paths = self.settings.all_python_paths()?;
         let loader = Arc::new(RootConfigLoader::open(self.settings)?);
         let python_packages = super::python_path::open(&python_paths, &loader)?;

@@ -19,10 +19,12 @@ ATTEMPTS = Path(__file__).with_name("attempts.rs")
 LAYERS = [
     "store",
     "policy",
+    "extractors",
     "config",
     "scope",
     "root_config",
     "checked_store",
+    "document",
     "tree",
     "index",
     "verdict_cache",

@@ -4,6 +4,7 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests build trees")]
 
 mod binary;
+mod documents;
 mod fresh;
 mod git;
 mod hooks;

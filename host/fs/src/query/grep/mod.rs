@@ -2,6 +2,7 @@
 
 mod targets;
 
+use std::ops::ControlFlow;
 use std::time::Instant;
 
 pub(super) use targets::Targets;
@@ -12,7 +13,7 @@ use super::cursor::{Order, ResumePoint};
 use super::filters;
 use super::pager::Pager;
 use super::search::{Output, Search};
-use crate::parallel::in_order;
+use crate::parallel::in_order_with_slow_jobs;
 use crate::view::{Session, Step};
 use crate::{Error, FileCount, Grep, GrepResult, GrepRows, Match, OutputMode, Page, SkipReason, Sort};
 
@@ -46,14 +47,15 @@ pub(super) fn grep(
         room,
         started,
     };
-    let (rows, mut page, found_nothing) = match request.mode() {
+    let (mut result, found_nothing) = match request.mode() {
         OutputMode::FilesWithMatches => run.page(steps, GrepRows::FilesWithMatches),
         OutputMode::FilesWithoutMatch => run.page(steps, GrepRows::FilesWithoutMatch),
         OutputMode::Count => run.page(steps, GrepRows::Count),
         OutputMode::Content => run.page(steps, GrepRows::Content),
     }?;
-    page.hint = hint(request, &targets, &page, found_nothing)?;
-    Ok(GrepResult { rows, page, has_context: request.context_lines() != (0, 0) })
+    let hints = [hint(request, &targets, &result.page, found_nothing)?, result.page.hint.take()];
+    result.page.hint = hints.into_iter().flatten().reduce(|first, second| format!("{first}; {second}"));
+    Ok(result)
 }
 
 fn hint(
@@ -107,6 +109,7 @@ fn hint(
 /// A kind of row.
 trait Row: Sized + Send {
     fn from_output(output: Output) -> Option<Self>;
+    fn path(&self) -> &str;
     fn text_bytes(&self) -> usize;
     fn place(&self) -> ResumePoint;
 }
@@ -114,6 +117,10 @@ trait Row: Sized + Send {
 impl Row for String {
     fn from_output(output: Output) -> Option<Self> {
         FileCount::from_output(output).map(|file| file.path)
+    }
+
+    fn path(&self) -> &str {
+        self
     }
 
     fn text_bytes(&self) -> usize {
@@ -130,6 +137,10 @@ impl Row for FileCount {
         if let Output::File(file) = output { Some(file) } else { None }
     }
 
+    fn path(&self) -> &str {
+        &self.path
+    }
+
     fn text_bytes(&self) -> usize {
         self.path.len()
     }
@@ -142,6 +153,10 @@ impl Row for FileCount {
 impl Row for Match {
     fn from_output(output: Output) -> Option<Self> {
         if let Output::Match(row) = output { Some(row) } else { None }
+    }
+
+    fn path(&self) -> &str {
+        &self.path
     }
 
     fn text_bytes(&self) -> usize {
@@ -169,21 +184,33 @@ impl Run<'_> {
         &self,
         steps: Steps<'_>,
         rows: fn(Vec<R>) -> GrepRows,
-    ) -> Result<(GrepRows, Page, bool), Error> {
+    ) -> Result<(GrepResult, bool), Error> {
         let mut pager =
             Pager::new(self.session, self.request.limit, self.request.offset, self.is_resumed, self.room);
+        // The documents that have a row on the page, and the last one that has none so far.
+        let (mut extracted, mut last_document) = (Vec::new(), None);
         let mut take = |output| match output {
             Output::Skipped(reason, path) => Ok(pager.skip(reason, path)),
-            output => R::from_output(output).map_or(Ok(std::ops::ControlFlow::Continue(())), |row| {
+            Output::Cause(path, cause) => Ok(pager.explain_skip(path, cause)),
+            Output::Extracted(path) => {
+                last_document = Some(path);
+                Ok(ControlFlow::Continue(()))
+            }
+            output => R::from_output(output).map_or(Ok(ControlFlow::Continue(())), |row| {
                 let bytes = row.text_bytes();
-                pager.push(row, bytes)
+                let flow = pager.push(row, bytes);
+                extracted.extend(
+                    last_document.take_if(|path| pager.rows.last().is_some_and(|last| last.path() == path)),
+                );
+                flow
             }),
         };
         let stop = self.session.cancel().child();
-        in_order(
+        in_order_with_slow_jobs(
             &stop,
             &|| self.session.concurrency(),
             steps,
+            |step| self.search.is_slow(step),
             || self.search.worker(&stop),
             |worker, step, out| worker.take(step, out),
             &mut take,
@@ -193,6 +220,7 @@ impl Run<'_> {
             let place = last.place();
             ResumePoint { modified: self.by_time.and_then(|all| all.modified(&place.path)), ..place }
         });
-        Ok((rows(all), page, found_nothing))
+        let has_context = self.request.context_lines() != (0, 0);
+        Ok((GrepResult { rows: rows(all), page, extracted, has_context }, found_nothing))
     }
 }

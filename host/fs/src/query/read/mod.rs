@@ -5,6 +5,7 @@ mod tail;
 use std::borrow::Cow;
 
 use super::or_unlimited;
+use crate::fault::Fault;
 use crate::text::{self, Buffer, Reader, TextError, clip, line_from, skip_lines, split_line_end};
 use crate::view::{Resolve, Session};
 use crate::{Error, Read, ReadResult, limits};
@@ -23,7 +24,7 @@ pub(super) fn read(session: &Session, request: &Read, room: usize) -> Result<Rea
     let mut view = session.reader();
     let resolved = view.resolve(&request.path, Resolve::ENTRY)?;
     let path = &resolved.path;
-    let file = view.open(resolved.file()?).map_err(|fault| fault.at(path))?;
+    let file = view.open_text(resolved.file()?).map_err(|fault| fault.at(path))?;
     let fail = |error| match error {
         TextError::Binary => text::not_text(&file, path),
         TextError::TooLarge => limits::LINE_BYTES.exceeded(),
@@ -54,7 +55,12 @@ pub(super) fn read(session: &Session, request: &Read, room: usize) -> Result<Rea
     };
 
     let mut charge = session.charge();
-    let mut result = ReadResult { path: path.clone(), first_line, ..ReadResult::default() };
+    let mut result = ReadResult {
+        path: path.clone(),
+        first_line,
+        extracted: file.is_extracted(),
+        ..ReadResult::default()
+    };
     let (mut left, max_columns) = (or_unlimited(request.limit), or_unlimited(request.max_columns));
     while !result.truncated {
         session.cancel().check()?;
@@ -62,8 +68,8 @@ pub(super) fn read(session: &Session, request: &Read, room: usize) -> Result<Rea
         let lines = match reader.next() {
             Ok(Some(window)) => window.lines(),
             Ok(None) => break,
-            // The lines before it are still an answer, and the next page names the limit.
-            Err(TextError::TooLarge) if number > first_line => {
+            // The lines before it are still an answer, and the next page names the limit or the damage.
+            Err(TextError::TooLarge | TextError::Fault(Fault::NotExtracted(_))) if number > first_line => {
                 result.truncated = true;
                 break;
             }

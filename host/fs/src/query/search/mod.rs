@@ -26,10 +26,14 @@ use crate::parallel::JobOutput;
 use crate::regex::{Matcher, Syntax};
 use crate::text::{self, Buffer, Reader, Span, TextError, Window, count_line_ends, count_lines, skip_lines};
 use crate::view::{ContentFilter, File, Found, Parts, Session, Step, ViewReader};
-use crate::{Cancel, Error, FileCount, Grep, Kind, Match, OutputMode, SkipReason, limits};
+use crate::{Cancel, Error, ExtractError, FileCount, Grep, Kind, Match, OutputMode, SkipReason, limits};
 
 pub(super) enum Output {
     Skipped(SkipReason, String),
+    /// Why the document that was just skipped gave no text.
+    Cause(String, ExtractError),
+    /// Any rows of this file, which follow, come from extracted text.
+    Extracted(String),
     File(FileCount),
     Match(Match),
 }
@@ -93,10 +97,15 @@ impl<'a> Search<'a> {
         Some(filter.wanting_bad_bytes(self.reports_bad_bytes()))
     }
 
+    /// Whether the step is a document, which may have to be extracted.
+    pub(super) fn is_slow(&self, step: &Step) -> bool {
+        matches!(step, Step::Found(Found::File(file)) if self.session.is_document(file))
+    }
+
     pub(super) fn worker(&self, stop: &Cancel) -> Worker<'_> {
         Worker {
             search: self,
-            reader: self.session.reader(),
+            reader: self.session.reader().stopping_with(stop),
             searcher: searcher::build(self.request, self.mode),
             scratch: SharedScratch::new(self.matcher.scratch(stop)),
             buffer: Buffer::charged_to(self.session.charge()),
@@ -168,18 +177,22 @@ impl Worker<'_> {
             resume_after,
             count: 0,
             last_line: 0,
+            is_extracted: false,
         };
         let result = in_file.run(&mut self.searcher, &mut self.reader, &mut self.buffer);
         let (count, is_whole) = (in_file.count, result.is_ok());
-        let skip = match result {
+        let skip = match &result {
             Ok(()) | Err(EarlyExit::Answered) => None,
-            Err(EarlyExit::Query(error)) => return Err(error),
+            Err(EarlyExit::Query(error)) => return Err(error.clone()),
             Err(EarlyExit::File(TextError::Binary)) => Some(SkipReason::Binary),
             Err(EarlyExit::File(TextError::TooLarge)) => Some(SkipReason::TooLarge),
             Err(EarlyExit::File(TextError::Fault(fault))) => fault.skip_reason()?,
         };
         if let Some(reason) = skip {
             out.push(Output::Skipped(reason, file.path().into()), 0)?;
+        }
+        if let Err(EarlyExit::File(TextError::Fault(Fault::NotExtracted(cause)))) = result {
+            out.push(Output::Cause(file.path().into(), *cause), 0)?;
         }
         let is_row = match search.mode {
             OutputMode::FilesWithMatches | OutputMode::Count => count > 0,
@@ -203,6 +216,7 @@ struct FileSearch<'a, 'o, 'p> {
     count: u64,
     /// The line of the last row.
     last_line: u64,
+    is_extracted: bool,
 }
 
 impl FileSearch<'_, '_, '_> {
@@ -239,6 +253,11 @@ impl FileSearch<'_, '_, '_> {
                 self.by_line(searcher, Reader::part(&file, buffer, span.bytes), span.first_line)
             }),
             Parts::Whole(file) => {
+                self.is_extracted = file.is_extracted();
+                // The index lists a file that has no match without opening it, and a scan must say no more.
+                if self.is_extracted && self.search.mode != OutputMode::FilesWithoutMatch {
+                    self.out.push(Output::Extracted(self.file.path().into()), 0)?;
+                }
                 let read = if is_text { Reader::whole_as_text } else { Reader::whole };
                 let reader = read(&file, buffer, *encoding)?;
                 if is_utf8.is_none() {
@@ -319,7 +338,8 @@ impl FileSearch<'_, '_, '_> {
         if !window.is_last {
             // The lines after the last row are counted only if another window needs their number.
             *number += if searcher.line_number() { count_line_ends(&text[counted..]) } else { 0 };
-            self.out.checkpoint()?;
+            // The next window of a document is slow to get, and the page may be full already.
+            if self.is_extracted { self.out.flush() } else { self.out.checkpoint() }?;
         }
         Ok(())
     }

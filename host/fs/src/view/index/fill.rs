@@ -1,20 +1,26 @@
 //! Reads the files that wait to be indexed, in path order, so that a directory's blocks lie together.
+//!
+//! Documents are slow to extract, so they wait until the plain files are done, and are then read in rounds. Each
+//! round's blocks are put to use when it ends, and plain files that were edited meanwhile get their turn.
 
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
 use super::segment::{BLOCK_BYTES, Segment, Writer};
 use super::signature::{Signature, SignatureBuilder};
 use super::{IndexMemory, Snapshot};
-use crate::parallel::{JobOutput, in_order};
-use crate::text::{Buffer, Reader, TextError, count_line_ends, line_from};
+use crate::parallel::{JobOutput, in_order_with_slow_jobs};
+use crate::text::{Buffer, ReadAt, Reader, TextError, count_line_ends, line_from};
 use crate::view::checked_store::CheckedStore;
+use crate::view::document::{DocumentReader, Source};
+use crate::view::extractors::Extractors;
 use crate::view::scope::FilePermit;
 use crate::view::tree::{BlockStart, Blocks, Body, Content, FileState, Marks, Node, Summary};
-use crate::{Cancel, Error};
+use crate::{Cancel, Error, QueryMemory};
 
 /// Within these sizes, a block ends once its signature is crowded. So varied text gets short blocks,
 /// and repetitive text long ones.
@@ -30,11 +36,30 @@ const OPENING_COST: u64 = 1 << 10;
 const KEPT_TEXT: usize = 16 << 20;
 const KEPT_FILE: u64 = 256 << 10;
 
+/// A round of documents lasts this long at least. Unless other work waits, it also goes on until it has so many
+/// blocks, since a segment is padded to a multiple of 64 and `reclaim` takes the padding for waste.
+const ROUND_TIME: Duration = Duration::from_secs(1);
+const ROUND_BLOCKS: u32 = 512;
+/// Documents leave one part in so many of the index's room to plain files that are edited later.
+const PLAIN_SHARE: usize = 8;
+/// A document with more text would keep edited files waiting for too long, so it is left to be scanned.
+const DOCUMENT_TEXT: u64 = 512 << 20;
+
+/// Which of the waiting files to read.
+#[derive(Clone, Copy)]
+pub(super) enum Pass<'a> {
+    PlainFiles,
+    /// One round. The function says whether other work waits.
+    Documents(&'a (dyn Fn() -> bool + Sync)),
+}
+
 /// What was learnt, for the tree as it will then be.
 pub(super) struct Filled {
     segments: Arc<[Arc<Segment>]>,
     /// By the address of the state that each replaces, which is held so that it stays unique.
     states: HashMap<usize, (Arc<FileState>, Arc<FileState>)>,
+    /// Whether documents wait for a round.
+    pub(super) left_documents: bool,
 }
 
 enum Output {
@@ -45,18 +70,36 @@ enum Output {
 }
 
 /// Indexes until the index's memory runs out.
-pub(super) fn fill(tree: &Snapshot, memory: &IndexMemory, stop: &Cancel) -> Result<Filled, Error> {
+pub(super) fn fill(
+    tree: &Snapshot,
+    memory: &IndexMemory,
+    pass: Pass<'_>,
+    stop: &Cancel,
+) -> Result<Filled, Error> {
+    let (extractors, is_for_documents) = (&tree.config.extractors, matches!(pass, Pass::Documents(_)));
     let totals = tree.root.totals();
     let room = memory.limit().saturating_sub(totals.tree_bytes);
     // Text is used only where a watch vouches for it.
     let for_text = if tree.root.is_watched() { KEPT_TEXT.min(room / 8) } else { 0 };
     let text_room = AtomicUsize::new(for_text.saturating_sub(totals.text_bytes));
+    let for_blocks = room - for_text - if is_for_documents { room / PLAIN_SHARE } else { 0 };
     let has_room_for = |blocks: u32| {
         let (bytes, text) = (blocks as usize * BLOCK_BYTES, for_text - text_room.load(Ordering::Relaxed));
-        memory.admit(bytes, room - for_text, totals.tree_bytes + text + bytes)
+        memory.admit(bytes, for_blocks, totals.tree_bytes + text + bytes)
     };
     let mut unread = Vec::new();
     find_unread(&tree.root, &mut unread);
+    let all_unread = unread.len();
+    unread.retain(|(permit, _)| extractors.is_document(permit.path()) == is_for_documents);
+    let left_documents = AtomicBool::new(!is_for_documents && unread.len() < all_unread);
+    let (started, new_blocks) = (Instant::now(), AtomicU32::new(0));
+    let jobs = unread.into_iter().take_while(|_| {
+        let Pass::Documents(other_work_waits) = pass else { return true };
+        let is_over = started.elapsed() >= ROUND_TIME
+            && (new_blocks.load(Ordering::Relaxed) >= ROUND_BLOCKS || other_work_waits());
+        left_documents.store(is_over, Ordering::Relaxed);
+        !is_over
+    });
     let (mut writer, mut states) = (Writer::new(&tree.segments), HashMap::default());
     // The first block of the file in hand, and how full the last block is.
     let (mut first, mut shared) = (None, SHARED_TEXT);
@@ -64,7 +107,8 @@ pub(super) fn fill(tree: &Snapshot, memory: &IndexMemory, stop: &Cancel) -> Resu
         match output {
             Output::Block(signature, size) => {
                 let cost = size + OPENING_COST;
-                if first.is_none() && shared + cost <= SHARED_TEXT {
+                // A document that shared a block would be extracted for its neighbour's words.
+                if !is_for_documents && first.is_none() && shared + cost <= SHARED_TEXT {
                     shared += cost;
                     writer.merge(&signature);
                 } else if !has_room_for(writer.next_block() + 1) {
@@ -72,6 +116,7 @@ pub(super) fn fill(tree: &Snapshot, memory: &IndexMemory, stop: &Cancel) -> Resu
                 } else {
                     shared = cost;
                     writer.push(&signature);
+                    new_blocks.fetch_add(1, Ordering::Relaxed);
                 }
                 first.get_or_insert(writer.next_block() - 1);
             }
@@ -90,9 +135,19 @@ pub(super) fn fill(tree: &Snapshot, memory: &IndexMemory, stop: &Cancel) -> Resu
         buffer: Buffer::default(),
         signature: SignatureBuilder::new(),
         text_room: &text_room,
+        extractors: is_for_documents.then_some(extractors),
+        stop: &stop,
     };
-    in_order(&stop, &|| 0, unread.into_iter().map(Ok), worker, Worker::file, &mut take)?;
-    Ok(Filled { segments: writer.finish(), states })
+    in_order_with_slow_jobs(
+        &stop,
+        &|| 0,
+        jobs.map(Ok),
+        |_| is_for_documents,
+        worker,
+        Worker::file,
+        &mut take,
+    )?;
+    Ok(Filled { segments: writer.finish(), states, left_documents: left_documents.into_inner() })
 }
 
 fn find_unread(node: &Node, unread: &mut Vec<(FilePermit, Arc<FileState>)>) {
@@ -125,6 +180,9 @@ struct Worker<'a> {
     signature: SignatureBuilder,
     /// The bytes of text that may still be kept.
     text_room: &'a AtomicUsize,
+    /// None unless the files are documents.
+    extractors: Option<&'a Arc<Extractors>>,
+    stop: &'a Cancel,
 }
 
 impl Worker<'_> {
@@ -138,16 +196,31 @@ impl Worker<'_> {
         // The check for a private key is never waived here, so the index holds nothing of one.
         let content = match self.store.open(&permit, Some(&old.stamp)) {
             Ok(file) if *file.stamp() != old.stamp => return Ok(()),
-            Ok(file) => match Reader::whole(&file, &mut self.buffer, None) {
-                Ok(reader) => sign_blocks(reader, &mut self.signature, old.stamp.size, self.text_room, out)?
-                    .map_or(Content::Unindexed, Content::Text),
-                Err(TextError::Binary) => Content::Binary,
-                Err(_) => Content::Unindexed,
+            Ok(file) => match self.extractors {
+                None => self.content(&Source::Stored(file), out)?,
+                Some(extractors) => {
+                    let memory = &QueryMemory::new(extractors.budget(), self.stop);
+                    let reader = DocumentReader { extractors, memory, cancel: self.stop, allows_key: false };
+                    reader
+                        .text(&permit, file)
+                        .map_or(Ok(Content::Unindexed), |text| self.content(&text, out))?
+                }
             },
             Err(_) => Content::Unindexed,
         };
+        // Work that was stopped halfway says nothing of the file.
+        self.stop.check()?;
         let new = FileState { is_settled, content, ..*old };
         out.push(Output::File(old, new), 0)
+    }
+
+    fn content(&mut self, file: &Source, out: &mut JobOutput<'_, '_, Output>) -> Result<Content, Error> {
+        Ok(match Reader::whole(file, &mut self.buffer, None) {
+            Ok(reader) => sign_blocks(reader, &mut self.signature, file, self.text_room, out)?
+                .map_or(Content::Unindexed, Content::Text),
+            Err(TextError::Binary) => Content::Binary,
+            Err(_) => Content::Unindexed,
+        })
     }
 }
 
@@ -155,11 +228,12 @@ impl Worker<'_> {
 fn sign_blocks(
     mut reader: Reader<'_>,
     signature: &mut SignatureBuilder,
-    size: u64,
+    file: &Source,
     text_room: &AtomicUsize,
     out: &mut JobOutput<'_, '_, Output>,
 ) -> Result<Option<Blocks>, Error> {
-    let text_offset = reader.text_offset();
+    // A place in extracted text is no place in the file.
+    let (size, text_offset) = (file.size(), reader.text_offset().filter(|_| !file.is_extracted()));
     let mut here = BlockStart { offset: text_offset.unwrap_or(0), line: 1 };
     let (mut starts, mut in_block, mut is_utf8) = (Vec::new(), 0, true);
     let keeps_text = text_offset == Some(0)
@@ -170,6 +244,7 @@ fn sign_blocks(
     let mut text = keeps_text.then(|| Vec::with_capacity(size as usize));
     let is_whole = loop {
         let mut lines = match reader.next() {
+            Ok(Some(_)) if file.is_extracted() && here.offset > DOCUMENT_TEXT => break false,
             Ok(Some(window)) => window.lines(),
             end => break end.is_ok(),
         };
@@ -197,7 +272,8 @@ fn sign_blocks(
         out.push(Output::Block(signature.take(), in_block), BLOCK_BYTES)?;
     }
     // A virtual file has text and no size, and its stamp says nothing.
-    let is_real = size > 0 || starts.is_empty();
+    let is_real = size > 0 || starts.is_empty() || file.is_extracted();
     let starts = if starts.len() > 1 && text_offset.is_some() { starts.into() } else { Box::default() };
-    Ok((is_whole && is_real).then_some(Blocks { range: 0..0, starts, is_utf8, text: text.map(Into::into) }))
+    let (extracted_bytes, text) = (file.is_extracted().then_some(here.offset), text.map(Into::into));
+    Ok((is_whole && is_real).then_some(Blocks { range: 0..0, starts, is_utf8, extracted_bytes, text }))
 }

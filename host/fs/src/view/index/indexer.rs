@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use super::fill::Pass;
 use super::reclaim::{self, Reclaimer};
 use super::tree_builder::TreeBuilder;
 use super::{Shared, Snapshot, fill};
@@ -30,6 +31,10 @@ pub(super) struct Indexer {
     next_fill: Instant,
     /// When the last fill started. None after a rebuild.
     last_fill: Option<Instant>,
+    /// When the next round of documents may start. None if no document waits.
+    next_documents: Option<Instant>,
+    /// How long the last round took, which sets the rest before edited documents are read.
+    last_round: Duration,
     /// Stays set until a tree with new ids is in place.
     renumbers: bool,
     numbering: u64,
@@ -47,6 +52,8 @@ impl Indexer {
             next_rebuild: now,
             next_fill: now,
             last_fill: None,
+            next_documents: None,
+            last_round: Duration::ZERO,
             renumbers: false,
             numbering: 0,
             reclaimer: Reclaimer::default(),
@@ -63,10 +70,13 @@ impl Indexer {
         self.index.was_changed.store(false, Ordering::Relaxed);
         let is_done = self.work().unwrap_or_else(|error| {
             tracing::debug!("the index is waiting: {error}");
+            self.index.is_ready.store(true, Ordering::Release);
             false
         });
-        self.log_coverage();
-        self.index.is_ready.store(true, Ordering::Release);
+        if self.next_documents.is_none() {
+            self.log_coverage();
+            self.index.is_ready.store(true, Ordering::Release);
+        }
         if is_done { self.next_sweep } else { Instant::now() + RETRY }
     }
 
@@ -89,7 +99,7 @@ impl Indexer {
         } else if is_stale {
             return Ok(false);
         }
-        self.fill_if_due()
+        Ok(self.fill_if_due()? & self.fill_documents_if_due()?)
     }
 
     fn with_memory(
@@ -175,10 +185,36 @@ impl Indexer {
         let keep = self.reclaimer.segments_to_keep(&tree);
         drop(tree);
         let Some(tree) = self.edit(|tree| reclaim::truncate(tree, keep)) else { return Ok(()) };
-        let filled = at_low_priority(|| fill::fill(&tree, &self.index.memory, &self.index.stop))?;
+        let left_documents = self.fill_from(tree, Pass::PlainFiles)?;
+        let rested = || Instant::now() + 4 * self.last_round;
+        self.next_documents = left_documents.then(|| self.next_documents.unwrap_or_else(rested));
+        Ok(())
+    }
+
+    /// False if documents still wait.
+    fn fill_documents_if_due(&mut self) -> Result<bool, Error> {
+        if self.next_documents.is_some_and(|due| due <= Instant::now()) {
+            self.with_memory(false, Self::fill_documents)?;
+        }
+        Ok(self.next_documents.is_none())
+    }
+
+    fn fill_documents(&mut self) -> Result<(), Error> {
+        let (index, started) = (&*self.index, Instant::now());
+        let has_changes = || index.feed.has_news() || index.was_changed.load(Ordering::Relaxed);
+        let tree = self.edit(|_| {});
+        let left_documents =
+            tree.map_or(Ok(false), |tree| self.fill_from(tree, Pass::Documents(&has_changes)))?;
+        (self.next_documents, self.last_round) = (left_documents.then(Instant::now), started.elapsed());
+        Ok(())
+    }
+
+    /// Says whether documents are left.
+    fn fill_from(&self, tree: Snapshot, pass: Pass<'_>) -> Result<bool, Error> {
+        let filled = at_low_priority(|| fill::fill(&tree, &self.index.memory, pass, &self.index.stop))?;
         drop(tree);
         self.edit(|tree| filled.install(tree));
-        Ok(())
+        Ok(filled.left_documents)
     }
 
     fn edit(&self, edit: impl FnOnce(&mut Snapshot)) -> Option<Snapshot> {

@@ -79,6 +79,7 @@ pub(super) fn load(
             host_paths,
             served_checkouts,
             allowances,
+            extractors: settings.extractors.clone(),
             memory,
             root_permit,
             policy_digest,

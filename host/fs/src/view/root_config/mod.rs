@@ -20,6 +20,7 @@ pub use settings::{Mount, SettingNames};
 use settings::{MountPlan, MountSource};
 
 use super::config::{AbsentNames, HostPaths, Warnings, WorkspaceRuleBase};
+use super::extractors::Extractors;
 use super::policy::{Allowances, CheckoutPath, Rules};
 use super::scope::DirPermit;
 use super::store::{DiskStore, Probes, Store, host};
@@ -81,6 +82,7 @@ pub(super) struct RootConfig {
     /// For each revision whose checkout is served too.
     served_checkouts: Vec<ServedCheckout>,
     pub(super) allowances: Arc<Allowances>,
+    pub(super) extractors: Arc<Extractors>,
     pub(super) memory: Arc<ConfigMemory>,
     root_permit: DirPermit,
     /// Differs when the policy does.

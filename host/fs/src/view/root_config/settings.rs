@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use crate::pattern::Folding;
 use crate::view::config::read_operator_file;
+use crate::view::extractors::Extractors;
 use crate::view::policy::{MountEntry, OperatorFile};
 use crate::view::store::{EmptyStore, Store, host};
-use crate::{Extractor, FsAccess, Kind, OpenError};
+use crate::{FsAccess, Kind, OpenError};
 
 /// What the operator calls each list of rules, for warnings, refusals and [`View::explain`](crate::View::explain).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,8 +66,7 @@ pub(in crate::view) struct Settings {
     pub(crate) python_path: Vec<PathBuf>,
     pub(crate) own_files: Vec<PathBuf>,
     pub(crate) hooks: Vec<Arc<dyn FsAccess>>,
-    /// Each with its globs.
-    pub(crate) extractors: Vec<(Vec<String>, Arc<dyn Extractor>)>,
+    pub(crate) extractors: Arc<Extractors>,
     pub(crate) ignores_policy_files: bool,
     pub(crate) portable: bool,
     pub(crate) names: SettingNames,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::limits::LINE_BYTES;
 use crate::view::store::Stamp;
 
 /// It is replaced, never changed.
@@ -27,6 +28,13 @@ impl FileState {
         self.stamp.is_linked || self.may_be_open
     }
 
+    /// Whether its text is too long to be searched across lines.
+    #[inline]
+    pub(crate) fn is_too_large_for_multiline(&self) -> bool {
+        let extracted = if let Content::Text(blocks) = &self.content { blocks.extracted_bytes } else { None };
+        extracted.unwrap_or(self.stamp.size) > LINE_BYTES.value as u64
+    }
+
     /// Whether the index has read its start, and so knows that it is no private key.
     pub(crate) fn was_checked(&self) -> bool {
         matches!(self.content, Content::Binary | Content::Text(_))
@@ -37,7 +45,8 @@ impl FileState {
 pub(in crate::view) enum Content {
     /// Waiting to be indexed.
     Unread,
-    /// It cannot or may not be indexed, as a private key may not, so each query opens it.
+    /// It cannot or may not be indexed, as a damaged document cannot and a private key may not, so each query
+    /// opens it.
     Unindexed,
     Binary,
     Text(Blocks),
@@ -47,9 +56,11 @@ pub(in crate::view) enum Content {
 pub(in crate::view) struct Blocks {
     /// The file's blocks in the content index. A small file may share its block with neighbours.
     pub(crate) range: Range<u32>,
-    /// Where each block starts. Empty if there is one block, or if the file must be decoded.
+    /// Where each block starts. Empty if there is one block, or if the file must be decoded or extracted.
     pub(crate) starts: Box<[BlockStart]>,
     pub(crate) is_utf8: bool,
+    /// For a document: the length of the text that its extractor gave, which the blocks stand for.
+    pub(crate) extracted_bytes: Option<u64>,
     /// The file's bytes, if the index keeps them.
     pub(crate) text: Option<Box<[u8]>>,
 }

@@ -5,7 +5,6 @@
 
 use super::{Content, FileState};
 use crate::Kind;
-use crate::limits::LINE_BYTES;
 use crate::pattern::NameFilter;
 use crate::view::scope::{DirEntry, Scope};
 
@@ -72,7 +71,7 @@ impl Summary {
         }
         let is_plain = matches!(file.content, Content::Text(_)) && !file.can_change_unseen();
         // A file that is too large for `multiline` must be reported whether or not it could match.
-        summary.marks.add_if(!is_plain || file.stamp.size > LINE_BYTES.value as u64, Marks::MUST_VISIT);
+        summary.marks.add_if(!is_plain || file.is_too_large_for_multiline(), Marks::MUST_VISIT);
         summary.marks.add_if(matches!(file.content, Content::Unread), Marks::UNREAD);
         summary
     }

@@ -2,9 +2,16 @@
 //!
 //! This crate parses no such format. An embedder registers an [`Extractor`] for some globs, and `read` and
 //! `grep` then see the text of the files that match. An extractor is given one [`Extraction`] at a time, which
-//! is its only way to the file and to its reader.
+//! is its only way to the file and to its reader. `run` calls it on a thread of its own, and `pipe` carries its
+//! text to the query.
+
+mod pipe;
+mod run;
 
 use std::sync::Arc;
+
+pub(crate) use pipe::Ending;
+pub(crate) use run::{Run, SharedFile};
 
 use crate::Cancel;
 use crate::escape::escaped;
