@@ -1,7 +1,6 @@
 """The backend inside the sandbox: the `transom:fs` imports."""
 
 import re
-import sys
 from collections.abc import Callable
 from enum import Enum
 from typing import Any
@@ -10,10 +9,9 @@ from componentize_py_types import Err
 from wit_world.imports import columns, search, types
 
 from . import _columns
+from ._headroom import with_headroom
 from ._queries import Page, Request, Skip, exception
 
-#: Frames for the bindings to build an answer in. They abort if they run out.
-_HEADROOM = 32
 _GREP_ROWS: dict[type, Callable[[Any], Any]] = {
     columns.GrepColumns_Paths: _columns.strings,
     columns.GrepColumns_Count: _columns.counts,
@@ -26,14 +24,10 @@ def _name(case: Enum) -> str:
 
 
 def _ask(query: Callable[..., Any], *arguments: object) -> Any:
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limit + _HEADROOM)
     try:
-        return query(*arguments)
+        return with_headroom(query, *arguments)
     except Err as failure:
         error = failure.value
-    finally:
-        sys.setrecursionlimit(limit)
     kind = "-".join(re.findall("[A-Z][a-z]*", type(error).__name__)[1:]).lower()
     facts: Request = {"message": error.value} if isinstance(error.value, str) else vars(error.value)
     if "kind" in facts:
@@ -75,7 +69,9 @@ class Imports:
 
     def read(self, request: Request) -> tuple[str, int | None]:
         if request["line"] < 0:
-            _, result = _ask(search.read_tail, types.ReadRequest(**request | {"line": None}), -request["line"])
+            _, result = _ask(
+                search.read_tail, types.ReadRequest(**request | {"line": None}), -request["line"]
+            )
         else:
             result = _ask(search.read, types.ReadRequest(**request))
         return result.text, result.next_line

@@ -1,12 +1,12 @@
 """Gathers every page of an answer."""
 
 import gc
-import sys
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
 from .arguments import Request
 from .errors import exception
+from .notes import note_skips
 from .rows import Rows, Skip
 
 _Rows = TypeVar("_Rows", bound=Rows[Any])
@@ -15,8 +15,6 @@ _REASONS = [
     *("binary", "denied", "ignored", "symlink", "too-large"),
     *("unreadable", "bad-name", "not-utf8", "other"),
 ]
-#: Skips that nobody asked for, and that may have changed the answer.
-_SURPRISES = {"too-large": "too large", "unreadable": "unreadable"}
 _SKIP_PATHS = 5
 
 
@@ -46,10 +44,7 @@ def gather(rows: _Rows, page: Page, request: Request, fetch: Callable[[Request],
         page = fetch(
             request | {"cursor": page.next_cursor, "offset": 0, "limit": limit and limit - len(rows)}
         )
-    for reason, count, paths in rows.skipped:
-        if reason in _SURPRISES:
-            named = ", ".join(map(repr, paths)) + (", ..." if count > len(paths) else "")
-            print(f"transom: skipped {count} as {_SURPRISES[reason]}: {named}", file=sys.stderr)
+    note_skips(rows)
     return rows
 
 

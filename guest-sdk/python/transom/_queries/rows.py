@@ -8,6 +8,40 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 Row = TypeVar("Row")
 
 
+def by_name(row: type[Row]) -> type[Row]:
+    """Lets a named tuple be read as a dict too, since the same row is an object in JSON."""
+    fields = vars(row)["_fields"]
+    positions = {name: position for position, name in enumerate(fields)}
+    item, holds = tuple.__getitem__, tuple.__contains__
+
+    def get_item(self: Any, key: Any) -> Any:
+        if not isinstance(key, str):
+            return item(self, key)
+        if key in positions:
+            return item(self, positions[key])
+        if isinstance(vars(row).get(key), property):
+            return getattr(self, key)
+        raise KeyError(f"{row.__name__} has no field {key!r}; it has {', '.join(fields)}")
+
+    def get(self: Any, key: str, default: Any = None) -> Any:
+        # JSON leaves out a field that is None.
+        is_known = key in positions or isinstance(vars(row).get(key), property)
+        return default if not is_known or (value := get_item(self, key)) is None else value
+
+    methods = {
+        "__getitem__": get_item,
+        "__contains__": lambda self, key: (isinstance(key, str) and key in positions) or holds(self, key),
+        "get": get,
+        "keys": lambda self: positions.keys(),
+        "values": lambda self: self._asdict().values(),
+        "items": lambda self: self._asdict().items(),
+    }
+    for name, method in methods.items():
+        setattr(row, name, method)
+    return row
+
+
+@by_name
 class Match(NamedTuple):
     """A matching line. Positions are those of its first match, start at 1 and count characters."""
 
@@ -32,6 +66,7 @@ class Match(NamedTuple):
         return hash(self[:4])
 
 
+@by_name
 class FileCount(NamedTuple):
     """A file and its number of matching lines."""
 
@@ -39,6 +74,7 @@ class FileCount(NamedTuple):
     count: int  # type: ignore[assignment]
 
 
+@by_name
 class Entry(NamedTuple):
     """A file, dir, symlink or other. It can be passed wherever a path can."""
 
@@ -61,6 +97,7 @@ class Entry(NamedTuple):
         return f"Entry({', '.join(shown)})"
 
 
+@by_name
 class Skip(NamedTuple):
     """How many entries were left out for one reason, and the first five."""
 

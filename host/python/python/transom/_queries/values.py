@@ -1,0 +1,1 @@
+../../../../../guest-sdk/python/transom/_queries/values.py
