@@ -29,12 +29,20 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 pub struct Compiler {
     program: PathBuf,
     args: Vec<OsString>,
+    variables: Vec<(OsString, OsString)>,
 }
 
 impl Compiler {
     /// The program, and the arguments that it needs to get as far as compiling.
     pub fn new(program: impl Into<PathBuf>, args: impl IntoIterator<Item = OsString>) -> Self {
-        Self { program: program.into(), args: args.into_iter().collect() }
+        Self { program: program.into(), args: args.into_iter().collect(), variables: Vec::new() }
+    }
+
+    /// Sets a variable in the program's environment, which is otherwise this process's.
+    #[must_use]
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.variables.push((name.into(), value.into()));
+        self
     }
 
     /// This program, if it has offered.
@@ -59,6 +67,7 @@ impl Compiler {
         };
         let mut child = Command::new(&self.program)
             .args(&self.args)
+            .envs(self.variables.iter().cloned())
             .env(child::VARIABLE, format!("{},{milliseconds}", limits.compile_memory))
             .env("RAYON_NUM_THREADS", cores.min(8).to_string())
             // glibc would reserve 64 MiB for each thread's heap, which counts toward `ulimit -v`.
