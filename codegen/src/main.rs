@@ -2,11 +2,13 @@
 //!
 //! After changing a request, run `cargo run -p transom-codegen`. It reads each request's schema
 //! (`options`), and replaces regions of the conversions from WIT (`imports`), the Python SDK
-//! (`python`) and the JavaScript SDK's declarations (`typescript`). The results are checked in, since
-//! people and models read them, and this crate's test fails while any is stale. It depends on
-//! `transom-fs` alone, so it runs even while the crates above that do not yet compile.
+//! (`python`), the JavaScript SDK's declarations (`typescript`) and the npm package's options (`node`).
+//! The results are checked in, since people and models read them, and this crate's test fails while
+//! any is stale. It depends on `transom-fs` alone, so it runs even while the crates above that do not
+//! yet compile.
 
 mod imports;
+mod node;
 mod options;
 mod python;
 mod typescript;
@@ -29,7 +31,7 @@ fn regions() -> Vec<Region> {
     let queries = Query::all();
     python::regions(&queries)
         .into_iter()
-        .chain([typescript::region(&queries), imports::region(&queries)])
+        .chain([typescript::region(&queries), node::region(&queries), imports::region(&queries)])
         .collect()
 }
 

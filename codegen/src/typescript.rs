@@ -25,7 +25,7 @@ fn interface(query: &Query) -> String {
     )
 }
 
-fn member(option: &QueryOption) -> String {
+pub(crate) fn member(option: &QueryOption) -> String {
     let kind = match &option.kind {
         Kind::Flag => "boolean".into(),
         Kind::Count { .. } | Kind::Line => "number".into(),
@@ -34,5 +34,9 @@ fn member(option: &QueryOption) -> String {
         Kind::Texts => "Globs".into(),
         Kind::Choice(names) => quoted(names, " | "),
     };
-    format!("{}{}?: {kind};", &option.name[..1], &upper_camel_case(&option.name)[1..])
+    format!("{}?: {kind};", camel_case(&option.name))
+}
+
+pub(crate) fn camel_case(name: &str) -> String {
+    format!("{}{}", &name[..1], &upper_camel_case(name)[1..])
 }
