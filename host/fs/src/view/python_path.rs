@@ -41,6 +41,7 @@ pub(super) fn open(dirs: &[PathBuf], workspace: &RootConfigLoader) -> Result<Opt
         // By its real path, so that a symlink which is swapped later cannot lead it into the workspace.
         all = all.mount(format!("{MOUNT_PREFIX}{number}>"), real);
     }
+    #[allow(clippy::disallowed_methods, reason = "this opens a workspace, which has its own checks")]
     (!dirs.is_empty()).then(|| Ok(all.open()?.view())).transpose()
 }
 

@@ -5,6 +5,7 @@
 //! absolute, or that climbs out of its mount, is taken as a host path. That is only compared with where the
 //! mounts lie, and nothing outside them is ever looked at.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use compact_str::CompactString;
@@ -111,6 +112,46 @@ impl ViewReader {
     /// Resolves `asked` from the view's root.
     pub(crate) fn resolve(&mut self, asked: &str, how: Resolve) -> Result<Resolved, Error> {
         self.resolve_traced(asked, how, None)
+    }
+
+    /// The view's own spelling of a path or pattern, if a script means it as the host's.
+    fn respell_host_path(&mut self, asked: &str) -> Result<Option<String>, Error> {
+        let state = &self.session.0;
+        let Some(spelled) = state.spelled_paths.as_ref().filter(|_| asked.starts_with('/')) else {
+            return Ok(None);
+        };
+        let in_view = |host_path: &str| {
+            let in_workspace = state.config.host_paths.to_workspace(host_path)?;
+            Some(format!("/{}", path::strip_dir(&in_workspace, &state.root)?))
+        };
+        let Some(respelled) = in_view(asked) else { return Ok(None) };
+        let served = path::ancestry(asked).find(|dir| in_view(dir).is_some()).unwrap_or(asked);
+        if spelled.has_any_in(served) {
+            return Ok(Some(respelled));
+        }
+        match self.resolve(served.trim_start_matches('/'), Resolve { follow: false, ..Resolve::ENTRY }) {
+            Err(Error::NotFound { .. } | Error::NotADirectory { .. }) => Ok(Some(respelled)),
+            Ok(_) | Err(Error::AccessDenied { .. }) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// `request`, with the host's paths in those of its `patterns` respelled.
+    pub(crate) fn respell_patterns<'r, R: Clone>(
+        &mut self,
+        request: &'r R,
+        patterns: fn(&mut R) -> Vec<&mut String>,
+    ) -> Result<Cow<'r, R>, Error> {
+        let mut request = Cow::Borrowed(request);
+        if self.session.0.spelled_paths.is_some() {
+            for pattern in patterns(request.to_mut()) {
+                let start = usize::from(pattern.starts_with('!'));
+                if let Some(respelled) = self.respell_host_path(&pattern[start..])? {
+                    pattern.replace_range(start.., &respelled);
+                }
+            }
+        }
+        Ok(request)
     }
 
     pub(super) fn resolve_traced(

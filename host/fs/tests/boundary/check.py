@@ -29,6 +29,7 @@ LAYERS = [
     "index",
     "verdict_cache",
     "policy_tracker",
+    "script_paths",
     "session",
     "entries",
     "reader",
@@ -37,6 +38,7 @@ LAYERS = [
     "walk",
     "explain",
     "handle",
+    "python_path",
     "workspace",
 ]
 

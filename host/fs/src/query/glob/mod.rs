@@ -22,8 +22,11 @@ pub(super) fn glob(
 ) -> Result<GlobResult, Error> {
     let order = Order::Files(request.sort);
     let resume_at = ResumePoint::decode(request.cursor.as_deref(), request.offset, order)?;
-    let glob = pattern::Glob::parse(&request.pattern)?;
     let mut reader = session.reader();
+    let request = &*reader.respell_patterns(request, |glob| {
+        [&mut glob.pattern].into_iter().chain(&mut glob.exclude).collect()
+    })?;
+    let glob = pattern::Glob::parse(&request.pattern)?;
     let base = reader.resolve(&request.path, Resolve::start(!request.ignored))?;
     base.dir()?;
     let mut plan = Plan { request, glob: &glob, base: &base, budgets: Default::default() };
