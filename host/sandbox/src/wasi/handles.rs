@@ -25,7 +25,7 @@ pub(super) fn with_files<T>(
     path: &str,
     operate: impl FnOnce(&mut Files, &str) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let absent = || Error::NotFound { path: path.into(), nearest: ".".into(), dangling_link: None };
+    let absent = || Error::Other("the operator has given no Python path".into());
     view.for_file(path).ok_or_else(absent)?.with_files(|files| operate(files, path))
 }
 
