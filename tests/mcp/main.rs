@@ -1,5 +1,6 @@
 //! The MCP server, on the wire. The official clients and the conformance suite are in `clients`.
 
+mod answers;
 mod http;
 mod load;
 mod manual;
@@ -10,12 +11,18 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use transom_tests::Tree;
+use transom_tests::mcp::{StdioServer, command};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A script that the audit log shows to have begun, and that never ends.
 fn spin() -> Value {
     json!({ "code": "glob('begun')\nwhile True: pass" })
+}
+
+fn serve(files: Value, flags: &[&str]) -> (StdioServer, Tree) {
+    let tree = Tree::new(files);
+    (StdioServer::spawn(&mut command(tree.path(), flags)), tree)
 }
 
 fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
@@ -30,7 +37,9 @@ fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
 }
 
 fn cursor(text: &str) -> Option<&str> {
-    text.lines().find_map(|line| line.strip_prefix("[Note: ")?.split_once("cursor: ")?.1.strip_suffix(']'))
+    text.lines().find_map(|line| {
+        line.strip_prefix("[Showing results with pagination = ")?.split_once("cursor: ")?.1.strip_suffix(']')
+    })
 }
 
 /// An audit log, by which a test sees what the server's runs are doing.

@@ -1,4 +1,4 @@
-//! What a model sees.
+//! The tools as a model is told of them, and how its calls are taken.
 
 use serde_json::{Value, json};
 use transom::{Cancel, Kind, Verdict, Workspace};
@@ -6,12 +6,7 @@ use transom_cli::tools::Tools;
 use transom_tests::mcp::{StdioServer, command, request, tool_call};
 use transom_tests::{Tree, sandbox};
 
-use crate::{Log, cursor};
-
-fn serve(files: Value, flags: &[&str]) -> (StdioServer, Tree) {
-    let tree = Tree::new(files);
-    (StdioServer::spawn(&mut command(tree.path(), flags)), tree)
-}
+use crate::serve;
 
 fn listed(server: &mut StdioServer) -> Vec<Value> {
     server.ask(&request(1, "tools/list", json!({})))["result"]["tools"].as_array().unwrap().clone()
@@ -32,7 +27,10 @@ fn five_read_only_tools_fit_in_9000_bytes_of_plain_schema() {
     for tool in tools {
         assert_eq!(tool["annotations"]["readOnlyHint"], true);
         let fields = tool["inputSchema"]["properties"].as_object().unwrap();
-        assert!(fields.values().all(|field| field["type"].is_string()), "{tool}");
+        assert!(
+            fields.values().all(|field| field["type"].is_string() || field["anyOf"].is_array()),
+            "{tool}"
+        );
     }
 }
 
@@ -70,7 +68,7 @@ fn a_tool_that_is_not_served_cannot_be_called() {
 fn an_answer_is_text_sent_once_and_slips_pass() {
     let (mut server, tree) = serve(json!({ "a.txt": "one\ntwo\n" }), &[]);
     let slips = json!({ "pattern": "TWO", "-i": "true", "-B": "1", "glob": "*.txt", "type": null, "path": tree.path() });
-    let content = json!([{ "type": "text", "text": "a.txt-1-one\na.txt:2:two\n" }]);
+    let content = json!([{ "type": "text", "text": "a.txt\n1-one\n2:two\n" }]);
     assert_eq!(
         server.ask(&tool_call(1, "grep", slips))["result"],
         json!({ "content": content, "isError": false })
@@ -110,53 +108,6 @@ fn a_repl_keeps_its_variables() {
 }
 
 #[test]
-fn capped_pages_lose_no_row_however_their_text_swells() {
-    // Each control character takes six bytes, and each line of context repeats the long path.
-    let (path, log) = ("d/".repeat(40) + "f", Log::new());
-    let content: String = (0..60).map(|row| format!("row {row} {}\n-\n-\n-\n", "\x01".repeat(30))).collect();
-    let (mut server, _tree) =
-        serve(json!({ &path: content }), &["--max-answer", "2KiB", "--audit", &log.path]);
-    let (mut rows, mut pages, mut next) = (Vec::new(), 0, None);
-    while pages == 0 || next.is_some() {
-        let page =
-            server.call("grep", json!({ "pattern": "row", "after": 2, "limit": 0, "cursor": next })).unwrap();
-        assert!(page.len() <= 2048 && !page.contains("were cut"), "{page}");
-        rows.extend(page.lines().filter_map(|line| line.split(' ').nth(1)?.parse::<u32>().ok()));
-        (next, pages) = (cursor(&page).map(str::to_owned), pages + 1);
-    }
-    assert_eq!(rows, Vec::from_iter(0..60));
-    assert_eq!(log.lines().len(), pages);
-
-    let page = server.call("read", json!({ "path": path })).unwrap();
-    let shown = page.lines().count() - 1;
-    assert!(page.len() <= 2048 && page.ends_with(&format!("continue with line: {}]\n", shown + 1)), "{page}");
-}
-
-#[test]
-fn a_cursor_comes_with_what_to_drop_from_the_query() {
-    let (mut server, _tree) = serve(json!({ "a": "", "b": "", "c": "" }), &[]);
-    let page = server.call("ls", json!({ "paths": [".", "."], "offset": 1, "limit": 1 })).unwrap();
-    assert!(page.contains("repeat the query for this path alone with no offset and cursor: "), "{page}");
-    assert_eq!(server.call("ls", json!({ "cursor": cursor(&page) })).unwrap(), "./\n  c  0 B\n");
-}
-
-#[test]
-fn what_cannot_be_paged_is_cut_in_the_middle_with_a_note() {
-    let (mut server, _tree) = serve(json!({ "a": { "join": [["é", 100_000], ["\né\n", 1]] } }), &[]);
-    let row =
-        server.call("grep", json!({ "pattern": "é", "output_mode": "content", "max_columns": 0 })).unwrap();
-    assert!(row.starts_with("a:1:éé") && row.contains("lower max_columns]") && cursor(&row).is_some());
-    let listings = server.call("ls", json!({ "paths": vec!["."; 9000] })).unwrap();
-    assert!(listings.contains("fewer paths"));
-    let code = "for n in range(100000): print(n)\nraise KeyError('x' * 100000 + '\\nthe end')";
-    let run = server.call("run", json!({ "code": code.replace("KeyError", "ValueError") })).unwrap_err();
-    for part in ["0\n1\n", "print a summary", "99999\n[stderr]", "the end\n[Failed with exit code 1"] {
-        assert!(run.contains(part), "{part}");
-    }
-    assert!([row, listings, run].iter().all(|text| text.len() <= 48 << 10));
-}
-
-#[test]
 fn the_library_dispatches_for_a_view_and_a_sandbox() {
     let tree = Tree::new(json!({ "a": "", "b": "" }));
     let only_a = |path: &str, _: Kind| if path == "a" { Verdict::Allow } else { Verdict::Hide };
@@ -188,5 +139,42 @@ fn every_tool_takes_the_argument_that_gemini_cli_adds() {
         assert_eq!(server.call(tool, arguments.clone()), Ok(plain));
         arguments["wait_for_next"] = json!(true);
         assert!(server.call(tool, arguments).unwrap_err().contains("no such field"));
+    }
+}
+
+#[test]
+fn strict_schemas_require_every_field_and_a_call_that_fills_them_with_nothing_works() {
+    fn check(schema: &Value) {
+        assert!(schema.get("default").is_none(), "{schema}");
+        if let Some(fields) = schema["properties"].as_object() {
+            assert_eq!(schema["required"], json!(fields.keys().collect::<Vec<_>>()));
+            assert_eq!(schema["additionalProperties"], false);
+            fields.values().for_each(check);
+        }
+        schema
+            .get("items")
+            .into_iter()
+            .chain(schema["anyOf"].as_array().into_iter().flatten())
+            .for_each(check);
+    }
+    let (mut server, _tree) = serve(json!({ "a.md": "# needle\n" }), &[]);
+    for tool in Tools::default().strict(true).definitions() {
+        let schema = json!(tool.input_schema);
+        check(&schema);
+        let given = match tool.name {
+            "glob" => json!({ "pattern": "*" }),
+            "grep" => json!({ "pattern": "needle" }),
+            "ls" => json!({}),
+            "run" => json!({ "code": "1" }),
+            _ => json!({ "path": "a.md" }),
+        };
+        let mut filled = given.clone();
+        for (name, field) in schema["properties"].as_object().unwrap() {
+            if given.get(name).is_none() {
+                assert!(field.to_string().contains("\"null\""), "{name}: {field}");
+                filled[name] = if name == "timeout_ms" { json!(0) } else { Value::Null };
+            }
+        }
+        assert_eq!(server.call(tool.name, filled).unwrap(), server.call(tool.name, given).unwrap());
     }
 }

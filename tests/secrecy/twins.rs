@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use transom::{Kind, Verdict, Workspace};
+use transom::{Kind, Request, Verdict, Workspace};
 use transom_tests::{Host, StoreKind, Tree, comparable, rounds};
 
 use crate::requests::{commands, queries};
@@ -88,6 +88,25 @@ fn agree_through_call() {
     check((3 << 20, 40), None, false, some_queries, |side, mode, requests| {
         let mut host = Host::call(side.tree.path(), &[side.flags(), mode.flags().collect()].concat());
         requests.iter().map(|request| comparable(host.ask(request))).collect()
+    });
+}
+
+#[test]
+fn agree_in_the_text_for_a_model() {
+    check((20 << 20, 40), None, true, some_queries, |side, mode, requests| {
+        let view = side.view(mode);
+        let ask = |request: &Value| {
+            let mut fields = request.as_object().unwrap().clone();
+            let op = fields.remove("op").unwrap();
+            let request = Request::from_json(op.as_str().unwrap(), fields);
+            match request.and_then(|request| view.answer_for_model(request, 1 << 10)) {
+                Ok(answer) => json!([true, answer.text]),
+                Err(error) => json!([false, error.to_string()]),
+            }
+        };
+        // A total is left out if the machine was too busy to count it, so the fullest of a few answers is compared.
+        let fullest = |request| (0..3).map(|_| ask(request)).max_by_key(|answer| answer.to_string().len());
+        requests.iter().filter_map(fullest).collect()
     });
 }
 

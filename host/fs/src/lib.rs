@@ -52,7 +52,7 @@ pub use escape::escaped;
 pub use extractor::{ExtractError, Extraction, Extractor, Stopped};
 pub use hook::{FsAccess, HookError, Kind, Verdict};
 pub use json::from_json;
-pub use query::{Files, Metadata};
+pub use query::{Files, Image, Metadata, ModelAnswer};
 pub use render::Text;
 pub use request::*;
 pub use view::{

@@ -23,7 +23,7 @@ pub(crate) struct McpArgs {
     /// Serve only these tools
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = tools::NAMES)]
     pub(crate) tools: Vec<String>,
-    /// The most text in one answer [default: 48KiB]
+    /// The most text in one answer [default: 39000]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub(crate) max_answer: Option<usize>,
     #[command(flatten)]

@@ -57,6 +57,7 @@ impl ServerHandler for Handler {
         let reply = call.await.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
         let reply = reply.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         let result = if reply.is_error { CallToolResult::error } else { CallToolResult::success };
-        Ok(result(vec![ContentBlock::text(reply.text)]).into())
+        let image = reply.image.map(|image| ContentBlock::image(image.base64, image.mime_type));
+        Ok(result(image.into_iter().chain([ContentBlock::text(reply.text)]).collect()).into())
     }
 }

@@ -14,9 +14,27 @@ use crate::{Entry, Error, Kind, List, ListPath, ListResult, Listing, SkipReason,
 /// Entries of one directory that one thread looks at together.
 const ENTRIES_PER_JOB: usize = 16;
 
+/// What a model is told of an entry besides its row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum EntryNote {
+    Ignored,
+    /// A directory that shows no entry at all.
+    Empty,
+}
+
+pub(crate) type EntryNotes = foldhash::HashMap<String, EntryNote>;
+
+/// Asks a listing for notes. Ignored entries then become rows, in place of skips.
+pub(super) struct Annotate<'a> {
+    pub(super) notes: &'a mut EntryNotes,
+    /// Whether to list the directories of the last level too, to learn which are empty.
+    pub(super) looks_deeper: bool,
+}
+
 pub(super) fn list(
     session: &Session,
     request: &List,
+    mut annotate: Option<Annotate<'_>>,
     mut room: usize,
     mut started: Instant,
 ) -> Result<ListResult, Error> {
@@ -46,8 +64,11 @@ pub(super) fn list(
                 ignore_rules,
                 descends: levels_left > 0,
                 resume_after: resume_after.as_ref(),
+                shows_ignored: annotate.is_some(),
+                finds_empty: annotate.as_ref().is_some_and(|how| how.looks_deeper || levels_left > 0),
             };
-            level = visitor.level(session, &level, &mut pager)?;
+            let notes = annotate.as_mut().map(|how| &mut *how.notes);
+            level = visitor.level(session, &level, &mut pager, notes)?;
             if level.is_empty() {
                 break;
             }
@@ -66,7 +87,7 @@ pub(super) fn list(
 }
 
 enum Output {
-    Row(Entry),
+    Row(Entry, Option<EntryNote>),
     Skipped(SkipReason, String),
     Subdirectory(Dir),
 }
@@ -76,6 +97,8 @@ struct Visitor<'a> {
     ignore_rules: bool,
     descends: bool,
     resume_after: Option<&'a ResumePoint>,
+    shows_ignored: bool,
+    finds_empty: bool,
 }
 
 /// The order of rows: by level, by directory, directories first, then by name.
@@ -91,7 +114,13 @@ fn compare((a, a_is_dir): (&str, bool), (b, b_is_dir): (&str, bool)) -> Ordering
 
 impl Visitor<'_> {
     /// Pages the entries of `dirs`, and returns the next level's directories: none once the page is full.
-    fn level(&self, session: &Session, dirs: &[Dir], pager: &mut Pager<Entry>) -> Result<Vec<Dir>, Error> {
+    fn level(
+        &self,
+        session: &Session,
+        dirs: &[Dir],
+        pager: &mut Pager<Entry>,
+        mut notes: Option<&mut EntryNotes>,
+    ) -> Result<Vec<Dir>, Error> {
         let jobs =
             dirs.iter().flat_map(|dir| [true, false].map(|is_dir| self.children(dir, is_dir))).flatten();
         let per_job = if session.concurrency() > 0 { 1 } else { ENTRIES_PER_JOB };
@@ -106,7 +135,10 @@ impl Visitor<'_> {
         let mut below = Vec::new();
         let mut take = |output| {
             let flow = match output {
-                Output::Row(entry) => {
+                Output::Row(entry, note) => {
+                    if let Some((notes, note)) = notes.as_mut().zip(note) {
+                        notes.insert(entry.path.clone(), note);
+                    }
                     let bytes = entry.path.len() + entry.target.as_ref().map_or(0, String::len);
                     pager.push(entry, bytes)?
                 }
@@ -160,11 +192,17 @@ impl Visitor<'_> {
         let is_due = self.is_due(&path, kind == Kind::Dir);
         let denied = child.denial().cloned();
         let mut row = Entry { path, kind, size: None, modified_ms: None, target: None, denied };
-        let (is_row, skip, below) = match child.omission(self.ignore_rules) {
+        let mut note = None;
+        let (mut is_row, mut skip, below) = match child.omission(self.ignore_rules) {
             Some(omission) => (false, omission.skip_reason(), None),
             None if kind == Kind::Dir => {
                 match reader.enter(child, Enter { list: self.descends, ignore_rules: self.ignore_rules })? {
-                    Entered::Open(dir) => (true, None, self.descends.then_some(dir)),
+                    Entered::Open(dir) => {
+                        if self.finds_empty && is_due && is_empty(reader, &dir)? {
+                            note = Some(EntryNote::Empty);
+                        }
+                        (true, None, self.descends.then_some(dir))
+                    }
                     Entered::Ignored => (false, Some(SkipReason::Ignored), None),
                     Entered::Closed(fault) => {
                         row.denied = fault.denial();
@@ -180,10 +218,19 @@ impl Visitor<'_> {
                 }
             },
         };
+        if self.shows_ignored && skip == Some(SkipReason::Ignored) {
+            (is_row, skip, note) = (true, None, Some(EntryNote::Ignored));
+        }
         let skip = skip.map(|reason| Output::Skipped(reason, row.path.clone()));
-        let due = skip.into_iter().chain(is_row.then_some(Output::Row(row))).filter(|_| is_due);
+        let due = skip.into_iter().chain(is_row.then_some(Output::Row(row, note))).filter(|_| is_due);
         due.chain(below.map(Output::Subdirectory)).try_for_each(|output| out.push(output, 0))
     }
+}
+
+/// A directory that cannot be listed is not known to be empty, and does not fail its parent's listing.
+fn is_empty(reader: &mut ViewReader, dir: &Dir) -> Result<bool, Error> {
+    let Ok(dir) = reader.listed(dir.clone()) else { return Ok(false) };
+    Ok(reader.next_child(&mut Children::of(&dir))?.is_none())
 }
 
 /// Adds a file's size and time, or a symlink's target, to its row.

@@ -11,6 +11,7 @@ mod by_time;
 mod cursor;
 mod files;
 mod filters;
+mod for_model;
 mod glob;
 mod grep;
 mod list;
@@ -21,6 +22,8 @@ mod rows;
 mod search;
 
 pub use files::{Files, Metadata};
+pub use for_model::{Image, ModelAnswer};
+pub(crate) use list::{EntryNote, EntryNotes};
 
 use crate::{
     Answer, Error, Event, Glob, GlobResult, Grep, GrepResult, List, ListResult, Read, ReadResult, Request,
@@ -42,7 +45,7 @@ impl View {
 
     /// Lists directories. One bad path fails the call.
     pub fn list(&self, request: &List) -> Result<ListResult, Error> {
-        let query = |session: &_, started| list::list(session, request, self.page_bytes(), started);
+        let query = |session: &_, started| list::list(session, request, None, self.page_bytes(), started);
         self.run(
             || Some(Request::List(request.clone())),
             query,

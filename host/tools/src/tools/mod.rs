@@ -1,4 +1,4 @@
-//! The five tools as a model sees them, for any transport or agent framework.
+//! The tools as a model sees them, for any transport or agent framework.
 //!
 //! Each query is a tool, and so is `run`. A call is first parsed into a request or a job, then
 //! carried out, and its answer or failure is then written as text that fits a model's context.
@@ -37,6 +37,8 @@ pub const NAMES: [&str; Request::OPS.len() + 1] = {
 const CLIENTS_ARGUMENTS: [&str; 1] = ["wait_for_previous"];
 /// Room for the notes that say how to get the rest, and for something before them.
 const LEAST_ANSWER_BYTES: usize = 1 << 10;
+/// Gemini CLI cuts an answer at 40,000 characters, and its footer would go first.
+const DEFAULT_ANSWER_BYTES: usize = 39_000;
 
 /// What a model is told of one tool. Every tool is read-only.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -56,28 +58,42 @@ pub struct Definition {
 pub struct Reply {
     /// The answer, or what went wrong and what to try next.
     pub text: String,
+    /// The picture, if `read` named one. The text then describes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image: Option<ReplyImage>,
     /// Whether the query or the script failed.
     pub is_error: bool,
 }
 
+/// A picture in the form that models' APIs take.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ReplyImage {
+    /// Such as `image/png`.
+    pub mime_type: &'static str,
+    /// The file's bytes.
+    pub base64: String,
+}
+
 impl Reply {
     pub(crate) fn error(text: String) -> Self {
-        Self { text, is_error: true }
+        Self { text, image: None, is_error: true }
     }
 }
 
-/// A choice of tools. The default is all five, with answers of at most 48 KiB.
+/// A choice of tools. The default is all of them, with answers of at most 39,000 bytes.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Tools {
     names: Vec<&'static str>,
     answer_bytes: usize,
     has_repl: bool,
+    is_strict: bool,
 }
 
 impl Default for Tools {
     fn default() -> Self {
-        Self { names: NAMES.into(), answer_bytes: 48 << 10, has_repl: true }
+        Self { names: NAMES.into(), answer_bytes: DEFAULT_ANSWER_BYTES, has_repl: true, is_strict: false }
     }
 }
 
@@ -153,9 +169,15 @@ impl Tools {
         Self { has_repl: false, ..self }
     }
 
+    /// Gives schemas for the strict mode of OpenAI's API, in which every field is required. A model
+    /// sends `null` for those that it would have left out.
+    pub fn strict(self, is_strict: bool) -> Self {
+        Self { is_strict, ..self }
+    }
+
     /// What to tell a model of each tool.
     pub fn definitions(&self) -> Vec<Definition> {
-        self.names.iter().map(|name| schema::define(name, self.has_repl)).collect()
+        self.names.iter().map(|name| schema::define(name, self.has_repl, self.is_strict)).collect()
     }
 
     /// Carries out one call, within the sandbox's time limit. An absolute path is the host's.
@@ -199,6 +221,8 @@ impl Tools {
         if name != RUN {
             return Request::from_json(name, arguments).map(Call::Query);
         }
+        // A model that must fill in every number writes 0 for a limit that it does not want.
+        arguments.retain(|field, value| field != "timeout_ms" || *value != 0);
         let job = from_json::<RunRequest>(arguments)?.into_job()?;
         if job.repl.is_some() && !self.has_repl {
             let why = "this server keeps no variables between calls; leave it out and send the whole script";

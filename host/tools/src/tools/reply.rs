@@ -1,34 +1,24 @@
 //! Replies as text that fits a model's context, and says how to get what does not.
 //!
-//! A query's answer is made to fit by asking for a shorter page, so that its cursor stays right.
+//! A query's answer is made to fit by ending its page early, so that its cursor stays right.
 //! Text that cannot be paged, such as a script's output, loses its middle instead.
 
 use std::borrow::Cow;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use transom::{Outcome, Report, Request, View};
 
-use super::Reply;
+use super::{Reply, ReplyImage};
 use crate::failure::Failure;
-
-/// Each try at a page that fits has at most half the budget of the last.
-const TRIES: u32 = 6;
 
 pub(super) fn of_query(view: &View, mut request: Request, most: usize) -> Result<Reply, Failure> {
     view.localize(&mut request)?;
-    let (mut view, mut budget, mut tries) = (view.with_page_bytes(most), most, 1);
-    loop {
-        let answer = view.answer(&request)?;
-        let text = answer.text().cursors(true).to_string();
-        // A page always has one row, so that paging advances.
-        if text.len() <= most || tries == TRIES || answer.has_one_row_at_most() {
-            let advice = "ask for fewer paths, less context or a lower max_columns";
-            return Ok(Reply { text: cut(&text, most, advice).into(), is_error: false });
-        }
-        // Escapes and repeated paths made the text longer than its rows. Cutting it would leave a
-        // cursor that skips rows, so a shorter page is asked for. It is the same query, logged once.
-        (budget, tries) = ((budget / 2).min(budget.saturating_mul(most) / text.len()), tries + 1);
-        view = view.with_page_bytes(budget).with_audit(|_| {});
-    }
+    let answer = view.answer_for_model(request, most)?;
+    let image = answer
+        .image
+        .map(|image| ReplyImage { mime_type: image.mime_type, base64: BASE64_STANDARD.encode(image.bytes) });
+    let advice = "ask for fewer paths, less context or a lower max_columns, or slice a long line in run";
+    Ok(Reply { text: cut(&answer.text, most, advice).into(), image, is_error: false })
 }
 
 pub(super) fn of_run(report: &Report, most: usize) -> Reply {
@@ -57,7 +47,7 @@ pub(super) fn of_run(report: &Report, most: usize) -> Reply {
         }
         text.push_str(part);
     }
-    Reply { text, is_error: !report.succeeded() }
+    Reply { text, image: None, is_error: !report.succeeded() }
 }
 
 pub(super) fn of_failure(failure: &Failure, most: usize) -> Reply {

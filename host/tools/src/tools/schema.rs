@@ -4,22 +4,22 @@
 //! accepts. A client sends the schemas with each request, so every byte counts.
 
 use schemars::generate::SchemaSettings;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use transom::Request;
 
 use super::Definition;
 use crate::run_request::RunRequest;
 
-const RUN: &str = r#"Run a script in a sandbox that can read the workspace and nothing else: no writes, network or subprocesses. Only what it prints comes back, so filter and count there. Python 3.14 with its standard library, or JavaScript or TypeScript. These need no import, and return every row:
-glob(pattern, path=, exclude=, kind=) -> [str]. With no `/`, a glob matches a name at any depth.
-grep(regex, path=, glob=, type=, ignore_case=, literal=, multiline=, context=) -> [match with .path .line .text .before .after]
+const RUN: &str = r#"Run a script in a sandbox that can read the workspace and nothing else: no writes, network or subprocesses. Only what it prints, and its last expression, come back, so filter and count there. Python 3.14 with its standard library (sqlite3, csv, zipfile) and yaml but no pandas, or JavaScript or TypeScript. open() and Node's fs work. These need no import, and return every row:
+glob(pattern, path=, exclude=, kind=, ignored=) -> [str]
+grep(regex, path=, glob=, type=, ignore_case=, literal=, multiline=, context=, ignored=) -> [match with .path .line .text .before .after]
 ls(path, depth=) -> [entry with .path .kind .size]
-read(path, line=, limit=) -> str
-In JavaScript, options go in an object, in camelCase. Example:
+read(path, line=, limit=) -> str, also of a PDF or Office file
+A result's .skipped says what was left out. In JavaScript, options go in an object, in camelCase. Example:
 from collections import Counter
-print(Counter(m.path for m in grep("TODO", glob="*.py")).most_common(5))"#;
+Counter(m.path for m in grep("TODO", glob="*.py")).most_common(5)"#;
 
-pub(super) fn define(name: &'static str, has_repl: bool) -> Definition {
+pub(super) fn define(name: &'static str, has_repl: bool, is_strict: bool) -> Definition {
     let generator = SchemaSettings::draft2020_12().with(|all| all.inline_subschemas = true).into_generator();
     let (description, schema) = match Request::describe(name, generator.clone()) {
         Some(query) => query,
@@ -29,7 +29,42 @@ pub(super) fn define(name: &'static str, has_repl: bool) -> Definition {
     if let Some(fields) = input_schema["properties"].as_object_mut().filter(|_| !has_repl) {
         fields.shift_remove("repl");
     }
+    if is_strict {
+        make_strict(&mut input_schema);
+    }
     Definition { name, description, input_schema }
+}
+
+/// Requires every field of every object, and lets the optional ones be null. Strict mode has no defaults.
+fn make_strict(schema: &mut Map<String, Value>) {
+    schema.shift_remove("default");
+    if let Some(items) = schema.get_mut("items").and_then(Value::as_object_mut) {
+        make_strict(items);
+    }
+    let arms = schema.get_mut("anyOf").and_then(Value::as_array_mut).into_iter().flatten();
+    arms.filter_map(Value::as_object_mut).for_each(make_strict);
+    let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
+    let Some(fields) = schema.get_mut("properties").and_then(Value::as_object_mut) else { return };
+    for (name, field) in fields.iter_mut() {
+        let Some(field) = field.as_object_mut() else { continue };
+        make_strict(field);
+        if !required.iter().any(|needed| needed == name) {
+            allow_null(field);
+        }
+    }
+    let all = fields.keys().cloned().collect();
+    schema.extend([("required".into(), all), ("additionalProperties".into(), false.into())]);
+}
+
+fn allow_null(schema: &mut Map<String, Value>) {
+    for (key, value) in schema {
+        match (key.as_str(), value) {
+            ("type", name) => *name = json!([name.take(), "null"]),
+            ("enum", Value::Array(names)) => names.push(Value::Null),
+            ("anyOf", Value::Array(arms)) => arms.push(json!({ "type": "null" })),
+            _ => {}
+        }
+    }
 }
 
 /// A type's own description is written for a Rust programmer.
