@@ -132,7 +132,7 @@ impl From<Listing> for wit::Listing {
 
 impl From<ReadResult> for wit::ReadResult {
     fn from(
-        ReadResult { path, text, lossy, clipped, truncated, next_line, total_lines, first_line: _, hint: _ }: ReadResult,
+        ReadResult { path, text, lossy, clipped, truncated, next_line, total_lines, .. }: ReadResult,
     ) -> Self {
         Self { path, text, lossy, clipped, truncated, next_line, total_lines }
     }
