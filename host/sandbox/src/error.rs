@@ -10,6 +10,14 @@ pub enum SandboxError {
     /// The bytes are not a guest that can run here, such as one with an import that we lack.
     #[error("the guest cannot run: {0}")]
     InvalidGuest(String),
+    /// The run was given something that it cannot use, such as an input whose name is a keyword.
+    #[error("invalid \"{field}\": {reason}")]
+    InvalidRun {
+        /// The part of the run that is at fault.
+        field: &'static str,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// Too many runs are waiting.
     #[error("the sandbox is busy: over the limit of {0} waiting runs; try again shortly")]
     Busy(usize),
@@ -30,7 +38,7 @@ impl SandboxError {
     /// The kind's name in JSON, from the same set as [`Error::kind`](crate::Error::kind).
     pub fn kind(&self) -> &'static str {
         match self {
-            Self::InvalidGuest(_) => "invalid-request",
+            Self::InvalidGuest(_) | Self::InvalidRun { .. } => "invalid-request",
             Self::Busy(_) | Self::LimitExceeded { .. } => "limit-exceeded",
             Self::Unavailable(_) => "other",
         }

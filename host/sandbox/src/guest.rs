@@ -10,7 +10,7 @@ use wasmtime::{Engine, InstancePre, Store};
 use wasmtime_wasi::p2::bindings::CommandPre;
 
 use crate::compile::Compiled;
-use crate::run::State;
+use crate::run::{State, on_own_thread};
 use crate::shared::Shared;
 use crate::wasi::preview1;
 use crate::{Report, Run, SandboxError};
@@ -68,6 +68,15 @@ impl Guest {
                 "only a script can keep its variables in a `repl`".into(),
             ));
         }
+        if !run.has_callbacks() {
+            return self.run_here(view, run).await;
+        }
+        let (guest, own_view) = (self.clone(), view.clone());
+        let start = |run| async move { guest.run_here(&own_view, run).await };
+        on_own_thread(run, view, &self.sandbox.scheduler.limits, start).await
+    }
+
+    async fn run_here(&self, view: &View, run: Run) -> Result<Report, SandboxError> {
         let scheduler = &self.sandbox.scheduler;
         let arguments = run.arguments("guest");
         let mut session = scheduler.admit(run, view).await?;

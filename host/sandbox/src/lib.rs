@@ -28,6 +28,7 @@ mod allowance;
 mod compile;
 pub mod embed;
 mod embedded;
+mod embedder;
 mod engine;
 mod error;
 mod guest;
@@ -46,6 +47,7 @@ mod threads;
 mod wasi;
 
 pub use compile::{Compiler, compile_if_asked, serve_as_compiler};
+pub use embedder::{Call, CallEvent, FunctionError, Functions, Json};
 pub use error::SandboxError;
 pub use guest::Guest;
 pub use limits::Limits;

@@ -20,15 +20,19 @@ pub struct Limits {
     /// What guests, repls, queries and the index may hold together, in bytes. Half of what the
     /// process may use. See [`Sandbox::memory_budget`](crate::Sandbox::memory_budget).
     pub total_memory: usize,
-    /// What is kept of standard output, and of standard error, in bytes. 16 MiB.
+    /// What is kept of standard output, of standard error, and of the value, in bytes. 16 MiB.
     pub output: usize,
+    /// One run's calls of the embedder's functions. 100,000.
+    pub function_calls: usize,
+    /// The JSON of those calls' arguments and results together, in bytes. 64 MiB.
+    pub function_bytes: usize,
     /// One guest's open files, directories and streams on them. 2,048.
     pub open_files: usize,
     /// Runs at once. 64.
     pub concurrency: usize,
     /// Runs that may wait for their turn, and likewise guests that wait to be compiled. 1,024.
     pub queue: usize,
-    /// The size of a guest's bytes or a script's source. 128 MiB.
+    /// The size of a guest's bytes, a script's source, or a run's inputs. 128 MiB.
     pub guest_size: usize,
     /// The processor time to compile one guest, over all cores. 5 minutes.
     pub compile_time: Duration,
@@ -51,6 +55,8 @@ impl Default for Limits {
             memory: 256 * MIB,
             total_memory: MemoryBudget::default_limit(),
             output: 16 * MIB,
+            function_calls: 100_000,
+            function_bytes: 64 * MIB,
             open_files: 2048,
             concurrency: 64,
             queue: 1024,
@@ -81,6 +87,8 @@ pub(crate) const OTHER_HANDLES: usize = 16_384;
 pub(crate) const OPEN_FILE_BYTES: usize = 64 * MIB;
 /// What one call may pass to the host.
 pub(crate) const CALL_BYTES: usize = 16 * MIB;
+/// How deep a guest's JSON may nest. Common parsers stop at 128, and a front end adds a few levels.
+pub(crate) const JSON_DEPTH: usize = 100;
 pub(crate) const RANDOM_BYTES: u64 = 4 * MIB as u64;
 pub(crate) const READ_BYTES: usize = MIB;
 

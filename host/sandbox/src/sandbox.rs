@@ -151,6 +151,12 @@ impl Sandbox {
         self.interpreters.end_repls(view);
     }
 
+    /// Ends the repl of `view` that has this name, in every language, and says whether there was one.
+    /// Runs that were asked for earlier still finish in it, and later ones start afresh.
+    pub fn end_repl(&self, view: &View, name: &str) -> bool {
+        self.interpreters.end_repl(view, name)
+    }
+
     /// Gets an interpreter ready. The first time on a machine this compiles it, which takes some
     /// seconds; that never counts against a run's time limit.
     pub async fn prepare(&self, language: Language) -> Result<(), SandboxError> {

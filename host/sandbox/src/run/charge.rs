@@ -1,7 +1,7 @@
 //! A guest's share of the host's [`MemoryBudget`].
 //!
-//! Its memories, its tables, its last answer and the output that is kept for its report all grow one
-//! charge. The budget lets only one run grow when memory is short, so separate charges could block
+//! Its memories, its tables, its last answer, and the output and value that are kept for its report all
+//! grow one charge. The budget lets only one run grow when memory is short, so separate charges could block
 //! each other.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -74,7 +74,7 @@ impl GuestCharge {
     }
 
     /// Waits for `more` bytes. The run's deadline ends the wait by dropping the future.
-    pub(super) async fn grow(&self, more: usize) -> Result<(), Error> {
+    pub(crate) async fn grow(&self, more: usize) -> Result<(), Error> {
         loop {
             if let Poll::Ready(result) = self.poll_grow(more) {
                 return result;
@@ -97,7 +97,7 @@ impl GuestCharge {
         }
     }
 
-    pub(super) fn shrink(&self, less: usize) {
+    pub(crate) fn shrink(&self, less: usize) {
         let charge = &mut self.lock().charge;
         charge.set(charge.bytes() - less);
     }

@@ -2,8 +2,10 @@
 //!
 //! This file has the public types, [`Run`] and [`Report`]. `schedule` admits a run and drives it to
 //! its end, and `ticker` interrupts it so that it can be stopped. `state` is the data of its store,
-//! which holds its streams (`stdio`, `stdin`) and its memory limit (`memory`, `charge`).
+//! which holds its streams (`stdio`, `stdin`) and its memory limit (`memory`, `charge`). A run that
+//! calls an embedder's blocking code gets a thread of its own (`callbacks`).
 
+mod callbacks;
 mod charge;
 mod memory;
 mod schedule;
@@ -14,8 +16,11 @@ mod ticker;
 mod trap;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 
+use callbacks::ThreadScope;
+pub(crate) use callbacks::{Callbacks, on_own_thread};
 pub(crate) use charge::GuestCharge;
 pub(crate) use schedule::{Scheduler, Session};
 use serde::Serialize;
@@ -23,6 +28,9 @@ pub(crate) use state::State;
 pub use stdio::Stream;
 use stdio::{Sink, Stdin};
 use transom_fs::Cancel;
+
+use crate::embedder::Offer;
+use crate::{CallEvent, Functions, Json, Limits};
 
 /// What one run is given. By default that is no arguments, no input, and the sandbox's limits.
 #[derive(Default)]
@@ -33,6 +41,10 @@ pub struct Run {
     pub(crate) repl: Option<String>,
     stdin: Stdin,
     sink: Option<Sink>,
+    observer: Option<Sink>,
+    pub(crate) offer: Offer,
+    callbacks: Callbacks,
+    thread_scope: Option<ThreadScope>,
     timeout: Option<Duration>,
     memory: Option<usize>,
     output: Option<usize>,
@@ -73,17 +85,72 @@ impl Run {
         Self { sink: Some(Box::new(sink)), ..self }
     }
 
+    /// Shows output to `observer` as it is written, and keeps it for the [`Report`] too.
+    ///
+    /// The observer runs on a thread that serves only this run, and may block. If it fails, the run is
+    /// cancelled. It has seen all the output when the run returns, unless it outlasts the deadline.
+    pub fn on_output(
+        self,
+        observer: impl FnMut(Stream, &[u8]) -> std::io::Result<()> + Send + 'static,
+    ) -> Self {
+        Self { observer: Some(Box::new(observer)), ..self }
+    }
+
+    /// Gives a script a variable. A name that it could not use fails the run before it starts.
+    pub fn input(mut self, name: impl Into<String>, value: impl Into<Json>) -> Self {
+        self.offer.inputs.insert(name.into(), value.into());
+        self
+    }
+
+    /// Whether the [`Report`] has a value, as by default. Without one, a script spends nothing on it.
+    pub fn value(mut self, is_wanted: bool) -> Self {
+        self.offer.declines_value = !is_wanted;
+        self
+    }
+
+    /// Lets the guest call `functions`, for this run only.
+    pub fn functions(mut self, functions: Functions) -> Self {
+        self.offer.functions = functions;
+        self
+    }
+
+    /// Tells `audit` of each call of the run's functions as it ends, or is refused. It may block.
+    pub fn on_call(mut self, audit: impl Fn(&CallEvent) + Send + Sync + 'static) -> Self {
+        let earlier = self.offer.audit.take();
+        self.offer.audit = Some(Arc::new(move |event| {
+            earlier.iter().for_each(|earlier| earlier(event));
+            audit(event);
+        }));
+        self
+    }
+
+    /// Wraps all the work of the thread that calls this run's blocking functions and observers, so that
+    /// a binding can enter its own runtime once rather than at each call. `scope` must call its argument.
+    pub fn thread_scope(self, scope: impl FnOnce(&mut (dyn FnMut() + Send)) + Send + 'static) -> Self {
+        Self { thread_scope: Some(Box::new(scope)), ..self }
+    }
+
+    /// The names of its inputs.
+    pub fn input_names(&self) -> impl Iterator<Item = &str> {
+        self.offer.inputs.keys().map(String::as_str)
+    }
+
+    /// The names of its functions.
+    pub fn function_names(&self) -> impl Iterator<Item = &str> {
+        self.offer.functions.names()
+    }
+
     /// Lowers the time limit.
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout: Some(timeout), ..self }
+        Self { timeout: Some(self.timeout.into_iter().fold(timeout, Duration::min)), ..self }
     }
 
     /// Lowers the memory limit, in bytes.
     pub fn memory(self, bytes: usize) -> Self {
-        Self { memory: Some(bytes), ..self }
+        Self { memory: Some(self.memory.into_iter().fold(bytes, usize::min)), ..self }
     }
 
-    /// Lowers the limit on each output stream, in bytes.
+    /// Lowers the limit on each output stream and on the value, in bytes.
     pub fn output(self, bytes: usize) -> Self {
         Self { output: Some(bytes), ..self }
     }
@@ -97,6 +164,15 @@ impl Run {
     /// Keeps a script's variables for the next script of this name, language and view.
     pub fn repl(self, name: impl Into<String>) -> Self {
         Self { repl: Some(name.into()), ..self }
+    }
+
+    fn time_limit(&self, limits: &Limits) -> Duration {
+        self.timeout.into_iter().fold(limits.timeout, Duration::min)
+    }
+
+    /// Whether it needs a thread of its own.
+    pub(crate) fn has_callbacks(&self) -> bool {
+        self.observer.is_some() || self.offer.may_block()
     }
 
     /// The name, or else `default`, and then the arguments.
@@ -136,7 +212,10 @@ pub struct Report {
     pub stdout: Vec<u8>,
     /// Likewise.
     pub stderr: Vec<u8>,
-    /// Whether output past the limit was dropped.
+    /// A script's last expression, or what a guest set. None if there is no such thing, if it has no
+    /// JSON form or is past the output limit, or if the run failed. `null` is a value.
+    pub value: Option<Json>,
+    /// Whether output past the limit was dropped, or the value was.
     pub output_truncated: bool,
     /// What the sandbox has to say: the limit or trap that ended the run, or that a `repl` lost its state.
     pub notes: Vec<String>,

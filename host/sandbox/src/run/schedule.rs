@@ -17,10 +17,11 @@ use wasmtime::{Engine, Store};
 use wasmtime_wasi::I32Exit;
 
 use super::memory::Shortage;
-use super::stdio::{Stdin, Streams};
+use super::stdio::{Observer, Stdin, Streams};
 use super::ticker::{Ticker, Ticking};
 use super::trap::describe;
 use super::{GuestCharge, Outcome, Report, Run, State};
+use crate::embedder::{DroppedValue, Exchange};
 use crate::stop::{StopOnDrop, unless_cancelled};
 use crate::threads::owns_thread;
 use crate::{Limits, SandboxError};
@@ -59,7 +60,9 @@ impl Scheduler {
 
     /// Starts a run's clock, and waits for its slot.
     pub(crate) async fn admit(&self, run: Run, view: &View) -> Result<Session<'_>, SandboxError> {
-        let timeout = run.timeout.map_or(self.limits.timeout, |asked| asked.min(self.limits.timeout));
+        let input_bytes = run.offer.inputs.values().map(|json| json.as_str().len()).sum();
+        SandboxError::check(input_bytes, self.limits.guest_size, "bytes in a run's inputs")?;
+        let timeout = run.time_limit(&self.limits);
         let stop = StopOnDrop(run.cancel.and(view.cancel()).with_timeout(timeout));
         let mut session = Session {
             scheduler: self,
@@ -162,8 +165,12 @@ impl Session<'_> {
         };
         let (sink, cancel) = (self.run.sink.take(), self.cancel().clone());
         let charge = self.charge.clone().filter(|_| sink.is_none());
+        let (offer, callbacks) = (std::mem::take(&mut self.run.offer), self.run.callbacks.clone());
+        let observer = self.run.observer.take().map(|sink| Observer::new(sink, callbacks.clone()));
+        state.exchange = Exchange::new(offer, callbacks, limits, output, cancel.clone(), self.charge.clone());
+        let room = [output; 2];
         *state.stdio.lock() =
-            Streams { input, inherits_stdin, room: [output; 2], sink, cancel, charge, ..Streams::default() };
+            Streams { input, inherits_stdin, room, sink, observer, cancel, charge, ..Streams::default() };
         output
     }
 
@@ -176,6 +183,7 @@ impl Session<'_> {
         state.access.grant(None);
         let Streams { kept: [stdout, stderr], is_truncated, charged, refusal, .. } =
             std::mem::take(&mut *state.stdio.lock());
+        let value = std::mem::take(&mut state.exchange).into_value();
         let was_waiting = self.charge.as_ref().is_some_and(GuestCharge::is_waiting);
         if let Some(charge) = &self.charge {
             charge.shrink(charged);
@@ -208,13 +216,19 @@ impl Session<'_> {
             let total = self.scheduler.budget.limit();
             format!("it was waiting for memory, under the limit of {total} bytes of total memory")
         });
-        let notes = note.into_iter().chain(truncation).chain(wait).collect();
+        let (value, dropped) = match value.filter(|_| exit_code == 0).transpose() {
+            Ok(value) => (value, None),
+            Err(dropped) => (None, Some(dropped)),
+        };
+        let value_note = dropped.as_ref().map(ToString::to_string);
+        let notes = note.into_iter().chain(truncation).chain(value_note).chain(wait).collect();
         Report {
             outcome,
             exit_code,
             stdout,
             stderr,
-            output_truncated: is_truncated,
+            value,
+            output_truncated: is_truncated || matches!(dropped, Some(DroppedValue::TooLarge(_))),
             notes,
             duration: self.started.elapsed(),
         }

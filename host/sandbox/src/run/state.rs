@@ -11,6 +11,7 @@ use super::memory::MemoryLimit;
 use super::stdio::{Input, Output, Stdio, Stream};
 use crate::Limits;
 use crate::access::{Access, HasAccess};
+use crate::embedder::Exchange;
 use crate::limits::{CALL_BYTES, OTHER_HANDLES, RANDOM_BYTES};
 use crate::wasi::http::Http;
 use crate::wasi::preview1::Preview1;
@@ -21,6 +22,7 @@ pub(crate) struct State {
     pub(crate) http: Http,
     pub(crate) preview1: Preview1,
     pub(super) access: Access,
+    pub(crate) exchange: Exchange,
     pub(crate) memory: MemoryLimit,
     pub(super) stdio: Stdio,
 }
@@ -52,6 +54,7 @@ impl State {
                 http: Http::default(),
                 preview1: Preview1::default(),
                 access: Access::none(limits.open_files),
+                exchange: Exchange::default(),
                 memory,
                 stdio,
             },

@@ -11,7 +11,7 @@ use transom_fs::{Cancel, Error};
 use wasmtime_wasi::cli::{IsTerminal, StdinStream, StdoutStream};
 use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
-use super::{GuestCharge, stdin};
+use super::{Callbacks, GuestCharge, stdin};
 
 /// What a guest may write in one call.
 const WRITE_BYTES: usize = 256 << 10;
@@ -28,6 +28,29 @@ pub enum Stream {
 }
 
 pub(super) type Sink = Box<dyn FnMut(Stream, &[u8]) -> io::Result<()> + Send>;
+
+/// A sink that is given a copy of the output, off the guest's stack.
+pub(super) struct Observer {
+    sink: Arc<Mutex<Option<Sink>>>,
+    callbacks: Callbacks,
+}
+
+impl Observer {
+    pub(super) fn new(sink: Sink, callbacks: Callbacks) -> Self {
+        Self { sink: Arc::new(Mutex::new(Some(sink))), callbacks }
+    }
+
+    /// A sink that fails cancels the run, and is not called again.
+    fn pass(&self, stream: Stream, bytes: &[u8], cancel: &Cancel) {
+        let (sink, bytes, cancel) = (self.sink.clone(), bytes.to_vec(), cancel.clone());
+        self.callbacks.push(move || {
+            let mut sink = sink.lock().unwrap_or_else(PoisonError::into_inner);
+            if sink.take_if(|sink| sink(stream, &bytes).is_err()).is_some() {
+                cancel.cancel();
+            }
+        });
+    }
+}
 
 pub(super) enum Stdin {
     Bytes(Vec<u8>),
@@ -48,6 +71,7 @@ pub(super) struct Streams {
     pub(super) room: [usize; 2],
     pub(super) is_truncated: bool,
     pub(super) sink: Option<Sink>,
+    pub(super) observer: Option<Observer>,
     pub(super) cancel: Cancel,
     /// What kept output is charged to.
     pub(super) charge: Option<GuestCharge>,
@@ -183,6 +207,9 @@ impl OutputStream for Output {
         let fitting = &bytes[..bytes.len().min(streams.room[which])];
         streams.room[which] -= fitting.len();
         streams.is_truncated |= fitting.len() < bytes.len();
+        if let Some(observer) = streams.observer.as_ref().filter(|_| !fitting.is_empty()) {
+            observer.pass(self.1, fitting, &streams.cancel);
+        }
         match streams.sink.as_mut().map(|sink| sink(self.1, fitting)) {
             None => streams.kept[which].extend_from_slice(fitting),
             Some(Ok(())) if streams.is_truncated => {

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 use transom_fs::{Evict, View};
 
+use crate::run::on_own_thread;
 use crate::shared::Shared;
 use crate::{Report, Run, SandboxError};
 
@@ -72,11 +73,35 @@ impl Interpreters {
         self.repls.end_all(view);
     }
 
+    pub(crate) fn end_repl(&self, view: &View, name: &str) -> bool {
+        self.repls.end_named(view, name)
+    }
+
     pub(crate) async fn prepare(&self, language: Language) -> Result<(), SandboxError> {
         self.get(language).await.map(|interpreter| interpreter.replace(None))
     }
 
     pub(crate) async fn run(
+        self: &Arc<Self>,
+        view: &View,
+        language: Language,
+        source: &str,
+        run: Run,
+    ) -> Result<Report, SandboxError> {
+        let limits = &self.sandbox.scheduler.limits;
+        SandboxError::check(source.len(), limits.guest_size, "bytes in a script")?;
+        run.offer.check_names(language)?;
+        if !run.has_callbacks() {
+            return self.run_here(view, language, source, run).await;
+        }
+        // Compiling must be over before the run's clock starts.
+        self.get(language).await?;
+        let (this, own_view, source) = (self.clone(), view.clone(), source.to_owned());
+        let start = |run| async move { this.run_here(&own_view, language, &source, run).await };
+        on_own_thread(run, view, limits, start).await
+    }
+
+    async fn run_here(
         &self,
         view: &View,
         language: Language,
@@ -84,7 +109,6 @@ impl Interpreters {
         mut run: Run,
     ) -> Result<Report, SandboxError> {
         let scheduler = &self.sandbox.scheduler;
-        SandboxError::check(source.len(), scheduler.limits.guest_size, "bytes in a script")?;
         let interpreter = self.get(language).await?;
         let (arguments, repl) = (run.arguments("<script>"), run.repl.take());
         let (mut session, script) = (scheduler.admit(run, view).await?, (source, &arguments[..]));

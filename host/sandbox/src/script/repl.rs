@@ -98,6 +98,10 @@ impl Table {
         if let Some(why) = unreported {
             self.note_ending(key.clone(), why);
         }
+        // Its owner may have ended it meanwhile.
+        if !self.live.iter().any(|(_, live, _)| Arc::ptr_eq(live, slot)) {
+            return;
+        }
         self.touch(key);
         // An ended repl must not crowd out a live one. The table and the run each hold its slot.
         if !is_kept && Arc::strong_count(slot) == 2 {
@@ -123,6 +127,14 @@ impl Repls {
     pub(super) fn end_all(&self, view: &View) {
         let mut table = self.table();
         table.live.retain(|(key, slot, _)| key.policy != view.policy_id() || Arc::strong_count(slot) > 1);
+    }
+
+    /// Ends a view's repls of this name, in every language. False if there was none.
+    pub(super) fn end_named(&self, view: &View, name: &str) -> bool {
+        let is_named = |key: &Key| key.policy == view.policy_id() && key.name == name;
+        let mut table = self.table();
+        table.ended.retain(|(key, _)| !is_named(key));
+        table.live.extract_if(.., |(key, ..)| is_named(key)).count() > 0
     }
 
     fn claim(self: &Arc<Self>, key: &Key, most: usize, idle: Duration) -> Result<Slot, SandboxError> {
