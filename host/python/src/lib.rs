@@ -4,12 +4,14 @@
 //! Its calls block with the GIL released, and stop when their `Cancel` says. Signatures, paging and
 //! exception classes are written in Python, where scripts in the sandbox share them.
 
+mod cancel;
 mod errors;
 mod hook;
 mod mounts;
+mod options;
 mod rows;
-mod sandbox;
-mod view;
+mod run;
+mod tenant;
 
 use pyo3::prelude::*;
 
@@ -20,14 +22,26 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::sandbox::{Sandbox, tool_definitions};
+    use crate::cancel::Cancel;
     #[pymodule_export]
-    use crate::view::{Cancel, View};
+    use crate::tenant::Tenant;
+
+    /// As JSON.
+    #[pyfunction]
+    fn tool_definitions() -> String {
+        serde_json::json!(transom_tools::tools::Tools::default().definitions()).to_string()
+    }
+
+    /// None unless `language` is one that scripts are written in.
+    #[pyfunction]
+    fn stubs(language: &str) -> Option<&'static str> {
+        transom_tools::stubs(language.parse().ok()?)
+    }
 
     /// Runs the `transom` command. `compiler` is the command line that compiles guests.
     #[pyfunction]
     fn command(py: Python<'_>, args: Vec<OsString>, compiler: Vec<OsString>) -> u8 {
-        py.detach(|| transom_cli::main(args, Some(crate::sandbox::compiler(compiler))))
+        py.detach(|| transom_cli::main(args, Some(crate::options::compiler(compiler))))
     }
 
     /// In a compiler's process, does the work and exits.

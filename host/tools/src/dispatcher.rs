@@ -54,11 +54,10 @@ impl Dispatcher {
     /// No query has more than `most_query_threads` calls under way, which lets a front end keep
     /// them within its limit on open files.
     pub fn new(host: Host, tools: Tools, most_query_threads: usize) -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let queues = NAMES.map(|name| {
             let threads = match name {
                 RUN => host.limits().concurrency.saturating_add(EXTRA_RUN_THREADS),
-                _ => (2 * cores).max(LEAST_QUERY_THREADS).min(most_query_threads),
+                _ => query_threads().min(most_query_threads),
             };
             ToolQueue::new(name, threads, host.limits().queue)
         });
@@ -126,15 +125,20 @@ impl Dispatcher {
     }
 }
 
+/// How many calls of one query have a thread.
+pub(crate) fn query_threads() -> usize {
+    (2 * std::thread::available_parallelism().map_or(1, usize::from)).max(LEAST_QUERY_THREADS)
+}
+
 /// Holds a call to the time that it has left. A run's clock starts only once it is compiled.
-fn after_waiting(call: Call, cancel: Cancel, time_left: Duration) -> (Call, Cancel) {
+pub(crate) fn after_waiting(call: Call, cancel: Cancel, time_left: Duration) -> (Call, Cancel) {
     match call {
         Call::Query(_) => (call, cancel.with_timeout(time_left)),
         Call::Run(job) => (Call::Run(crate::Job { time_left: Some(time_left), ..job }), cancel),
     }
 }
 
-struct CancelOnDrop(Cancel);
+pub(crate) struct CancelOnDrop(pub(crate) Cancel);
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {

@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use serde_json::{Map, Value, json};
 use transom::{Error, OpenError, SandboxError};
 
 /// Any error that a front end reports. It displays as its kind and its message.
@@ -16,6 +17,8 @@ pub enum Failure {
     Sandbox(SandboxError),
     /// The workspace could not be opened.
     Open(OpenError),
+    /// The [`Tenant`](crate::Tenant) was closed.
+    Closed,
 }
 
 impl Failure {
@@ -29,7 +32,7 @@ impl Failure {
         match self {
             Self::Query(error) => error.kind(),
             Self::Sandbox(error) => error.kind(),
-            Self::Open(_) => "other",
+            Self::Open(_) | Self::Closed => "other",
         }
     }
 
@@ -39,7 +42,35 @@ impl Failure {
             Self::Query(error) => error.to_string(),
             Self::Sandbox(error) => error.to_string(),
             Self::Open(error) => error.to_string(),
+            Self::Closed => "the workspace is closed".into(),
         }
+    }
+
+    /// The error's fields, for the attributes of an exception.
+    pub fn facts(&self) -> Map<String, Value> {
+        let facts = match self {
+            Self::Query(error) => match error {
+                Error::NotFound { path, nearest, .. } => json!({ "path": path, "nearest": nearest }),
+                Error::NotAFile { path, kind } => json!({ "path": path, "entry_kind": kind }),
+                Error::AccessDenied { path, reason } => json!({ "path": path, "reason": reason }),
+                Error::NotADirectory { path }
+                | Error::NotText { path, .. }
+                | Error::OutsideRoot { path, .. } => {
+                    json!({ "path": path })
+                }
+                Error::InvalidPattern { position, .. } => json!({ "position": position }),
+                Error::InvalidRequest { field, .. } => json!({ "field": field }),
+                Error::LimitExceeded { limit, value } => json!({ "limit": limit, "value": value }),
+                _ => Value::Null,
+            },
+            Self::Sandbox(SandboxError::InvalidRun { field, .. }) => json!({ "field": field }),
+            Self::Sandbox(SandboxError::LimitExceeded { limit, value }) => {
+                json!({ "limit": limit, "value": value })
+            }
+            Self::Sandbox(SandboxError::Busy(value)) => json!({ "limit": "waiting runs", "value": value }),
+            _ => Value::Null,
+        };
+        if let Value::Object(facts) = facts { facts } else { Map::new() }
     }
 }
 

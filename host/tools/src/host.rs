@@ -6,17 +6,16 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use serde::Serialize;
-use serde_json::json;
 use transom::{
-    Answer, Cancel, Compiler, Error, IndexCoverage, IndexStatus, Limits, MemoryBudget, OpenError, Report,
-    Request, Sandbox, SandboxError, View, Workspace, WorkspaceBuilder,
+    Answer, Cancel, Compiler, Error, IndexCoverage, IndexStatus, Limits, MemoryBudget, OpenError, Parsers,
+    Report, Request, Sandbox, SandboxBuilder, SandboxError, View, Workspace, WorkspaceBuilder,
 };
 
-use crate::audit::{Audit, RunRecord};
+use crate::audit::Audit;
 use crate::{Failure, Job, LimitOverrides};
 
 /// Opens a workspace, and gives the limits that its configuration file and then `overrides` set.
@@ -50,6 +49,27 @@ fn shared_budget(limit: usize) -> MemoryBudget {
     }
     let mut budgets = BUDGETS.lock().unwrap_or_else(PoisonError::into_inner);
     budgets.entry(limit).or_insert_with(|| MemoryBudget::new(limit)).clone()
+}
+
+/// Gives a workspace the built-in parsers.
+pub(crate) fn with_parsers(
+    builder: WorkspaceBuilder,
+    limits: &Limits,
+    compiler: &Option<Compiler>,
+) -> WorkspaceBuilder {
+    compiler.iter().cloned().fold(Parsers::new().limits(limits), Parsers::compiler).add_to(builder)
+}
+
+/// A sandbox that is charged to the workspace's budget.
+pub(crate) fn sandbox(
+    workspace: &Workspace,
+    limits: &Limits,
+    compiler: &Option<Compiler>,
+    is_long_lived: bool,
+) -> Result<Sandbox, SandboxError> {
+    let builder = Sandbox::builder().limits(limits.clone()).long_lived(is_long_lived);
+    let builder = builder.memory_budget(workspace.memory_budget().clone());
+    compiler.iter().cloned().fold(builder, SandboxBuilder::compiler).build()
 }
 
 /// Answers a request whose absolute paths are the host's.
@@ -97,7 +117,7 @@ pub struct Host {
     workspace: Workspace,
     limits: Limits,
     view: View,
-    audit: Option<Arc<Audit>>,
+    audit: Audit,
     sandbox: OnceLock<Result<Sandbox, SandboxError>>,
     compiler: Option<Compiler>,
     is_long_lived: bool,
@@ -108,8 +128,9 @@ impl Host {
     pub fn open(builder: WorkspaceBuilder, options: HostOptions) -> Result<Self, Failure> {
         let HostOptions { limits, policies, audit, is_long_lived, compiler } = options;
         let builder = policies.iter().fold(builder, WorkspaceBuilder::hide_host_path);
-        let (workspace, limits) = open_workspace(builder, &limits)?;
-        let audit = audit.map(|path| Audit::open(&path, &workspace)).transpose()?;
+        let (limits, budget) = limits_and_budget(&builder, &limits)?;
+        let workspace = with_parsers(builder, &limits, &compiler).memory_budget(budget).open()?;
+        let audit = audit.map(|path| Audit::open(&path, &workspace)).transpose()?.unwrap_or_default();
         let view = workspace.view();
         let mut host =
             Self { workspace, limits, view, audit, sandbox: OnceLock::new(), compiler, is_long_lived };
@@ -137,56 +158,35 @@ impl Host {
 
     /// The sandbox, which is made on the first call.
     pub fn sandbox(&self) -> Result<&Sandbox, Failure> {
-        let build = || {
-            let builder = Sandbox::builder().limits(self.limits.clone()).long_lived(self.is_long_lived);
-            let builder = builder.memory_budget(self.workspace.memory_budget().clone());
-            self.compiler
-                .iter()
-                .cloned()
-                .fold(builder, |builder, compiler| builder.compiler(compiler))
-                .build()
-        };
+        let build = || sandbox(&self.workspace, &self.limits, &self.compiler, self.is_long_lived);
         self.sandbox.get_or_init(build).as_ref().map_err(|error| error.clone().into())
     }
 
     /// The view for one request of a client's, which stops at the operator's time limit.
     pub fn view(&self, cancel: &Cancel) -> View {
         let view = self.view.with_cancel(cancel.clone().with_timeout(self.limits.timeout));
-        self.audit.iter().fold(view, |view, audit| audit.observe(&view, None))
+        self.audit.observe(view)
     }
 
     /// Withholds what `serve` gives if the audit log lost a line meanwhile.
     pub fn if_logged<T>(&self, serve: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-        let lost_lines = || self.audit.as_ref().map(|audit| audit.lost_lines());
-        let (before, served) = (lost_lines(), serve()?);
-        let unlogged =
-            || Failure::other("the request could not be logged; the operator's log has the details");
-        if lost_lines() == before { Ok(served) } else { Err(unlogged()) }
+        let lost_before = self.audit.lost_lines();
+        self.audit.if_logged(lost_before, serve()?)
     }
 
     /// Logs a request that no view saw: one that could not be read, or the operator's `why`.
     pub fn log(&self, request: serde_json::Value, outcome: &str, duration: Duration) {
-        if let Some(audit) = &self.audit {
-            audit.record(request, false, outcome, duration, &[]);
-        }
+        self.audit.record(request, false, outcome, duration, &[]);
     }
 
     /// Logs a request that was refused before it could be read.
     pub fn log_refusal(&self, op: &str, failure: &Failure) {
-        self.log(json!({ "op": format!("{op:.40}") }), failure.kind(), Duration::ZERO);
+        self.audit.record_refusal(op, failure);
     }
 
     /// Runs a job, and logs it and its queries. `on_start` is called once any compiling is over,
     /// when the run's own time begins.
     pub async fn run(&self, job: Job, cancel: &Cancel, on_start: impl FnOnce()) -> Result<Report, Failure> {
-        let sandbox = self.sandbox()?;
-        let Some(audit) = &self.audit else { return job.run(sandbox, &self.view, cancel, on_start).await };
-        let mut record = RunRecord::start(audit, job.summary());
-        let result = job
-            .run(sandbox, &audit.observe(&self.view, Some(record.queries.clone())), cancel, on_start)
-            .await;
-        record.outcome =
-            result.as_ref().map_or_else(|failure| json!(failure.kind()), |report| json!(report.outcome));
-        result
+        self.audit.run(job, self.sandbox()?, &self.view, cancel, on_start).await
     }
 }

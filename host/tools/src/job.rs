@@ -56,7 +56,7 @@ impl Job {
         }
     }
 
-    /// The request as the audit log has it: a file goes by its name, never its content.
+    /// The request as the audit log has it: a file or an input goes by its name, never its content.
     pub fn summary(&self) -> Value {
         let mut request = match (&self.program, self.file.as_ref().filter(|file| *file != "-")) {
             (_, Some(file)) => json!({ "op": "run", "file": file }),
@@ -66,6 +66,13 @@ impl Job {
             (Program::Wasm(wasm), _) => json!({ "op": "run", "wasm_bytes": wasm.len() }),
         };
         (request["args"], request["repl"]) = (json!(self.args), json!(self.repl));
+        let given: [(_, Vec<_>); 2] = [
+            ("inputs", self.run.input_names().collect()),
+            ("functions", self.run.function_names().collect()),
+        ];
+        for (field, names) in given.into_iter().filter(|(_, names)| !names.is_empty()) {
+            request[field] = json!(names);
+        }
         request
     }
 

@@ -84,6 +84,8 @@ limit_overrides! {
     memory: usize = "a_size",
     total_memory: usize = "a_size",
     output: usize = "a_size",
+    function_calls: usize = "a_count",
+    function_bytes: usize = "a_size",
     open_files: usize = "a_count",
     concurrency: usize = "a_count_from_1",
     queue: usize = "a_count",

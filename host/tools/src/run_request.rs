@@ -3,12 +3,13 @@
 //! As with the queries, the request's type is the one definition of its fields, its schema and its
 //! defaults. A model reads the fields' comments in that schema, so they are brief.
 
+use std::str::FromStr;
 use std::time::Duration;
 
 use base64::Engine;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use transom::{Error, Language, Outcome, Report, Run};
+use transom::{Error, Json, Language, Outcome, Report, Run};
 
 use crate::job::{Job, Program};
 
@@ -40,6 +41,16 @@ impl Lang {
     }
 }
 
+impl FromStr for Lang {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        serde_json::from_value(name.into()).map_err(|_| {
+            Error::invalid_request("language", "it must be python, javascript, typescript or wat")
+        })
+    }
+}
+
 /// Runs code in the sandbox.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -58,7 +69,7 @@ pub struct RunRequest {
 }
 
 impl RunRequest {
-    /// Fails if the fields do not make a run.
+    /// Fails if the fields do not make a run. The job asks for no value, since a model reads what is printed.
     pub fn into_job(self) -> Result<Job, Error> {
         let program =
             match (self.code, self.wasm) {
@@ -85,7 +96,7 @@ impl RunRequest {
             repl,
             timeout,
             host_paths: true,
-            ..Job::new(program, Run::new().stdin(self.stdin))
+            ..Job::new(program, Run::new().stdin(self.stdin).value(false))
         })
     }
 }
@@ -101,6 +112,9 @@ pub struct RunResult {
     pub stdout: String,
     /// Its standard error, followed by the sandbox's notes.
     pub stderr: String,
+    /// Its last expression, if that has a JSON form.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<Json>,
     /// Whether output past the limit was dropped.
     pub output_truncated: bool,
     /// How long it took.
@@ -114,6 +128,7 @@ impl From<Report> for RunResult {
             exit_code: report.exit_code,
             stdout: report.stdout_text().into_owned(),
             stderr: report.stderr_text(),
+            value: report.value,
             output_truncated: report.output_truncated,
             duration_ms: report.duration.as_nanos() as f64 / 1e6,
         }

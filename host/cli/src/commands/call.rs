@@ -3,15 +3,19 @@
 //! Requests are served one at a time and in order. A line that is faulty or too long gets an error,
 //! and does not end the session.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, Read, Write};
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use transom::{Answer, Cancel, Compiler, Error, Request, from_json};
 
 use crate::args::CallArgs;
 use crate::stdout::with_stdout;
-use transom_tools::{Failure, Host, HostOptions, RunRequest, RunResult, Status, answer, check_values};
+use transom_tools::{
+    Failure, Host, HostOptions, Job, RunRequest, RunResult, Status, answer, check_values, read_inputs,
+};
 
 const REQUEST_BYTES: usize = 64 << 20;
 
@@ -59,7 +63,8 @@ pub(super) fn call(args: CallArgs, compiler: Option<Compiler>) -> Result<u8, Fai
 }
 
 fn serve(host: &Host, line: &[u8]) -> Result<Reply, Failure> {
-    let (op, fields) =
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let Parsed { op, fields, inputs } =
         parse(line).map_err(Failure::from).inspect_err(|failure| host.log_refusal("", failure))?;
     let logged = |error: Error| {
         let failure = error.into();
@@ -71,7 +76,7 @@ fn serve(host: &Host, line: &[u8]) -> Result<Reply, Failure> {
             Ok(from_json(fields).map(|StatusRequest {}| Reply::Status(Status::of(host.workspace())))?)
         }
         "run" => {
-            let job = from_json(fields).and_then(RunRequest::into_job).map_err(logged)?;
+            let job = run_job(fields, inputs).map_err(logged)?;
             Ok(Reply::Run(host.sandbox()?.block_on(host.run(job, &Cancel::new(), || {}))?.into()))
         }
         op => {
@@ -81,17 +86,59 @@ fn serve(host: &Host, line: &[u8]) -> Result<Reply, Failure> {
     }
 }
 
-fn parse(line: &[u8]) -> Result<(String, Map<String, Value>), Error> {
-    check_values(line)?;
-    let fields = serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line));
-    let mut fields: Map<_, _> = fields.map_err(|error| {
+/// Like `inputs`, this is a field that a model's tool lacks.
+#[derive(Deserialize)]
+struct ValueField {
+    value: Option<bool>,
+}
+
+fn run_job(mut fields: Map<String, Value>, inputs: Option<&RawValue>) -> Result<Job, Error> {
+    let ValueField { value } = from_json(fields.shift_remove_entry("value").into_iter().collect())?;
+    let inputs = inputs.map(read_inputs).transpose()?;
+    let job = from_json::<RunRequest>(fields)?.into_job()?;
+    let run = job.run.value(value.unwrap_or(true));
+    Ok(Job { run: inputs.into_iter().flatten().fold(run, |run, (name, json)| run.input(name, json)), ..job })
+}
+
+struct Parsed<'a> {
+    op: String,
+    fields: Map<String, Value>,
+    /// A run's. They stay text, so that their integers keep every digit and their size costs no more
+    /// than its bytes.
+    inputs: Option<&'a RawValue>,
+}
+
+fn parse(line: &[u8]) -> Result<Parsed<'_>, Error> {
+    let malformed = |error: serde_json::Error| {
         Error::invalid_request("request", format!("it is not a JSON object: {:.200}", error.to_string()))
-    })?;
+    };
+    let inputs =
+        serde_json::from_slice(line).ok().and_then(|RunInputs { op, inputs }| inputs.filter(|_| op == "run"));
+    let rest = match inputs.map(RawValue::get) {
+        None => Cow::Borrowed(line),
+        Some(inputs) => {
+            let start = inputs.as_ptr().addr() - line.as_ptr().addr();
+            [&line[..start], b"null", &line[start + inputs.len()..]].concat().into()
+        }
+    };
+    check_values(&rest)?;
+    let mut fields: Map<_, _> = serde_json::from_slice(&rest).map_err(malformed)?;
     match fields.remove("op") {
-        Some(Value::String(op)) => Ok((op, fields)),
+        Some(Value::String(op)) => {
+            fields.retain(|field, value| !(op == "run" && field == "inputs" && value.is_null()));
+            Ok(Parsed { op, fields, inputs })
+        }
         _ => Err(Error::invalid_request(
             "op",
             format!("it must be one of {}, run and status", Request::OPS.join(", ")),
         )),
     }
+}
+
+/// Finds a run's inputs within its line, and keeps nothing else.
+#[derive(Deserialize)]
+struct RunInputs<'a> {
+    op: String,
+    #[serde(borrow)]
+    inputs: Option<&'a RawValue>,
 }

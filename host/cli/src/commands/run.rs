@@ -38,7 +38,10 @@ pub(super) fn run(args: RunArgs, compiler: Option<Compiler>) -> Result<u8, Failu
         args: positional.collect(),
         timeout: args.limits.timeout,
         host_paths: true,
-        ..Job::new(program, Run::new().inherit_stdin().stream(output_forwarder(cannot_write.clone())))
+        ..Job::new(
+            program,
+            Run::new().value(false).inherit_stdin().stream(output_forwarder(cannot_write.clone())),
+        )
     };
     let give_up_after = host.limits().timeout.saturating_add(STUCK_WRITE);
     let (cancel, watched, summary) = (Cancel::new(), host.clone(), is_audited.then(|| job.summary()));

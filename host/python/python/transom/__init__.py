@@ -3,7 +3,9 @@
 from ._mounts import Git, Provider, ProviderEntry
 from ._policy import ALLOW, HIDE, Kind, Verdict, deny
 from ._queries import Entry, FileCount, Listing, Match, Rows, Skip
-from ._workspace import RunResult, ToolReply, Workspace, tool_schemas
+from ._results import ReadPage, RunResult
+from ._tools import ToolReply, stubs, tool_schemas
+from ._workspace import Workspace
 
 __all__ = [
     "ALLOW",
@@ -16,6 +18,7 @@ __all__ = [
     "Match",
     "Provider",
     "ProviderEntry",
+    "ReadPage",
     "Rows",
     "RunResult",
     "Skip",
@@ -23,5 +26,6 @@ __all__ = [
     "Verdict",
     "Workspace",
     "deny",
+    "stubs",
     "tool_schemas",
 ]

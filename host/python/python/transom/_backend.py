@@ -7,20 +7,20 @@ from typing import Any
 
 from . import _queries
 from ._calls import stoppable
-from ._handle import Handle
+from ._native import Tenant
 from ._queries import Page, Request, Skip
 
 
 class Native:
     """The backend on the host. The native module answers any query by its name."""
 
-    def __init__(self, handle: Handle) -> None:
-        self._handle = handle
+    def __init__(self, tenant: Tenant) -> None:
+        self._tenant = tenant
 
     def __getattr__(self, op: str) -> Callable[[Request], Any]:
         if op.startswith("_"):
             raise AttributeError(op)
-        return lambda request: stoppable(self._handle.view.ask, op, json.dumps(request))
+        return lambda request: stoppable(self._tenant.ask, op, json.dumps(request))
 
 
 def page(
@@ -34,3 +34,8 @@ def page(
     """The native module calls this, with rows that are paths or else plain tuples for `row_class`."""
     typed = map(tuple.__new__, repeat(getattr(_queries, row_class)), rows) if row_class else rows
     return Page(typed, truncated, next_cursor, [Skip(*skip) for skip in skipped], hint)
+
+
+def error(kind: str, message: str, facts: str) -> Exception:
+    """The native module calls this, with an error's facts as JSON."""
+    return _queries.exception(kind, message, **json.loads(facts))

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar, copy_context
+from contextvars import Context, ContextVar, copy_context
 from typing import Any, ParamSpec, TypeVar
 
 from ._native import Cancel, tool_definitions
@@ -23,8 +23,9 @@ COMPILER = [
     os.path.dirname(os.path.abspath(__file__)),
 ]
 
+#: These are set while a thread does the work of an async call.
 _task_cancel: ContextVar[Cancel | None] = ContextVar("transom_cancel", default=None)
-
+task_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("transom_loop", default=None)
 
 #: For runs, more than a sandbox runs at once, so that they wait in its bounded queue.
 _RUN_THREADS = 256
@@ -61,6 +62,14 @@ def stoppable(call: Callable[..., _Result], *arguments: object) -> _Result:
         raise
 
 
+def callers_context() -> Context:
+    """The caller's context variables, for their own code. Calls that it makes are no part of this one."""
+    context = copy_context()
+    context.run(_task_cancel.set, None)
+    context.run(task_loop.set, None)
+    return context
+
+
 def asynchronous(
     blocking: Callable[_Arguments, _Result], tool_of: Callable[_Arguments, str] | None = None
 ) -> Callable[_Arguments, Coroutine[Any, Any, _Result]]:
@@ -71,12 +80,13 @@ def asynchronous(
 
     @functools.wraps(blocking)
     async def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        cancel = Cancel()
+        cancel, loop = Cancel(), asyncio.get_running_loop()
         tool = tool_of(*args, **kwargs) if tool_of else blocking.__name__
         workers = _workers(os.getpid(), tool if tool in _TOOLS else "unknown")
 
         def work() -> _Result:
             _task_cancel.set(cancel)
+            task_loop.set(loop)
             return blocking(*args, **kwargs)
 
         try:

@@ -1,8 +1,14 @@
-"""Verdicts, and a Python function as the `fs-access` hook."""
+"""Verdicts, and Python functions as the `fs-access` hook and as the audit."""
 
+import inspect
+import json
+import os
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+from ._queries import Path
 
 Kind = Literal["file", "dir", "symlink", "other"]
 
@@ -27,9 +33,10 @@ def deny(reason: str) -> Verdict:
 
 
 Hook = Callable[[str, Kind], Verdict]
+Audit = Callable[[dict[str, Any]], object]
 
 
-def checked_hook(hook: Hook) -> Callable[[str, Kind], tuple[bool, str | None]]:
+def _checked_hook(hook: Hook) -> Callable[[str, Kind], tuple[bool, str | None]]:
     """Anything but a verdict fails the query, so that a forgotten `return` allows nothing."""
     if not callable(hook):
         raise TypeError(f"fs_access must be a function, not {type(hook).__name__}")
@@ -41,3 +48,37 @@ def checked_hook(hook: Hook) -> Callable[[str, Kind], tuple[bool, str | None]]:
         return verdict.is_hidden, verdict.reason
 
     return ask
+
+
+def _checked_audit(audit: Audit) -> Callable[[str], None]:
+    if not callable(audit):
+        raise TypeError(f"audit must be a function, not {type(audit).__name__}")
+    cannot_be_async = "audit is called on threads, and cannot be async"
+    if inspect.iscoroutinefunction(audit):
+        raise TypeError(cannot_be_async)
+
+    def tell(line: str) -> None:
+        # A lambda can hide a coroutine, which would never run, and so lose the event.
+        if inspect.iscoroutine(result := audit(json.loads(line))):
+            result.close()
+            raise TypeError(cannot_be_async)
+
+    return tell
+
+
+def checked_hooks(
+    fs_access: Hook | None, policy: Path | None, label: str | None, audit: Audit | None, held: list[object]
+) -> dict[str, Any]:
+    """The hooks in the native module's terms. Functions are added to `held`, and last only as long."""
+    if policy is not None:
+        # A missing file raises Python's own exception for that.
+        os.stat(policy)
+    if label is not None and not isinstance(label, str):
+        raise TypeError(f"label must be a str, not {type(label).__name__}")
+    functions = {
+        "fs_access": None if fs_access is None else _checked_hook(fs_access),
+        "audit": None if audit is None else _checked_audit(audit),
+    }
+    held.append(functions)
+    weak = {name: function and weakref.proxy(function) for name, function in functions.items()}
+    return {"policy": policy, "label": label, **weak}

@@ -3,47 +3,26 @@
 import copy
 import json
 import os
-import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from pathlib import PurePath
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from . import _native
 from ._backend import Native
-from ._calls import asynchronous, stoppable
-from ._handle import Handle
+from ._callbacks import Callbacks, OutputObserver, checked_inputs
+from ._calls import COMPILER, asynchronous, stoppable
 from ._mounts import Content, Storage, checked_files, checked_mounts
-from ._policy import Hook, checked_hook
+from ._policy import Audit, Hook, checked_hooks
 from ._queries import Path, Queries
+from ._queries.arguments import checked
+from ._results import ReadPage, RunResult, run_result
+from ._tools import ToolReply, tool_reply
 
 Paths = Path | Iterable[Path]
 
 #: The working directory, unless there are mounts.
 _DEFAULT_ROOT = PurePath(".")
-
-
-class RunResult(NamedTuple):
-    """What came of a run. A guest that fails is a result, not an exception."""
-
-    outcome: Literal["exited", "timed-out", "out-of-memory", "trapped", "cancelled"]
-    exit_code: int
-    stdout: str
-    stderr: str
-    output_truncated: bool
-    duration_ms: float
-
-
-class ToolReply(NamedTuple):
-    """What to tell a model of one call."""
-
-    text: str
-    is_error: bool
-
-
-def tool_schemas() -> list[dict[str, Any]]:
-    """Each tool's `name`, `description` and `input_schema`, for `Workspace.call_tool`."""
-    return list(json.loads(_native.tool_definitions()))
 
 
 def _listed(given: Paths) -> list[str]:
@@ -67,6 +46,8 @@ class Workspace(Queries):
     a query reaches, and `policy` names a component that does. `timeout`, in seconds, and `memory`,
     in bytes, are the most that any query or run may take. `total_memory` bounds the sum of the runs,
     repls, queries and indexes of all the workspaces that are given that same value.
+
+    `audit(event)` gets a dict for each query, run and call of a function, which has the `label`.
     """
 
     def __init__(
@@ -86,6 +67,8 @@ class Workspace(Queries):
         timeout: float | None = None,
         memory: int | None = None,
         total_memory: int | None = None,
+        label: str | None = None,
+        audit: Audit | None = None,
     ) -> None:
         if root is None and mounts is None:
             raise TypeError("a workspace needs a root or mounts")
@@ -102,21 +85,17 @@ class Workspace(Queries):
             "timeout": _duration(timeout),
             "memory": memory,
             "total_memory": total_memory,
+            "compiler": COMPILER,
+            "hooks": checked_hooks(fs_access, policy, label, audit, held),
         }
-        view = _native.View(options | {name: _listed(given) for name, given in lists.items()})
-        # Closing the workspace closes this too, though hooks narrow it further.
-        self._own = Handle(view, held)
-        self._add_hooks(fs_access, policy)
+        self._adopt(_native.Tenant(options | {name: _listed(given) for name, given in lists.items()}), held)
 
-    def _add_hooks(self, fs_access: Hook | None, policy: Path | None) -> None:
-        handle = self._own
-        if policy is not None:
-            handle = Handle(handle.sandbox().narrow(handle.view, policy), [], handle)
-        if fs_access is not None:
-            hook = checked_hook(fs_access)
-            handle = Handle(handle.view.with_hook(weakref.proxy(hook)), [hook], handle)
-        self._handle = handle
-        super().__init__(Native(handle))
+    def _adopt(self, tenant: _native.Tenant, held: list[object]) -> None:
+        self._tenant = tenant
+        # Native code holds hooks and providers only weakly, so that the collector can see a cycle
+        # through them. This keeps them alive.
+        self._held = held
+        super().__init__(Native(tenant))
 
     def narrow(
         self,
@@ -126,49 +105,83 @@ class Workspace(Queries):
         deny: Paths = (),
         fs_access: Hook | None = None,
         policy: Path | None = None,
+        timeout: float | None = None,
+        memory: int | None = None,
+        label: str | None = None,
+        audit: Audit | None = None,
     ) -> "Workspace":
-        """One caller's view. It shares this index, can never see more, and has repls of its own.
+        """One caller's view. It shares this index, can never see or take more, and has repls of its own.
 
-        With `root`, that directory is its `/`, and the other arguments see paths from there.
+        With `root`, that directory is its `/`, and the other arguments see paths from there. `timeout` and
+        `memory` only lower the limits. `label` and `audit` are added to this view's own.
         """
-        view = self._handle.view
-        if root is not None:
-            if not os.fspath(root):
-                raise ValueError("root must name a directory")
-            view = stoppable(view.with_root, os.fspath(root))
+        held: list[object] = [self._held]
+        options = {
+            "root": None if root is None else os.fspath(root),
+            "hide": _listed(hide),
+            "deny": _listed(deny),
+            "timeout": _duration(timeout),
+            "memory": memory,
+            "hooks": checked_hooks(fs_access, policy, label, audit, held),
+        }
+        # Only finding a root can wait for a hook or a provider.
+        if root is None:
+            tenant = self._tenant.narrow(options, _native.Cancel())
+        else:
+            tenant = stoppable(self._tenant.narrow, options)
         narrowed = copy.copy(self)
-        narrowed._own = Handle(view.with_rules(_listed(hide), _listed(deny)), [], self._handle)
-        narrowed._add_hooks(fs_access, policy)
+        narrowed._adopt(tenant, held)
         return narrowed
+
+    def read_page(
+        self,
+        path: Path,
+        *,
+        line: int = 1,
+        limit: int | None = 2000,
+        max_columns: int | None = 0,
+        encoding: str | None = None,
+    ) -> ReadPage:
+        """One page of a file's lines, with where it stands in the file."""
+        page = json.loads(stoppable(self._tenant.ask_json, "read", json.dumps(checked(**locals()))))
+        return ReadPage._make(page.get(field) for field in ReadPage._fields)
+
+    def read_bytes(self, path: Path, *, offset: int = 0, limit: int | None = None) -> bytes:
+        """A file's own bytes: all of them, or at most `limit` from `offset`."""
+        request = checked(path=path, offset=offset, limit=limit)
+        most = None if limit is None else request["limit"]
+        return stoppable(self._tenant.read_bytes, request["path"], request["offset"], most)
 
     def update(self, mount: str, files: Mapping[str, Content | None]) -> None:
         """Writes files in a mount that was given as a dict. None removes a file or a whole directory.
 
         It makes all the changes or none, and the next query sees them.
         """
-        self._handle.view.update(mount, checked_files(files, may_remove=True))
+        self._tenant.update(mount, checked_files(files, may_remove=True))
 
     def changed(self, mount: str, paths: Paths = "") -> None:
         """Says what was added, written or removed in a provider's mount, so that the next query asks again.
 
         A directory stands for all that is under it. The default is everything.
         """
-        self._handle.view.changed(mount, _listed(paths))
+        self._tenant.changed(mount, _listed(paths))
 
     def close(self) -> None:
         """Stops this view and those narrowed from it, and ends their repls. Later use raises `ValueError`.
 
         Closing the workspace itself also gives back its index, its watches and its mounts' memory.
         """
-        self._own.close()
+        self._tenant.close()
+        self._held.clear()
 
     @property
     def closed(self) -> bool:
         """Whether this view, or one that it was narrowed from, was closed."""
-        return self._handle.is_closed
+        return self._tenant.is_closed()
 
     def __enter__(self) -> "Workspace":
-        _ = self._handle.view
+        if self.closed:
+            raise ValueError("the workspace is closed")
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -176,7 +189,7 @@ class Workspace(Queries):
 
     def refresh(self) -> None:
         """Forgets the hooks' verdicts, which are otherwise asked for once."""
-        self._handle.view.refresh()
+        self._tenant.refresh()
 
     @property
     def index_status(self) -> Literal["off", "building", "ready"]:
@@ -186,7 +199,7 @@ class Workspace(Queries):
     @property
     def status(self) -> dict[str, Any]:
         """The `index` status and, if there is an index, its `coverage` of the tree."""
-        return dict(json.loads(self._handle.view.status()))
+        return dict(json.loads(self._tenant.status()))
 
     def run(
         self,
@@ -198,23 +211,41 @@ class Workspace(Queries):
         timeout: float | None = None,
         memory: int | None = None,
         repl: str | None = None,
+        inputs: Mapping[str, object] | None = None,
+        functions: Mapping[str, Callable[..., object]] | None = None,
+        on_output: OutputObserver | None = None,
+        value: bool = True,
     ) -> RunResult:
-        """Runs a script, or WebAssembly given as bytes. Runs with one `repl` share their variables."""
-        job = {
-            "code": code.encode() if isinstance(code, str) else code,
-            "language": language if isinstance(code, str) and language != "wat" else None,
-            "args": _listed(args),
-            "stdin": stdin.encode() if isinstance(stdin, str) else stdin,
-            "timeout": _duration(timeout),
-            "memory": memory,
-            "repl": repl,
-        }
-        return RunResult(*stoppable(self._handle.sandbox().run, self._handle.view, job))
+        """Runs a script, or WebAssembly given as bytes. Runs with one `repl` share their variables.
+
+        `inputs` become its variables, and it can call `functions`, which may be async. All that crosses is
+        JSON. `on_output(stream, data)` sees its output as it is written. With `value=False` the script
+        spends nothing on the result's `value`.
+        """
+        with Callbacks() as callbacks:
+            job = {
+                "code": code.encode() if isinstance(code, str) else code,
+                "language": language if isinstance(code, str) else None,
+                "args": _listed(args),
+                "stdin": stdin.encode() if isinstance(stdin, str) else stdin,
+                "timeout": _duration(timeout),
+                "memory": memory,
+                "repl": repl,
+                "inputs": checked_inputs(inputs),
+                "functions": callbacks.functions(functions),
+                "on_output": callbacks.observer(on_output),
+                "value": value,
+            }
+            return run_result(*stoppable(self._tenant.run, job))
+
+    def end_repl(self, name: str) -> bool:
+        """Forgets the variables of this view's repl of that name, and says whether there was one."""
+        return self._tenant.end_repl(name)
 
     def call_tool(self, name: str, arguments: Mapping[str, Any] | str) -> ToolReply:
         """Carries out a model's call of one of `tool_schemas()`. Its mistakes come back as text."""
         as_json = arguments if isinstance(arguments, str) else json.dumps(dict(arguments))
-        return ToolReply(*stoppable(self._handle.sandbox().call_tool, self._handle.view, name, as_json))
+        return tool_reply(stoppable(self._tenant.call_tool, name, as_json))
 
     # These are generated from the table of queries, by `transom-codegen`.
     aglob = asynchronous(Queries.glob)
@@ -222,5 +253,7 @@ class Workspace(Queries):
     als = asynchronous(Queries.ls)
     aread = asynchronous(Queries.read)
     # The end of what is generated.
+    aread_page = asynchronous(read_page, lambda *_, **__: "read")
+    aread_bytes = asynchronous(read_bytes, lambda *_, **__: "read")
     arun = asynchronous(run)
     acall_tool = asynchronous(call_tool, lambda self, name, arguments: name)
