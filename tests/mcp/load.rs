@@ -33,7 +33,7 @@ fn a_small_read_passes_600_heavy_greps_that_have_few_threads() {
     server.send(tool_call(601, "read", json!({ "path": "small" })));
     let responses = std::iter::repeat_with(|| server.receive());
     let (greps_before, read) = responses.enumerate().find(|(_, response)| response["id"] == 601).unwrap();
-    assert_eq!(text(&read).unwrap(), "hello\n");
+    assert_eq!(text(&read).unwrap(), "1\thello\n");
     assert!(greps_before < 16, "{greps_before}");
     #[cfg(target_os = "linux")]
     assert!(threads(&server.process) < 32 + 4 * std::thread::available_parallelism().unwrap().get());
@@ -50,7 +50,7 @@ fn over_http_a_small_read_passes_the_greps_that_fill_the_server() {
     });
     let mut flood: Vec<_> = flood.collect();
     assert_eq!(flood.last_mut().unwrap().receive().status, 503);
-    assert_eq!(server.connect().call("read", json!({ "path": "small" })).unwrap(), "hello\n");
+    assert_eq!(server.connect().call("read", json!({ "path": "small" })).unwrap(), "1\thello\n");
 }
 
 #[test]
