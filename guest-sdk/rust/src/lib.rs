@@ -19,6 +19,7 @@
 //! rather than stop short. `std::fs` reads the same tree, with the root at `/`.
 
 mod error;
+pub mod extractor;
 mod glob;
 mod grep;
 mod list;

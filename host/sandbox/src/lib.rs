@@ -1,12 +1,12 @@
 //! A WebAssembly sandbox whose guests can search a workspace and do nothing else.
 //!
 //! ```no_run
-//! use transom::{Run, Sandbox, Workspace};
+//! use transom::{Run, Sandbox};
 //!
 //! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
 //! transom::compile_if_asked(); // First in `main`: untrusted bytes are compiled in a child process.
 //!
-//! let workspace = Workspace::builder(".").hide(["secrets/"]).index(true).open()?;
+//! let workspace = transom::workspace(".").hide(["secrets/"]).index(true).open()?;
 //! let guest = Sandbox::new()?.load(std::fs::read("survey.wasm")?).await?;
 //! let report = guest.run(&workspace, Run::new().args(["TODO"])).await?;
 //! print!("{}", report.stdout_text());
@@ -51,7 +51,7 @@ pub use embedder::{Call, CallEvent, FunctionError, Functions, Json};
 pub use error::SandboxError;
 pub use guest::Guest;
 pub use limits::Limits;
-pub use parsers::{Parsers, workspace};
+pub use parsers::{Parsers, WasmExtractor, workspace};
 pub use policy::WasmPolicy;
 pub use run::{Outcome, Report, Run, Stream};
 pub use sandbox::{Sandbox, SandboxBuilder};

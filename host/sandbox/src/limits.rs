@@ -46,6 +46,9 @@ pub struct Limits {
     pub repl_idle: Duration,
     /// The time for a policy component to give one verdict. 1 s.
     pub policy_time: Duration,
+    /// The processor time to extract the text of one small file. A file gets a second more for each 10 MB that
+    /// is read or written. 5 s.
+    pub extract_time: Duration,
 }
 
 impl Default for Limits {
@@ -67,6 +70,7 @@ impl Default for Limits {
             repls: 16,
             repl_idle: Duration::from_secs(30 * 60),
             policy_time: Duration::from_secs(1),
+            extract_time: Duration::from_secs(5),
         }
     }
 }

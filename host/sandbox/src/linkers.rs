@@ -9,7 +9,7 @@ use wasmtime::{Engine, Module};
 use crate::compile::{EXIT_IMPORT, SPAWN_IMPORT};
 use crate::run::State;
 use crate::wasi::{self, preview1};
-use crate::{SandboxError, embed, embedder};
+use crate::{SandboxError, embed, embedder, parsers};
 
 pub(crate) struct Linkers {
     components: component::Linker<State>,
@@ -34,6 +34,7 @@ impl Linkers {
         embed::add_wasi_to_linker(&mut components)?;
         embed::add_to_linker(&mut components)?;
         embedder::add_to_linker(&mut components)?;
+        parsers::add_to_linker(&mut components)?;
         wasi::http::add_to_linker(&mut components)?;
         components.root().func_wrap(EXIT_IMPORT, |_, (status,): (u32,)| preview1::exit(status))?;
         components.root().func_wrap(SPAWN_IMPORT, |_, _: (u32,)| Ok((preview1::NO_THREAD,)))?;

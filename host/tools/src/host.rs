@@ -51,13 +51,22 @@ fn shared_budget(limit: usize) -> MemoryBudget {
     budgets.entry(limit).or_insert_with(|| MemoryBudget::new(limit)).clone()
 }
 
-/// Gives a workspace the built-in parsers.
+/// Gives a workspace the built-in parsers and then the operator's extractors, whose own files it hides.
 pub(crate) fn with_parsers(
     builder: WorkspaceBuilder,
+    extractors: Vec<(String, PathBuf)>,
     limits: &Limits,
     compiler: &Option<Compiler>,
-) -> WorkspaceBuilder {
-    compiler.iter().cloned().fold(Parsers::new().limits(limits), Parsers::compiler).add_to(builder)
+) -> Result<WorkspaceBuilder, Failure> {
+    let parsers = compiler.iter().cloned().fold(Parsers::new().limits(limits), Parsers::compiler);
+    extractors.into_iter().try_fold(parsers.add_to(builder), |builder, (glob, path)| {
+        let unusable = |cause: &dyn std::fmt::Display| {
+            Failure::other(format!("the extractor {}: {cause}", path.display()))
+        };
+        let wasm = std::fs::read(&path).map_err(|error| unusable(&error))?;
+        let extractor = parsers.load_extractor(wasm).map_err(|error| unusable(&error))?;
+        Ok(builder.extractor([glob], extractor).hide_host_path(path))
+    })
 }
 
 /// A sandbox that is charged to the workspace's budget.
@@ -129,7 +138,8 @@ impl Host {
         let HostOptions { limits, policies, audit, is_long_lived, compiler } = options;
         let builder = policies.iter().fold(builder, WorkspaceBuilder::hide_host_path);
         let (limits, budget) = limits_and_budget(&builder, &limits)?;
-        let workspace = with_parsers(builder, &limits, &compiler).memory_budget(budget).open()?;
+        let workspace =
+            with_parsers(builder, Vec::new(), &limits, &compiler)?.memory_budget(budget).open()?;
         let audit = audit.map(|path| Audit::open(&path, &workspace)).transpose()?.unwrap_or_default();
         let view = workspace.view();
         let mut host =

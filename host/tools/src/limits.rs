@@ -96,4 +96,5 @@ limit_overrides! {
     repls: usize = "a_count",
     repl_idle: Duration = "a_duration",
     policy_time: Duration = "a_duration",
+    extract_time: Duration = "a_duration",
 }

@@ -66,14 +66,15 @@ fn check_start(module: TypesRef<'_>) -> Result<()> {
     }
 }
 
-/// A guest is cached whatever it was loaded as, so either kind passes. Linking checks the export's type.
+/// A guest is cached whatever it was loaded as, so any kind passes. Linking checks the export's type.
 pub(super) fn check_exports(component: &Sections) -> Result<()> {
     let names = export_names(component)?;
-    if names.iter().any(|name| name.starts_with("wasi:cli/run@") || *name == "fs-access") {
+    if names.iter().any(|name| name.starts_with("wasi:cli/run@") || matches!(*name, "fs-access" | "extract"))
+    {
         return Ok(());
     }
-    Err("it is not a `wasi:cli` command, which exports `wasi:cli/run@0.2`, and not a `transom:fs/policy`, \
-         which exports `fs-access`"
+    Err("it is not a `wasi:cli` command, which exports `wasi:cli/run@0.2`, not a `transom:fs/policy`, \
+         which exports `fs-access`, and not a `transom:fs/extractor`, which exports `extract`"
         .into())
 }
 

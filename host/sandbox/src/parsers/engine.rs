@@ -93,9 +93,15 @@ impl Engine {
     }
 
     /// Compiles untrusted bytes in a child process, unless they are cached.
-    pub(super) fn untrusted(&'static self, wasm: Vec<u8>) -> Result<Loaded, Error> {
-        let (hash, loader) = (crate::compile::key(&wasm).into(), &self.shared.loader);
-        self.load_once(hash, || async { loader.link(&loader.load(wasm, Trust::None).await?) }, &Cancel::new())
+    pub(super) fn untrusted(
+        &'static self,
+        hash: blake3::Hash,
+        wasm: &Arc<[u8]>,
+        cancel: &Cancel,
+    ) -> Result<Loaded, Error> {
+        let (loader, wasm) = (&self.shared.loader, wasm.clone());
+        let load = || async move { loader.link(&loader.load(wasm.to_vec(), Trust::None).await?) };
+        self.load_once(hash.into(), load, cancel)
     }
 
     /// The loading has a thread of its own, so that it outlasts a query that gives up waiting. A

@@ -49,6 +49,11 @@ impl MemoryLimit {
         })
     }
 
+    /// Whether it was the guest's own limit that was reached, and not the host's.
+    pub(crate) fn is_over_own_limit(&self) -> bool {
+        matches!(self.shortage, Some(Shortage::Bytes | Shortage::TableElements))
+    }
+
     /// Whether the guest may hold `bytes` more.
     pub(crate) async fn grow(&mut self, bytes: usize) -> bool {
         if self.used.saturating_add(bytes) > self.most {

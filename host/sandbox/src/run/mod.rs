@@ -28,6 +28,7 @@ pub(crate) use state::State;
 pub use stdio::Stream;
 use stdio::{Sink, Stdin};
 use transom_fs::Cancel;
+pub(crate) use trap::describe as describe_trap;
 
 use crate::embedder::Offer;
 use crate::{CallEvent, Functions, Json, Limits};

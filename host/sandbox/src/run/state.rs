@@ -1,6 +1,8 @@
 //! The data of a guest's store. Nothing is granted here but arguments, clocks, randomness and
 //! three streams: no environment, no sockets, and no files until a run brings its view.
 
+use std::sync::Arc;
+
 use transom_fs::MemoryBudget;
 use wasmtime::component::ResourceTable;
 use wasmtime::{Engine, Store, UpdateDeadline};
@@ -13,6 +15,7 @@ use crate::Limits;
 use crate::access::{Access, HasAccess};
 use crate::embedder::Exchange;
 use crate::limits::{CALL_BYTES, OTHER_HANDLES, RANDOM_BYTES};
+use crate::parsers::OpenFile;
 use crate::wasi::http::Http;
 use crate::wasi::preview1::Preview1;
 
@@ -23,6 +26,8 @@ pub(crate) struct State {
     pub(crate) preview1: Preview1,
     pub(super) access: Access,
     pub(crate) exchange: Exchange,
+    /// Only an extractor has one.
+    pub(crate) file: Option<Arc<OpenFile>>,
     pub(crate) memory: MemoryLimit,
     pub(super) stdio: Stdio,
 }
@@ -55,6 +60,7 @@ impl State {
                 preview1: Preview1::default(),
                 access: Access::none(limits.open_files),
                 exchange: Exchange::default(),
+                file: None,
                 memory,
                 stdio,
             },

@@ -10,7 +10,7 @@ use wasmtime_wasi_http::FieldMapError;
 use crate::limits::{CALL_BYTES, CORE_INSTANCES, MEMORIES, OTHER_HANDLES, RANDOM_BYTES, TABLES, WASM_STACK};
 use crate::wasi::http::HEADER_BYTES;
 
-pub(super) fn describe(trap: &wasmtime::Error) -> String {
+pub(crate) fn describe(trap: &wasmtime::Error) -> String {
     let cause = trap.root_cause().to_string();
     match (trap.downcast_ref(), trap.downcast_ref()) {
         (Some(Trap::StackOverflow), _) => {

@@ -27,6 +27,8 @@ pub struct OpenOptions {
     pub hide_from: Vec<PathBuf>,
     /// Directories of pure Python packages that scripts may import.
     pub python_path: Vec<PathBuf>,
+    /// Globs, each with a component of the world `extractor` for the files that match. The last match wins.
+    pub extractors: Vec<(String, PathBuf)>,
     /// The operator's configuration file.
     pub config: Option<PathBuf>,
     /// Whether to obey the policy files in the tree. True by default.
@@ -52,6 +54,7 @@ impl Default for OpenOptions {
             allow: Vec::new(),
             hide_from: Vec::new(),
             python_path: Vec::new(),
+            extractors: Vec::new(),
             config: None,
             policy_files: true,
             index: true,

@@ -29,7 +29,8 @@ impl Shared {
             let mount = stores.add(&name, storage, &budget)?;
             builder = builder.mount(name, mount);
         }
-        let workspace = with_parsers(builder, &limits, &options.compiler).memory_budget(budget).open()?;
+        let builder = with_parsers(builder, options.extractors, &limits, &options.compiler)?;
+        let workspace = builder.memory_budget(budget).open()?;
         Ok(Self { workspace, stores, limits, compiler: options.compiler, sandboxes: Mutex::default() })
     }
 
