@@ -139,6 +139,20 @@ impl From<Fault> for EarlyExit {
     }
 }
 
+/// The regular file that a step found, or else why its entry has no text to search.
+#[inline]
+pub(super) fn file_or_skip(step: Step) -> Result<File, (SkipReason, String)> {
+    match step {
+        Step::Found(Found::File(file)) if file.kind() == Kind::File => Ok(file),
+        Step::Found(Found::File(file)) if file.kind() == Kind::Symlink => {
+            Err((SkipReason::Symlink, file.into_path()))
+        }
+        Step::Found(Found::Denied(path)) => Err((SkipReason::Denied, path)),
+        Step::Found(other) => Err((SkipReason::Other, other.into_path())),
+        Step::Skipped(reason, path) => Err((reason, path)),
+    }
+}
+
 /// One thread's working memory, which it keeps from file to file.
 pub(super) struct Worker<'a> {
     search: &'a Search<'a>,
@@ -150,16 +164,10 @@ pub(super) struct Worker<'a> {
 
 impl Worker<'_> {
     pub(super) fn take(&mut self, step: Step, out: &mut JobOutput<'_, '_, Output>) -> Result<(), Error> {
-        let (reason, path) = match step {
-            Step::Found(Found::File(file)) if file.kind() == Kind::File => return self.file(file, out),
-            Step::Found(Found::File(file)) if file.kind() == Kind::Symlink => {
-                (SkipReason::Symlink, file.into_path())
-            }
-            Step::Found(Found::Denied(path)) => (SkipReason::Denied, path),
-            Step::Found(other) => (SkipReason::Other, other.into_path()),
-            Step::Skipped(reason, path) => (reason, path),
-        };
-        out.push(Output::Skipped(reason, path), 0)
+        match file_or_skip(step) {
+            Ok(file) => self.file(file, out),
+            Err((reason, path)) => out.push(Output::Skipped(reason, path), 0),
+        }
     }
 
     fn file(&mut self, file: File, out: &mut JobOutput<'_, '_, Output>) -> Result<(), Error> {
