@@ -9,7 +9,7 @@ use crate::scenario::{pick, random_path};
 
 fn path(rng: &mut Rng, known: &[&str]) -> String {
     let path = pick(rng, known);
-    match rng.u8(..12) {
+    match rng.u8(..14) {
         0 => random_path(rng),
         1 => format!("{path}/{}", random_path(rng)),
         2 => format!("{path}/.."),
@@ -17,7 +17,22 @@ fn path(rng: &mut Rng, known: &[&str]) -> String {
         4 => path.to_uppercase(),
         5 => path.replace('é', "e\u{301}"),
         6..9 => path.rsplit_once('/').map_or(".", |(dir, _)| dir).into(),
+        9 | 10 => near_miss(rng, path),
         _ => path.into(),
+    }
+}
+
+/// A slip whose error offers similar entries, among which hidden ones would often be.
+fn near_miss(rng: &mut Rng, path: &str) -> String {
+    let other = random_path(rng);
+    let path = if rng.bool() { path } else { &other };
+    match rng.u8(..6) {
+        0 => path.rsplit('/').next().unwrap().into(),
+        1 => format!("{}.bak", path.trim_end_matches(".rs")),
+        2 => format!("{path}:12"),
+        3 => format!("C:\\work\\{}", path.replace('/', "\\")),
+        4 => format!("/another/machine/{path}"),
+        _ => format!("../sibling/{path}"),
     }
 }
 
@@ -31,7 +46,7 @@ fn glob(rng: &mut Rng, known: &[&str]) -> String {
 
 fn request(rng: &mut Rng, known: &[&str]) -> Value {
     let (mut request, options) = match rng.u8(..7) {
-        0 => return json!({ "op": "read", "path": path(rng, known) }),
+        0 => return json!({ "op": "read", "path": path(rng, known), "line": pick(rng, &["1", "-1"]) }),
         1 | 2 => (json!({ "op": "ls" }), json!({ "depth": rng.u8(2..5) })),
         3 | 4 => (
             json!({ "op": "glob", "pattern": glob(rng, known) }),
@@ -48,6 +63,9 @@ fn request(rng: &mut Rng, known: &[&str]) -> Value {
         "limit": rng.u8(..4), "offset": rng.u8(..3) });
     let options = [options, common].into_iter().flat_map(|some| some.as_object().unwrap().clone());
     request.as_object_mut().unwrap().extend(options.filter(|_| rng.u8(..3) == 0));
+    if request["op"] == "grep" && rng.u8(..4) == 0 {
+        request["path"] = json!([path(rng, known), pick(rng, known), pick(rng, &[".", "src"])]);
+    }
     request
 }
 

@@ -7,7 +7,7 @@ use crate::{Kind, limits};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// The path is absent or hidden.
-    #[error("{} was not found; {}", quoted(.path), where_to_look(.path, .nearest, .dangling_link.as_deref()))]
+    #[error("{} was not found; {}", quoted(.path), offer(.similar).unwrap_or_else(|| where_to_look(.path, .nearest, .dangling_link.as_deref())))]
     #[non_exhaustive]
     NotFound {
         /// The path that was asked for.
@@ -16,6 +16,8 @@ pub enum Error {
         nearest: String,
         /// The symlink on the way whose target is absent, hidden or outside the workspace.
         dangling_link: Option<String>,
+        /// Up to three visible entries that were probably meant, the likeliest first. A directory ends in `/`.
+        similar: Vec<String>,
     },
     /// A directory was needed.
     #[error("{} is not a directory; use read or grep for a file", quoted(.path))]
@@ -54,10 +56,13 @@ pub enum Error {
         reason: String,
     },
     /// The path leaves the workspace.
-    #[error("{} is outside the workspace; use a path relative to its root", quoted(.path))]
+    #[error("{} is outside the workspace; use a path relative to its root{}", quoted(.path), offer(.similar).map(|offer| format!("; {offer}")).unwrap_or_default())]
+    #[non_exhaustive]
     OutsideRoot {
         /// The path that was asked for.
         path: String,
+        /// As for [`Error::NotFound`].
+        similar: Vec<String>,
     },
     /// A glob or regular expression does not parse.
     #[error("invalid pattern {}{}: {reason}", quoted(.pattern), at(*.position))]
@@ -94,6 +99,22 @@ pub enum Error {
     /// Anything else.
     #[error("{0}")]
     Other(String),
+}
+
+fn offer(similar: &[String]) -> Option<String> {
+    let paths: Vec<_> = similar.iter().map(|path| quoted_for_copying(path)).collect();
+    (!paths.is_empty()).then(|| format!("did you mean {}?", paths.join(" or ")))
+}
+
+/// Escapes what cannot be told from a space or from nothing, since that may be all that the path got wrong.
+fn quoted_for_copying(path: &str) -> String {
+    let is_unseen = |found: char| {
+        (found.is_whitespace() && found != ' ')
+            || matches!(found, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{feff}')
+    };
+    let shown =
+        |found: char| if is_unseen(found) { format!("\\u{:04x}", u32::from(found)) } else { found.into() };
+    quoted(path).chars().map(shown).collect()
 }
 
 fn where_to_look(path: &str, nearest: &str, dangling_link: Option<&str>) -> String {
@@ -143,6 +164,10 @@ impl Error {
     /// An [`Error::InvalidRequest`].
     pub fn invalid_request(field: impl Into<String>, reason: impl ToString) -> Self {
         Self::InvalidRequest { field: field.into(), reason: reason.to_string() }
+    }
+
+    pub(crate) fn outside_root(path: impl Into<String>) -> Self {
+        Self::OutsideRoot { path: path.into(), similar: Vec::new() }
     }
 
     /// `offset` is in bytes.

@@ -50,9 +50,12 @@ impl Fault {
         let path = path::shown(named);
         let unreadable = |cause: &str| Error::Other(format!("{} cannot be read: {cause}", quoted(&path)));
         match self {
-            Self::Gone => {
-                Error::NotFound { path, nearest: path::shown(path::split(named).0), dangling_link: None }
-            }
+            Self::Gone => Error::NotFound {
+                path,
+                nearest: path::shown(path::split(named).0),
+                dangling_link: None,
+                similar: Vec::new(),
+            },
             Self::Replaced => unreadable("its directory was replaced during the query; ask again"),
             Self::Denied(reason) => Error::AccessDenied { path, reason: reason.to_string() },
             Self::BrokenPolicy(_) => Error::AccessDenied { path, reason: BROKEN_POLICY.into() },

@@ -58,7 +58,8 @@ impl Access {
 
     pub(crate) fn grant(&self, grant: Option<(View, Cancel)>) {
         self.freshness.note_event();
-        *self.grant.lock().unwrap_or_else(PoisonError::into_inner) = grant;
+        *self.grant.lock().unwrap_or_else(PoisonError::into_inner) =
+            grant.map(|(view, cancel)| (view.sharing_near_miss_budget(), cancel));
     }
 
     fn of_view<T>(&self, get: impl FnOnce(&View) -> T) -> Option<T> {

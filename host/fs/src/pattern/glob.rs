@@ -266,7 +266,7 @@ impl Glob {
             if name != ".." {
                 names.push(name);
             } else if names.pop().is_none() {
-                return Err(Error::OutsideRoot { path: self.text.clone() });
+                return Err(Error::outside_root(&self.text));
             }
         }
         Ok(names.join("/"))

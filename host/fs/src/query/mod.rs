@@ -16,15 +16,21 @@ mod glob;
 mod grep;
 mod list;
 mod merge;
+mod near_miss;
 mod pager;
 mod read;
 mod rows;
 mod search;
 
+use std::time::Instant;
+
 pub use files::{Files, Metadata};
 pub use for_model::{Image, ModelAnswer};
 pub(crate) use list::{EntryNote, EntryNotes};
 
+use near_miss::Wanted;
+
+use crate::view::Session;
 use crate::{
     Answer, Error, Event, Glob, GlobResult, Grep, GrepResult, List, ListResult, Read, ReadResult, Request,
     View,
@@ -34,13 +40,21 @@ impl View {
     /// Finds entries by name.
     pub fn glob(&self, request: &Glob) -> Result<GlobResult, Error> {
         let query = |session: &_, started| glob::glob(session, request, self.page_bytes(), started);
-        self.run(|| Some(Request::Glob(request.clone())), query, |result| vec![&result.page])
+        self.run(
+            || Some(Request::Glob(request.clone())),
+            self.offering(Wanted::FilesOrDirs, query),
+            |result| vec![&result.page],
+        )
     }
 
     /// Finds text in files.
     pub fn grep(&self, request: &Grep) -> Result<GrepResult, Error> {
         let query = |session: &_, started| grep::grep(session, request, self.page_bytes(), started);
-        self.run(|| Some(Request::Grep(request.clone())), query, |result| vec![&result.page])
+        self.run(
+            || Some(Request::Grep(request.clone())),
+            self.offering(Wanted::FilesOrDirs, query),
+            |result| vec![&result.page],
+        )
     }
 
     /// Lists directories. One bad path fails the call.
@@ -48,7 +62,7 @@ impl View {
         let query = |session: &_, started| list::list(session, request, None, self.page_bytes(), started);
         self.run(
             || Some(Request::List(request.clone())),
-            query,
+            self.offering(Wanted::FilesOrDirs, query),
             |result| result.listings.iter().map(|listing| &listing.page).collect(),
         )
     }
@@ -56,7 +70,7 @@ impl View {
     /// Reads lines of a text file.
     pub fn read(&self, request: &Read) -> Result<ReadResult, Error> {
         let query = |session: &_, _| read::read(session, request, self.page_bytes());
-        self.run(|| Some(Request::Read(request.clone())), query, |_| Vec::new())
+        self.run(|| Some(Request::Read(request.clone())), self.offering(Wanted::Files, query), |_| Vec::new())
     }
 
     /// Answers any request.
@@ -66,6 +80,17 @@ impl View {
             Request::Grep(request) => self.grep(request).map(Answer::Grep),
             Request::List(request) => self.list(request).map(Answer::List),
             Request::Read(request) => self.read(request).map(Answer::Read),
+        }
+    }
+
+    /// The same query, whose error offers the entries that a path which named nothing probably meant.
+    fn offering<T>(
+        &self,
+        wanted: Wanted,
+        query: impl FnOnce(&Session, Instant) -> Result<T, Error>,
+    ) -> impl FnOnce(&Session, Instant) -> Result<T, Error> {
+        move |session, started| {
+            query(session, started).map_err(|error| near_miss::offer(self, session, error, wanted))
         }
     }
 
@@ -91,7 +116,12 @@ impl View {
             Request::Read(read) => vec![&mut read.path],
         };
         let localized = spelled.into_iter().try_for_each(|path| self.localize_path(path));
-        if let Err(error @ Error::OutsideRoot { path }) = &localized {
+        let wanted = if matches!(request, Request::Read(_)) { Wanted::Files } else { Wanted::FilesOrDirs };
+        let localized = localized.map_err(|error| {
+            let offer = |session: &_, _| Ok(near_miss::offer(self, session, error.clone(), wanted));
+            self.run(|| None, offer, |_| Vec::new()).unwrap_or(error)
+        });
+        if let Err(error @ Error::OutsideRoot { path, .. }) = &localized {
             let refused = vec![path.clone()];
             self.report(&Event {
                 request: Some(request),

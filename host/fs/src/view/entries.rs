@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::policy::is_version_control;
 use super::scope::{DirEntry, FilePermit, Judged};
-use super::session::RootOffset;
+use super::session::{RootOffset, Session};
 use super::tree::{FileState, Kept, Node};
 use crate::{Kind, SkipReason, path};
 
@@ -22,6 +22,11 @@ pub(crate) struct Dir {
 impl Dir {
     pub(crate) fn path(&self) -> &str {
         self.offset.strip(self.node.scope().path())
+    }
+
+    /// Whether reading under it calls an embedder's provider.
+    pub(crate) fn may_block(&self, session: &Session) -> bool {
+        session.0.config.mounts[self.node.scope().id().mount].store.may_block()
     }
 }
 

@@ -4,7 +4,7 @@
 //! begins by making a [`Session`] of it. The queries themselves are added to `View` in `crate::query`.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::time::Instant;
 
 use super::explain::explain;
@@ -49,6 +49,7 @@ pub struct View {
     page_bytes: usize,
     tracker: Option<Arc<PolicyFileTracker>>,
     audit: Option<Audit>,
+    near_misses_spent: Option<Arc<AtomicUsize>>,
     spelled_paths: Option<SpelledPaths>,
 }
 
@@ -70,6 +71,7 @@ impl View {
             page_bytes,
             tracker: None,
             audit: None,
+            near_misses_spent: None,
             spelled_paths: None,
         }
     }
@@ -143,6 +145,17 @@ impl View {
         Self { audit: Some(Arc::new(audit)), ..self.clone() }
     }
 
+    /// The same view, whose errors all draw on one budget to look for [similar entries](Error::NotFound). Once
+    /// that is spent they offer none, so a program that tries many absent paths pays for only a few.
+    #[must_use]
+    pub fn sharing_near_miss_budget(&self) -> Self {
+        Self { near_misses_spent: Some(Arc::default()), ..self.clone() }
+    }
+
+    pub(crate) fn near_misses_spent(&self) -> Option<&AtomicUsize> {
+        self.near_misses_spent.as_deref()
+    }
+
     /// Forgets the remembered verdicts of this view's hooks. On a workspace's own view, those of every view.
     pub fn refresh(&self) {
         self.hooks.iter().for_each(|hook| _ = hook.refreshes.fetch_add(1, SeqCst));
@@ -174,7 +187,7 @@ impl View {
         if path.starts_with('/') {
             let in_workspace = self.workspace.loader.current_or_last().host_paths.to_workspace(path);
             let rest = in_workspace.as_deref().and_then(|whole| path::strip_dir(whole, &self.root));
-            *path = format!("/{}", rest.ok_or_else(|| Error::OutsideRoot { path: path.clone() })?);
+            *path = format!("/{}", rest.ok_or_else(|| Error::outside_root(&*path))?);
         }
         Ok(())
     }

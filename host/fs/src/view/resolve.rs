@@ -233,7 +233,12 @@ impl Resolution<'_> {
             Some(link) => path::split(link).0,
             None => self.reader.offset.strip(self.here().scope().path()),
         };
-        Error::NotFound { path: self.asked.into(), nearest: path::shown(nearest), dangling_link: link }
+        Error::NotFound {
+            path: self.asked.into(),
+            nearest: path::shown(nearest),
+            dangling_link: link,
+            similar: Vec::new(),
+        }
     }
 
     fn step_up(&mut self) -> Result<(), Error> {
@@ -254,7 +259,7 @@ impl Resolution<'_> {
                 host_path.extend(names.iter().rev().map(CompactString::as_str));
                 self.go_to_host_path(&host_path.to_string_lossy())
             }
-            None if is_at_root => Err(Error::OutsideRoot { path: self.asked.into() }),
+            None if is_at_root => Err(Error::outside_root(self.asked)),
             _ => {
                 self.way.pop();
                 Ok(())

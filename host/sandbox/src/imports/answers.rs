@@ -153,7 +153,7 @@ impl From<Error> for wit::Error {
             Error::AccessDenied { path, reason } => {
                 Self::AccessDenied(wit::AccessDeniedError { message, path, reason })
             }
-            Error::OutsideRoot { path } => Self::OutsideRoot(wit::PathError { message, path }),
+            Error::OutsideRoot { path, .. } => Self::OutsideRoot(wit::PathError { message, path }),
             Error::InvalidPattern { position, .. } => {
                 Self::InvalidPattern(wit::PatternError { message, position })
             }

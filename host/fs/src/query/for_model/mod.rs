@@ -10,6 +10,7 @@ use std::time::Duration;
 pub use image::Image;
 
 use super::list::{self, Annotate, EntryNotes};
+use super::near_miss::Wanted;
 use super::read;
 use crate::render::{ForModel, Total};
 use crate::{Answer, Error, Grep, Kind, OutputMode, Request, View};
@@ -94,7 +95,7 @@ impl View {
                 let query = |session: &_, started| {
                     list::list(session, asked, Some(annotate), room, started).map(Answer::List)
                 };
-                self.run(|| Some(request.clone()), query, Answer::pages)?
+                self.run(|| Some(request.clone()), self.offering(Wanted::FilesOrDirs, query), Answer::pages)?
             }
             Request::Read(asked) => {
                 let query = |session: &_, _| match read::read(session, asked, room) {
@@ -103,7 +104,11 @@ impl View {
                     }
                     lines => Ok(Found::Rows(Answer::Read(lines?), notes)),
                 };
-                return self.run(|| Some(request.clone()), query, |_| Vec::new());
+                return self.run(
+                    || Some(request.clone()),
+                    self.offering(Wanted::Files, query),
+                    |_| Vec::new(),
+                );
             }
             other => self.answer(other)?,
         };

@@ -47,7 +47,7 @@ fn directory(
     match reader.resolve(&format!("{}/", path::join(from, below)), Resolve::start(!request.ignored)) {
         Ok(named) => Ok(Some(named)),
         Err(Error::NotFound { .. } | Error::NotADirectory { .. }) => Ok(None),
-        Err(Error::OutsideRoot { .. }) => Err(Error::OutsideRoot { path: request.pattern.clone() }),
+        Err(Error::OutsideRoot { .. }) => Err(Error::outside_root(&request.pattern)),
         Err(error) => Err(error),
     }
 }
