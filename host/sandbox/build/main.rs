@@ -3,6 +3,9 @@
 //! Each kind has a module that says how it is made. They fetch their tools through `tools`, compile
 //! any Rust through `rust_guest`, and keep every result in `cache`. A variable can supply a prebuilt
 //! component instead, and then none of that runs.
+//!
+//! A package's build also embeds each component as native code. That is made by an earlier build of the same
+//! source, since wasmtime would take minutes to compile a second time for this script.
 
 mod cache;
 mod javascript;
@@ -51,6 +54,9 @@ fn embed_all() -> Result<()> {
         }
         code += &format!("pub(crate) static {name}: Option<Embedded> = {value};\n");
     }
+    let names: Vec<_> = COMPONENTS.iter().map(|(name, ..)| format!("&{name}")).collect();
+    code += &format!("static ALL: &[&Option<Embedded>] = &[{}];\n", names.join(", "));
+    code += &format!("const TARGET: &str = {:?};\n", env::var("TARGET")?);
     Ok(fs::write(out.join("components.rs"), code)?)
 }
 
@@ -92,13 +98,32 @@ fn embed(
     hash: &blake3::Hash,
     out: &Path,
 ) -> Result<String> {
-    let file = format!("{}.zst", name.to_lowercase());
-    let packed = cache.made(&format!("packed-{file}"), hash.as_bytes(), &[], |directory| {
-        Ok(fs::write(directory.join(&file), zstd::bulk::compress(component, ZSTD_LEVEL)?)?)
+    let name = name.to_lowercase();
+    let zstd = packed(cache, &format!("{name}.zst"), component, out)?;
+    let native = match cache::var("TRANSOM_PRECOMPILED_DIR") {
+        None => "None".into(),
+        Some(dir) => {
+            // The file's name ties it to this very component.
+            let path = dir.join(format!("{hash}.cwasm"));
+            println!("cargo::rerun-if-changed={}", path.display());
+            let code = fs::read(&path).map_err(|error| {
+                format!(
+                    "TRANSOM_PRECOMPILED_DIR has no code for {name}: {}: {error}\n\
+                     Give the absolute path of what `transom precompile` wrote, as built from this source.",
+                    path.display()
+                )
+            })?;
+            format!("Some({})", packed(cache, &format!("{name}.cwasm.zst"), &code, out)?)
+        }
+    };
+    Ok(format!("Some(Embedded {{ hash: {:?}, zstd: {zstd}, native_zstd: {native} }})", hash.as_bytes()))
+}
+
+/// Compresses `bytes` into `file`, and gives the expression that includes it.
+fn packed(cache: &BuildCache, file: &str, bytes: &[u8], out: &Path) -> Result<String> {
+    let packed = cache.made(&format!("packed-{file}"), blake3::hash(bytes).as_bytes(), &[], |directory| {
+        Ok(fs::write(directory.join(file), zstd::bulk::compress(bytes, ZSTD_LEVEL)?)?)
     })?;
-    fs::copy(packed.join(&file), out.join(&file))?;
-    let hash = hash.as_bytes();
-    Ok(format!(
-        r#"Some(Embedded {{ hash: {hash:?}, zstd: include_bytes!(concat!(env!("OUT_DIR"), "/{file}")) }})"#
-    ))
+    fs::copy(packed.join(file), out.join(file))?;
+    Ok(format!(r#"include_bytes!(concat!(env!("OUT_DIR"), "/{file}"))"#))
 }

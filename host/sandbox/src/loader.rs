@@ -105,6 +105,28 @@ impl Loader {
         self.cached_or_compiled(key, trust, move || Ok(wasm)).await
     }
 
+    /// One of our own components from the cache, or else from its compressed native code. None if that cannot
+    /// run here: the processor may be too old, or the address space limited.
+    ///
+    /// # Safety
+    ///
+    /// `native_zstd` must hold the compiler's unchanged output for the component whose hash is `key`.
+    pub(crate) async unsafe fn cached_or_unpacked(
+        self: &Arc<Self>,
+        key: blake3::Hash,
+        native_zstd: &'static [u8],
+    ) -> Option<Compiled> {
+        let this = self.clone();
+        let load = move || {
+            let (engine, cache) = (this.for_interpreters.engine(), this.cache.as_ref());
+            // SAFETY: the caller vouches for the bytes.
+            cache
+                .and_then(|cache| cache.get(engine, key))
+                .or_else(|| unsafe { compile::unpack(engine, cache.map(|cache| (cache, key)), native_zstd) })
+        };
+        off_runtime(load).await?
+    }
+
     /// `key` is the hash of what `wasm` gives, which is called only if that is not in the cache.
     pub(crate) async fn cached_or_compiled(
         self: &Arc<Self>,

@@ -69,6 +69,12 @@ pub(crate) enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// Compile the built-in components, for a package's build to embed
+    #[command(hide = true)]
+    Precompile {
+        /// Where to write them; the build takes it as TRANSOM_PRECOMPILED_DIR
+        dir: PathBuf,
+    },
 }
 
 // Each command has its own copy. As global flags, a list given both before and after the

@@ -10,7 +10,7 @@ mod why;
 use std::io::Write;
 
 use clap::CommandFactory;
-use transom::Compiler;
+use transom::{Compiler, Sandbox};
 
 use crate::args::{Cli, Command};
 use crate::stdout::with_stdout;
@@ -28,6 +28,7 @@ pub(crate) fn dispatch(command: Command, compiler: Option<Compiler>) -> u8 {
         Command::Why(args) => why::why(args, compiler),
         Command::Call(args) => call::call(args, compiler),
         Command::Mcp(args) => crate::mcp::serve(args, compiler),
+        Command::Precompile { dir } => Sandbox::precompile_built_in(&dir).map(|()| 0).map_err(Into::into),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "transom", &mut script);

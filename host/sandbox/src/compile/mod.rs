@@ -3,7 +3,8 @@
 //! Compiling has no bound of its own on time or memory, so untrusted bytes go to a child process,
 //! which can be limited and killed. `parent` and `child` are the two ends of that. `prepare` has the
 //! steps that the child takes: it refuses what `checks` finds cannot run, and rewrites the rest with
-//! `atomics`, `adapter` and `checkpoints`. The result is kept in the `cache`.
+//! `atomics`, `adapter` and `checkpoints`. The result is kept in the `cache`. `native` makes and loads
+//! the code that a package holds for its own components.
 
 mod adapter;
 mod atomics;
@@ -12,6 +13,7 @@ mod checkpoints;
 mod checks;
 mod child;
 mod compiled;
+mod native;
 mod parent;
 mod prepare;
 mod sections;
@@ -21,6 +23,7 @@ pub(crate) use atomics::SLEEP_EXPORT;
 pub(crate) use cache::Cache;
 pub use child::{compile_if_asked, serve_as_compiler};
 pub(crate) use compiled::Compiled;
+pub(crate) use native::{for_baseline, unpack};
 pub use parent::Compiler;
 use transom_fs::Cancel;
 
