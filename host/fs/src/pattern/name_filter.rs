@@ -34,6 +34,15 @@ impl NameFilter {
         }
     }
 
+    /// A coarser filter of the last name in `path`, which takes only a look at its last two bytes.
+    #[inline]
+    pub(crate) fn of_ending(path: &str) -> Self {
+        match path.as_bytes().last_chunk() {
+            Some(&last) if last.is_ascii() => Self { endings: bit(last), ..Self::ANY },
+            _ => Self::ANY,
+        }
+    }
+
     pub(crate) fn add(&mut self, other: Self) {
         self.endings |= other.endings;
         self.pairs |= other.pairs;

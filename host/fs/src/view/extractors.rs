@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::store::Stamp;
 use crate::budget::cache::{Cache, charge};
 use crate::extractor::Ending;
-use crate::pattern::{Expansion, Folding, Glob, PatternSet};
+use crate::pattern::{Expansion, Folding, Glob, NameFilter, PatternSet};
 use crate::{Charge, Error, Extractor, MemoryBudget, OpenError, compressed};
 
 /// The cache of text takes at most this, and at most one part in so many of the host's budget.
@@ -84,7 +84,9 @@ impl Extractors {
 
     #[inline]
     pub(super) fn is_document(&self, path: &str) -> bool {
-        self.globs.last_position_at(path, false).is_some()
+        // A search asks this of every file, and the ending alone rules out most.
+        self.globs.required_pairs().may_be_in(NameFilter::of_ending(path))
+            && self.globs.last_position_at(path, false).is_some()
     }
 
     /// The extractors that a file goes through in turn, as `a.pdf.gz` does through two. Empty for a plain file.
