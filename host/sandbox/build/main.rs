@@ -8,6 +8,7 @@
 //! source, since wasmtime would take minutes to compile a second time for this script.
 
 mod cache;
+mod extractors;
 mod javascript;
 mod python;
 mod rust_guest;
@@ -28,6 +29,8 @@ const COMPONENTS: &[(&str, &str, Build)] = &[
     ("PYTHON", "python", python::component),
     ("JAVASCRIPT", "javascript", javascript::javascript_component),
     ("TYPESCRIPT", "javascript", javascript::typescript_component),
+    ("DECOMPRESSOR", "documents", extractors::decompressor_component),
+    ("DOCUMENTS", "documents", extractors::documents_component),
 ];
 
 fn main() {

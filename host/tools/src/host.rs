@@ -113,6 +113,8 @@ pub struct HostOptions {
     pub limits: LimitOverrides,
     /// Components that export `fs-access`. Each narrows what callers see.
     pub policies: Vec<PathBuf>,
+    /// Globs, each with a component of the world `extractor` for the files that match. The last match wins.
+    pub extractors: Vec<(String, PathBuf)>,
     /// The file that each query and run is logged to.
     pub audit: Option<PathBuf>,
     /// Whether it will serve many requests, so that keeping interpreters ready pays.
@@ -135,11 +137,11 @@ pub struct Host {
 impl Host {
     /// Opens the workspace and the audit log, and loads the policy components.
     pub fn open(builder: WorkspaceBuilder, options: HostOptions) -> Result<Self, Failure> {
-        let HostOptions { limits, policies, audit, is_long_lived, compiler } = options;
+        let HostOptions { limits, policies, extractors, audit, is_long_lived, compiler } = options;
         let builder = policies.iter().fold(builder, WorkspaceBuilder::hide_host_path);
         let (limits, budget) = limits_and_budget(&builder, &limits)?;
         let workspace =
-            with_parsers(builder, Vec::new(), &limits, &compiler)?.memory_budget(budget).open()?;
+            with_parsers(builder, extractors, &limits, &compiler)?.memory_budget(budget).open()?;
         let audit = audit.map(|path| Audit::open(&path, &workspace)).transpose()?.unwrap_or_default();
         let view = workspace.view();
         let mut host =

@@ -106,7 +106,10 @@ pub(crate) struct PolicyFlags {
     /// Let Python scripts import the pure-Python packages in a directory outside the workspace
     #[arg(long, value_name = "DIR")]
     pub(crate) python_path: Vec<PathBuf>,
-    /// A TOML file of `hide`, `deny`, `ignore`, `allow`, `python_path`, `[mounts]` and `[limits]`
+    /// Give read and grep the text of matching files, by a WebAssembly component
+    #[arg(long, value_name = "GLOB=FILE", value_parser = extractor)]
+    pub(crate) extractor: Vec<(String, PathBuf)>,
+    /// A TOML file of `hide`, `deny`, `ignore`, `allow`, `python_path`, `[mounts]`, `[extractors]` and `[limits]`
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
     /// A WebAssembly component that exports `fs-access`
@@ -128,6 +131,10 @@ fn mount(text: &str) -> Result<(String, PathBuf), &'static str> {
     parts
         .map(|(name, dir)| (name.into(), dir.into()))
         .ok_or("give a name and a directory, such as docs=/srv/docs")
+}
+
+fn extractor(text: &str) -> Result<(String, PathBuf), &'static str> {
+    mount(text).map_err(|_| "give a glob and a component, such as '*.eml=mail.wasm'")
 }
 
 /// A directory's name and a branch's may both hold `#`, so the longest directory that exists is meant.
@@ -170,6 +177,7 @@ impl PolicyFlags {
         HostOptions {
             limits: LimitOverrides { timeout, memory, total_memory, output, ..LimitOverrides::default() },
             policies: self.policy.clone(),
+            extractors: self.extractor.clone(),
             audit: self.audit.clone(),
             is_long_lived: false,
             compiler,

@@ -16,7 +16,7 @@ use wasmtime::component::{InstancePre, Linker, WasmList};
 use super::Parsers;
 use super::engine::{Engine, Stop};
 use crate::SandboxError;
-use crate::embedded::Embedded;
+use crate::embedded::{DECOMPRESSOR, DOCUMENTS, Embedded};
 use crate::limits::READ_BYTES;
 use crate::run::{State, describe_trap};
 
@@ -25,7 +25,11 @@ mod bindings {
     wasmtime::component::bindgen!({ path: "wit", world: "extractor", exports: { default: async } });
 }
 
-const BUILT_IN: [(&str, Option<Embedded>); 0] = [];
+/// Compressed archives are among them only so that a caller hears why they are not read.
+static BUILT_IN: [(&str, &Option<Embedded>); 2] = [
+    ("*.{gz,bz2,xz,zst,zstd,tgz,tbz2,txz,tzst}", &DECOMPRESSOR),
+    ("*.{pdf,docx,docm,dotx,xlsx,xlsm,xltx,pptx,pptm,potx,ppsx}", &DOCUMENTS),
+];
 
 /// An instance may hold this many times its file's size, beyond a guest's usual memory.
 const MEMORY_PER_BYTE: usize = 4;
@@ -96,7 +100,7 @@ pub(crate) fn add_to_linker(linker: &mut Linker<State>) -> wasmtime::Result<()> 
 /// Gives a workspace the extractors that this build has.
 pub(super) fn add_built_in(parsers: &Parsers, mut workspace: WorkspaceBuilder) -> WorkspaceBuilder {
     for (glob, embedded) in BUILT_IN {
-        if let Some(embedded) = embedded {
+        if let Some(embedded) = *embedded {
             let extractor = WasmExtractor::new(parsers, Code::BuiltIn(embedded), embedded.hash.into());
             workspace = workspace.extractor([glob], extractor);
         }

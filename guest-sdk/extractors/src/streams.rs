@@ -1,0 +1,1 @@
+../../rust/src/extractor/streams.rs
