@@ -7,6 +7,7 @@ mod hostile;
 mod index;
 mod javascript;
 mod mcp;
+mod node;
 mod options;
 mod peers;
 mod python;
@@ -40,6 +41,8 @@ const PARTS: &[(&str, Part)] = &[
     ("start", start::run),
     // Scripts in JavaScript and TypeScript, against Node.
     ("javascript", javascript::run),
+    // The npm package, against Rust and just-bash.
+    ("node", node::run),
     // The MCP server: its handshake, its cost for a query, and the reference server.
     ("mcp", mcp::run),
     // 32 HTTP clients for five minutes.

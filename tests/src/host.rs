@@ -7,7 +7,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use serde_json::{Value, json};
 use transom::{Error, Request, View};
 
-use crate::{Subject, guest, transom};
+use crate::{Subject, guest, node, project_dir, transom};
 
 /// A child process that takes `call`'s requests. It is killed when dropped.
 pub struct Host {
@@ -45,6 +45,12 @@ impl Host {
         let mut host = Self::spawn(command);
         host.is_typed = true;
         host
+    }
+
+    /// The npm package, which must have been built.
+    pub fn through_node(root: &Path, flags: &[&str]) -> Self {
+        let script = project_dir().join("host/node/tests/call.mjs");
+        Self::typed(node().arg(script).args(root_flag(root)).args(flags))
     }
 
     /// A guest that passes each request to the WIT imports.

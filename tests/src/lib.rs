@@ -53,6 +53,13 @@ pub fn transom() -> Command {
     command
 }
 
+/// Node.js, ready for its arguments.
+pub fn node() -> Command {
+    let mut command = Command::new("node");
+    command.env("TRANSOM_CACHE_DIR", cache_dir());
+    command
+}
+
 /// A sandbox for a test program, which cannot be its own compiler.
 pub fn sandbox() -> SandboxBuilder {
     Sandbox::builder().cache_dir(Some(cache_dir())).compiler(Compiler::new(binary(), []))
