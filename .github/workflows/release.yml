@@ -18,22 +18,36 @@ jobs:
   build:
     strategy:
       matrix:
-        # The oldest Ubuntu, since a binary needs the glibc that it was built with.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15]
+        # Each runner is of its platform's processor, so that it can run what it built.
+        include:
+          - { platform: linux-x64-gnu, runner: ubuntu-24.04 }
+          - { platform: linux-arm64-gnu, runner: ubuntu-24.04-arm }
+          - { platform: linux-x64-musl, runner: ubuntu-24.04 }
+          - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm }
+          - { platform: darwin-x64, runner: macos-15-intel }
+          - { platform: darwin-arm64, runner: macos-15 }
     runs-on: ${{ matrix.runner }}
+    env:
+      PLATFORM: ${{ matrix.platform }}
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/toolchains
-      - name: Build the command and the wheel
+      # The build runs the command that it has made, to precompile the interpreters.
+      - if: ${{ endsWith(matrix.platform, 'musl') }}
+        run: sudo apt-get update && sudo apt-get install --yes musl
+      - run: scripts/build-packages --out dist "$PLATFORM" npm
+      - if: ${{ !endsWith(matrix.platform, 'musl') }}
+        run: scripts/check-packages "$PLATFORM" dist
+      - if: ${{ endsWith(matrix.platform, 'musl') }}
         run: |
-          cargo build --release --locked -p transom-cli
-          target/release/transom run -c 'assert glob("Cargo.toml")'
-          pip install 'maturin>=1.15,<2'
-          maturin build --release --manifest-path host/python/Cargo.toml --out dist
-          tar czf "dist/transom-$(uname -s)-$(uname -m).tar.gz" LICENSE-* -C target/release transom
+          docker run --rm --volume "$PWD:/project:ro" --workdir /project --env PLATFORM node:20-alpine \
+            sh -c 'apk add bash python3 && scripts/check-packages "$PLATFORM" dist'
+      # Every job has made the npm package that is the same for all, and one copy is enough.
+      - if: ${{ matrix.platform != 'linux-x64-gnu' }}
+        run: rm dist/transom-[0-9]*.tgz
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.runner }}
+          name: ${{ matrix.platform }}
           path: dist
 
   publish:
