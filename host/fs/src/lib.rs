@@ -56,7 +56,7 @@ pub use query::{Files, Image, Metadata, ModelAnswer};
 pub use render::Text;
 pub use request::*;
 pub use view::{
-    Effect, FileId, Finding, IndexCoverage, IndexStatus, MemoryEntry, MemoryStore, Mount, PolicyWatch,
-    Provider, ProviderEntry, ProviderError, ProviderStore, Rules, SettingNames, View, Workspace,
-    WorkspaceBuilder, default_cache_dir,
+    CacheDir, Effect, FileId, Finding, IndexCoverage, IndexSaved, IndexStatus, MemoryEntry, MemoryStore,
+    Mount, PolicyWatch, Provider, ProviderEntry, ProviderError, ProviderStore, Rules, SettingNames, View,
+    Workspace, WorkspaceBuilder, default_cache_dir,
 };

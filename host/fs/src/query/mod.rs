@@ -49,6 +49,7 @@ impl View {
 
     /// Finds text in files.
     pub fn grep(&self, request: &Grep) -> Result<GrepResult, Error> {
+        self.wait_for_demanded_index();
         let query = |session: &_, started| grep::grep(session, request, self.page_bytes(), started);
         self.run(
             || Some(Request::Grep(request.clone())),

@@ -121,7 +121,7 @@ impl Session {
         required: &RequiredLiterals,
         multiline: bool,
     ) -> Option<ContentFilter> {
-        let candidates = self.0.snapshot.as_ref()?.candidates(required, multiline);
+        let candidates = self.0.index.candidates(required, multiline)?;
         Some(ContentFilter { candidates, multiline, always_wanted: Marks::MUST_VISIT })
     }
 }

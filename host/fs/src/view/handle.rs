@@ -8,12 +8,11 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::time::Instant;
 
 use super::explain::explain;
-use super::index::Index;
+use super::index::{Index, IndexSlot, IndexState};
 use super::policy::{AsInCheckout, Relative};
 use super::policy_tracker::PolicyFileTracker;
 use super::resolve::Resolve;
-use super::root_config::RootConfigLoader;
-use super::root_config::root_error;
+use super::root_config::{RootConfig, RootConfigLoader, root_error};
 use super::script_paths::SpelledPaths;
 use super::session::{Session, SessionState};
 use super::verdict_cache::{CachedHook, ViewHook};
@@ -26,7 +25,7 @@ use crate::{
 /// What the views of one workspace share.
 pub(super) struct WorkspaceState {
     pub(super) loader: Arc<RootConfigLoader>,
-    pub(super) index: Option<Index>,
+    pub(super) index: IndexSlot,
     pub(super) hooks: Vec<Arc<CachedHook>>,
     pub(super) refreshes: AtomicU64,
     pub(super) python_packages: Option<View>,
@@ -161,7 +160,8 @@ impl View {
         self.hooks.iter().for_each(|hook| _ = hook.refreshes.fetch_add(1, SeqCst));
         if self.hooks.is_empty() {
             self.workspace.hooks.iter().for_each(|hook| hook.forget());
-            self.workspace.index.iter().filter(|_| !self.workspace.hooks.is_empty()).for_each(Index::rejudge);
+            let index = self.workspace.index.running();
+            index.into_iter().filter(|_| !self.workspace.hooks.is_empty()).for_each(Index::rejudge);
             self.workspace.refreshes.fetch_add(1, SeqCst);
         }
     }
@@ -179,7 +179,12 @@ impl View {
     /// The rules that hide, deny or ignore a path. For the operator only: it names hidden entries.
     pub fn explain(&self, path: &str) -> Result<Vec<Finding>, Error> {
         let hooks: Vec<_> = self.hooks.iter().map(|hook| hook.hook.clone()).collect();
-        explain(&self.session()?, &hooks, path)
+        // The index's scopes may lack an ignore rule that bears on none of its entries.
+        explain(
+            &self.session_with(|| Ok((self.workspace.loader.current()?, IndexState::default())))?,
+            &hooks,
+            path,
+        )
     }
 
     /// Rewrites a path that is absolute on the host to start from the view's root instead.
@@ -218,22 +223,32 @@ impl View {
             + self.hooks.iter().map(|hook| hook.refreshes.load(SeqCst)).sum::<u64>()
     }
 
+    /// Lets an index that has just started on demand get ready, for a query that would otherwise scan.
+    pub(crate) fn wait_for_demanded_index(&self) {
+        self.workspace.index.wait_if_building(&self.cancel);
+    }
+
     fn session(&self) -> Result<Session, Error> {
+        self.session_with(|| self.workspace.index.current(&self.cancel))
+    }
+
+    fn session_with(
+        &self,
+        sources: impl FnOnce() -> Result<(Arc<RootConfig>, IndexState), Error>,
+    ) -> Result<Session, Error> {
         self.cancel.check()?;
         // Counted first, so that a refresh in the middle makes the session look older and never newer.
         let refreshes = self.refreshes();
-        let (config, snapshot) = match &self.workspace.index {
-            Some(index) => index.snapshot(&self.cancel)?,
-            None => (self.workspace.loader.current()?, None),
-        };
+        let (config, index) = sources()?;
         let hooks = self.hooks.iter().scan(self.workspace.refreshes.load(SeqCst), |so_far, hook| {
             *so_far += hook.refreshes.load(SeqCst);
-            Some(hook.cache(*so_far, snapshot.as_ref().map(|snapshot| snapshot.ids)))
+            Some(hook.cache(*so_far, index.snapshot.as_ref().map(|snapshot| snapshot.ids)))
         });
         Ok(Session(Arc::new(SessionState {
             hooks: hooks.collect(),
             config,
-            snapshot,
+            index,
+            listed: Default::default(),
             refreshes,
             root: self.root.clone(),
             spelled_paths: self.spelled_paths.clone(),
@@ -259,6 +274,9 @@ impl View {
         let started = Instant::now();
         let session = self.session();
         let result = session.as_ref().map_err(Clone::clone).and_then(|session| query(session, started));
+        self.workspace
+            .index
+            .note_query(session.as_ref().map_or(0, |session| session.0.listed.load(SeqCst)), started);
         if self.audit.is_some() {
             let named = session.iter().filter_map(|session| session.0.refused.as_ref());
             let skips = result.iter().flat_map(pages).flat_map(|page| &page.skipped);
@@ -302,7 +320,7 @@ impl PolicyWatch {
     pub fn has_changed_within(&self, cancel: &Cancel) -> bool {
         let has_changed = |Session(state): Session| match &self.view.tracker {
             Some(tracker) if state.config.policy_digest == self.digest => {
-                tracker.saw_a_change(&state.config, state.snapshot.as_ref(), &state.cancel)
+                tracker.saw_a_change(&state.config, state.index.snapshot.as_ref(), &state.cancel)
             }
             _ => Ok(true),
         };

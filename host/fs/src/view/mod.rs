@@ -21,7 +21,7 @@
 //! | `root_config` | Finds the mounts, and what they inherit from the operator and from above |
 //! | `checked_store` | Reaches the stores, for those who hold a permit |
 //! | `document` | Reads an open document's text |
-//! | `tree`, `index` | Keep directories and signatures of their text in memory |
+//! | `tree`, `index` | Keep directories and signatures of their text, in memory and in the cache |
 //! | `verdict_cache`, `session`, `entries`, `reader` | Ask one view's own hooks, and drop what is hidden |
 //! | `content`, `resolve`, `walk`, `explain` | The operations |
 //! | `handle`, `workspace` | The public [`View`] and [`Workspace`] |
@@ -55,12 +55,12 @@ pub(crate) use content::{ContentFilter, OpenFile, Parts};
 pub(crate) use entries::{Child, Children, Dir, File};
 pub use explain::{Effect, Finding};
 pub use handle::{PolicyWatch, View};
-pub use index::IndexCoverage;
+pub use index::{IndexCoverage, IndexSaved};
 pub use policy::Rules;
 pub(crate) use reader::{Enter, Entered, ViewReader};
 pub(crate) use resolve::{Resolve, Resolved};
 pub use root_config::{Mount, SettingNames};
 pub(crate) use session::Session;
-pub use store::{MemoryEntry, MemoryStore, Provider, ProviderEntry, ProviderError, ProviderStore};
+pub use store::{CacheDir, MemoryEntry, MemoryStore, Provider, ProviderEntry, ProviderError, ProviderStore};
 pub(crate) use walk::{Found, Selection, Step, Walk};
 pub use workspace::{IndexStatus, Workspace, WorkspaceBuilder, default_cache_dir};

@@ -6,10 +6,12 @@
 //! otherwise, and callers cannot tell which.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use super::checked_store::CheckedStore;
+use super::checked_store::{CheckedStore, Listing};
 use super::config::digest;
 use super::entries::{Child, Children, Dir};
+use super::index::EarlierDir;
 use super::root_config::root_error;
 use super::scope::{DirEntry, DirPermit, JudgedDir, Scope, WalkObstacle};
 use super::session::{RootOffset, Session};
@@ -188,16 +190,22 @@ impl ViewReader {
         earlier: Option<Arc<Node>>,
         list: bool,
     ) -> Result<Arc<Node>, Fault> {
-        let tracker = self.session.0.tracker.clone();
+        let state = self.session.0.clone();
+        let tracker = state.tracker.clone();
         self.session.cancel().check()?;
         let (mut charge, tracked) = (self.session.charge(), tracker.map(|tracker| (tracker, permit.clone())));
-        let opened = self.store.enter(permit, list.then_some(&mut charging(&mut charge)), None);
+        let mut recorded = state.earlier_dir(earlier.as_deref(), permit.mount());
+        let opened = {
+            let (make_room, recall) =
+                (&mut charging(&mut charge), &mut |version: &_| recorded.listing(version));
+            self.store.enter(permit, list.then_some(Listing { make_room, recall }), None)
+        };
         if let Some((tracker, permit)) = tracked {
             tracker.record(permit, opened.as_ref().map(|opened| &opened.scope));
         }
         let opened = opened?;
         Ok(Arc::new(match opened.entries {
-            Some(entries) => self.judge(opened.scope, entries, earlier.as_deref(), charge)?,
+            Some(entries) => self.judge(opened.scope, entries, recorded, charge)?,
             None => Node { entries: JudgedDir::empty(opened.scope), origin: Origin::Unlisted(earlier) },
         }))
     }
@@ -208,7 +216,9 @@ impl ViewReader {
         let (scope, mut charge) = (dir.node.scope(), self.session.charge());
         let entries =
             self.store.list(scope, &mut charging(&mut charge)).map_err(|fault| fault.at(dir.path()))?;
-        Ok(Dir { node: Arc::new(self.judge(scope.clone(), entries, earlier.as_deref(), charge)?), ..dir })
+        let state = self.session.0.clone();
+        let recorded = state.earlier_dir(earlier.as_deref(), scope.id().mount);
+        Ok(Dir { node: Arc::new(self.judge(scope.clone(), entries, recorded, charge)?), ..dir })
     }
 
     /// A node with just the entries of an unlisted directory that `name` may mean.
@@ -220,7 +230,7 @@ impl ViewReader {
     ) -> Result<Node, Fault> {
         let mut charge = self.session.charge();
         let entries = self.store.lookup(scope, name, &mut charging(&mut charge))?;
-        Ok(self.judge(scope.clone(), entries, earlier, charge)?)
+        Ok(self.judge(scope.clone(), entries, EarlierDir::in_memory(earlier), charge)?)
     }
 
     /// Entries from a store, each with what the index kept under its name.
@@ -228,17 +238,13 @@ impl ViewReader {
         &mut self,
         scope: Scope,
         listed: Vec<DirEntry>,
-        earlier: Option<&Node>,
+        earlier: EarlierDir<'_>,
         charge: QueryCharge,
     ) -> Result<Node, Error> {
         let mut entries = JudgedDir::empty(scope);
-        entries.insert(listed, &mut self.paced, |entry| {
-            match earlier.and_then(|earlier| earlier.kept_of(entry)) {
-                // The summary is dropped, since nothing vouches for it.
-                Some(kept) => Kept { id: kept.id, body: kept.body.clone(), ..Kept::NOTHING },
-                None => Kept::NOTHING,
-            }
-        })?;
+        self.session.0.listed.fetch_add(listed.len(), Ordering::Relaxed);
+        entries.insert(listed, &mut self.paced, |_| Kept::NOTHING)?;
+        earlier.restore(&mut entries);
         Ok(Node { entries, origin: Origin::Listed { _charge: Arc::new(charge) } })
     }
 
@@ -248,7 +254,7 @@ impl ViewReader {
             return Ok(way.clone());
         }
         let session = self.session.clone();
-        let (config, snapshot) = (&session.0.config, session.0.snapshot.as_ref());
+        let (config, snapshot) = (&session.0.config, session.0.index.snapshot.as_ref());
         let permit = || {
             Some(if ignore_rules {
                 config.root_permit()

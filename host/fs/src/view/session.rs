@@ -1,13 +1,15 @@
 //! One view of a workspace, for the length of one query.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use parking_lot::Mutex;
 
-use super::index::Snapshot;
+use super::index::{EarlierDir, IndexState};
 use super::policy_tracker::PolicyFileTracker;
 use super::root_config::RootConfig;
 use super::script_paths::SpelledPaths;
+use super::tree::Node;
 use super::verdict_cache::VerdictCache;
 use crate::{Cancel, QueryCharge, QueryMemory};
 
@@ -17,7 +19,9 @@ pub(crate) struct Session(pub(super) Arc<SessionState>);
 
 pub(super) struct SessionState {
     pub(super) config: Arc<RootConfig>,
-    pub(super) snapshot: Option<Snapshot>,
+    pub(super) index: IndexState,
+    /// How many entries it has taken from the stores, which tells whether an index would pay.
+    pub(super) listed: AtomicUsize,
     /// The view's own hooks, from the widest to the narrowest.
     pub(super) hooks: Vec<Arc<VerdictCache>>,
     /// Counts the refreshes of all the view's hooks.
@@ -31,6 +35,13 @@ pub(super) struct SessionState {
     pub(super) memory: QueryMemory,
     /// For the audit: named paths that the policy hid or denied.
     pub(super) refused: Option<Mutex<Vec<String>>>,
+}
+
+impl SessionState {
+    /// What the index recorded of a directory in a mount, given the copy that its tree has, if any.
+    pub(super) fn earlier_dir<'a>(&'a self, node: Option<&'a Node>, mount: usize) -> EarlierDir<'a> {
+        EarlierDir::in_memory(node).or_saved(self.index.saved.as_deref(), &self.config, mount)
+    }
 }
 
 /// Turns a path of the workspace into the view's own, which starts at the view's root.

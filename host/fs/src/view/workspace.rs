@@ -11,10 +11,10 @@ use serde::de::DeserializeOwned;
 
 use super::extractors::{Extractors, Registration};
 use super::handle::WorkspaceState;
-use super::index::{Index, IndexCoverage, IndexMemory};
+use super::index::{Index, IndexCoverage, IndexOptions, IndexSaved, IndexSlot};
 use super::root_config::{Mount, RootConfigLoader, SettingNames, Settings};
 use super::verdict_cache::CachedHook;
-use crate::{Extractor, FsAccess, MemoryBudget, OpenError, View};
+use crate::{Error, Extractor, FsAccess, MemoryBudget, OpenError, View};
 
 /// A directory tree and the policy that decides what is ever opened, indexed or watched in it.
 ///
@@ -31,7 +31,7 @@ impl Deref for Workspace {
     }
 }
 
-/// Where transom keeps compiled guests: `$TRANSOM_CACHE_DIR`, or else `transom` in
+/// Where transom keeps compiled guests and saved indexes: `$TRANSOM_CACHE_DIR`, or else `transom` in
 /// `$XDG_CACHE_HOME` or `~/.cache`. Every workspace hides it.
 pub fn default_cache_dir() -> Option<PathBuf> {
     let named = |variable| std::env::var_os(variable).filter(|dir| !dir.is_empty()).map(PathBuf::from);
@@ -89,7 +89,7 @@ impl Workspace {
 
     /// How far the index has got.
     pub fn index_status(&self) -> IndexStatus {
-        match &self.0.workspace.index {
+        match self.0.workspace.index.running() {
             None => IndexStatus::Off,
             Some(index) if index.is_ready() => IndexStatus::Ready,
             Some(_) => IndexStatus::Building,
@@ -98,7 +98,13 @@ impl Workspace {
 
     /// How much of the workspace the index watches and has read. All is 0 without one.
     pub fn index_coverage(&self) -> IndexCoverage {
-        self.0.workspace.index.as_ref().map(Index::coverage).unwrap_or_default()
+        self.0.workspace.index.running().map(Index::coverage).unwrap_or_default()
+    }
+
+    /// Builds an index and saves it in the [cache](WorkspaceBuilder::index_cache), starting from the one that is
+    /// there. It blocks until that is done, and calls `progress` many times a second.
+    pub fn save_index(&self, mut progress: impl FnMut(IndexCoverage)) -> Result<IndexSaved, Error> {
+        self.0.workspace.index.save(self.cancel(), &mut progress)
     }
 
     /// Blocks while the index is first built. No query needs this; a benchmark does.
@@ -124,9 +130,7 @@ pub struct WorkspaceBuilder {
     settings: Settings,
     hooks: Vec<Arc<CachedHook>>,
     extractors: Vec<Registration>,
-    index: bool,
-    index_bytes: Option<usize>,
-    max_watches: usize,
+    index: IndexOptions,
     budget: MemoryBudget,
 }
 
@@ -137,9 +141,7 @@ impl Default for WorkspaceBuilder {
             settings: Settings { own_files: Vec::from_iter(default_cache_dir()), ..Settings::default() },
             hooks: Vec::new(),
             extractors: Vec::new(),
-            index: false,
-            index_bytes: None,
-            max_watches: usize::MAX,
+            index: IndexOptions::default(),
             budget: MemoryBudget::for_process(),
         }
     }
@@ -248,14 +250,36 @@ impl WorkspaceBuilder {
 
     /// Whether to build an index in the background. It pays once a host answers many queries.
     pub fn index(mut self, index: bool) -> Self {
-        self.index = index;
+        self.index.at_once = index;
+        self
+    }
+
+    /// Whether to start an index once a few queries have each scanned a large tree. The next grep may wait for it,
+    /// for at most four times as long as those took.
+    pub fn index_on_demand(mut self, on_demand: bool) -> Self {
+        self.index.on_demand = on_demand;
+        self
+    }
+
+    /// Where the index is saved, such as [`default_cache_dir`]. The default is None, which neither reads nor
+    /// saves one. An [index](Self::index) starts from the saved one and renews it. Without one, queries still use
+    /// it, and check each file by `stat`. The directory is hidden if it lies in the workspace.
+    pub fn index_cache(mut self, dir: Option<PathBuf>) -> Self {
+        self.settings.own_files.extend(dir.clone());
+        self.index.cache_dir = dir;
+        self
+    }
+
+    /// The most that the cache may hold once an index is saved in it, compiled guests included. The default is 1 GiB.
+    pub fn index_cache_size(mut self, bytes: usize) -> Self {
+        self.index.cache_bytes = bytes;
         self
     }
 
     /// The index's memory budget. What does not fit is scanned. The default is a quarter of the
     /// [whole budget](Self::memory_budget), and it never takes over half.
     pub fn index_bytes(mut self, bytes: usize) -> Self {
-        self.index_bytes = Some(bytes);
+        self.index.most_bytes = Some(bytes);
         self
     }
 
@@ -268,7 +292,7 @@ impl WorkspaceBuilder {
     /// The most directories that the index asks the kernel to watch. The rest are checked by `stat`.
     /// A process never takes over a third of its user's watches.
     pub fn max_watches(mut self, watches: usize) -> Self {
-        self.max_watches = watches;
+        self.index.most_watches = watches;
         self
     }
 
@@ -285,17 +309,9 @@ impl WorkspaceBuilder {
         let loader = Arc::new(RootConfigLoader::open(self.settings)?);
         let python_packages = super::python_path::open(&python_paths, &loader)?;
         loader.latest().mounts.iter().for_each(|mount| mount.store.use_budget(&self.budget));
-        let index = self.index.then(|| {
-            let index = Index::start(
-                loader.clone(),
-                IndexMemory::new(&self.budget, self.index_bytes),
-                self.max_watches,
-            );
-            index.inspect_err(|error| tracing::warn!("there will be no index: {error}")).ok()
-        });
         let state = WorkspaceState {
+            index: IndexSlot::new(loader.clone(), &self.budget, self.index),
             loader,
-            index: index.flatten(),
             hooks: self.hooks,
             refreshes: AtomicU64::new(0),
             python_packages,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use serde_json::json;
-use transom_fs::{Kind, Verdict, Workspace};
+use transom_fs::{Kind, Verdict, Workspace, WorkspaceBuilder};
 
 use crate::random;
 use crate::support::{Tree, ask, indexed, rounds};
@@ -81,6 +81,30 @@ fn an_index_that_keeps_little_text_agrees_with_a_scan() {
 #[test]
 fn an_index_that_is_still_building_agrees_with_a_scan() {
     agrees_with_a_scan(6, |tree| tree.builder("").index(true).open().unwrap());
+}
+
+/// Opens the tree once an index of it has been saved, and a few edits made since.
+fn after_saving(tree: &Tree, open: impl Fn(WorkspaceBuilder) -> Workspace) -> Workspace {
+    tree.cached().open().unwrap().save_index(|_| {}).unwrap();
+    tree.write("a/m.rs", "kiwi plum\n");
+    _ = std::fs::rename(tree.join("b"), tree.join("a/src"));
+    open(tree.cached())
+}
+
+#[test]
+fn a_saved_index_agrees_with_a_scan() {
+    agrees_with_a_scan(10, |tree| after_saving(tree, |builder| builder.open().unwrap()));
+}
+
+#[test]
+fn an_index_that_starts_from_a_saved_one_agrees_with_a_scan() {
+    agrees_with_a_scan(6, |tree| after_saving(tree, indexed));
+}
+
+/// It has too little memory to copy the signatures, so it reads them from the file.
+#[test]
+fn an_index_that_shares_a_saved_one_agrees_with_a_scan() {
+    agrees_with_a_scan(6, |tree| after_saving(tree, |builder| indexed(builder.index_bytes(300 << 10))));
 }
 
 /// A second store to a mapped page leaves the file's stamp as it was.

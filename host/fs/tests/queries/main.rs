@@ -20,6 +20,7 @@ mod random;
 #[cfg(feature = "git")]
 mod revisions;
 mod ripgrep;
+mod saved;
 mod several_paths;
 mod support;
 mod tails;

@@ -11,11 +11,12 @@ pub(crate) fn rounds(usual: u64) -> std::ops::Range<u64> {
     0..usual * std::env::var("TRANSOM_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
 }
 
-pub(crate) struct Tree(tempfile::TempDir);
+/// With a cache directory that lies outside it.
+pub(crate) struct Tree(tempfile::TempDir, tempfile::TempDir);
 
 impl Tree {
     pub(crate) fn new(files: &[(&str, &str)]) -> Self {
-        let tree = Self(tempfile::tempdir().unwrap());
+        let tree = Self(tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         files.iter().for_each(|(path, text)| tree.write(path, text));
         tree
     }
@@ -39,6 +40,10 @@ impl Tree {
 
     pub(crate) fn builder(&self, root: &str) -> WorkspaceBuilder {
         Workspace::builder(self.join(root))
+    }
+
+    pub(crate) fn cached(&self) -> WorkspaceBuilder {
+        self.builder("").index_cache(Some(self.1.path().into()))
     }
 
     pub(crate) fn scanned(&self) -> Workspace {

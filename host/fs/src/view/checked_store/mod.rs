@@ -17,7 +17,7 @@ pub(super) use file::CheckedFile;
 
 use super::config::{ConfigFiles, DirConfig, NameSet, StoreLocation, WhatToRead};
 use super::root_config::RootConfig;
-use super::scope::{DirEntry, DirId, DirPermit, FilePermit, Scope};
+use super::scope::{DirEntry, DirId, DirPermit, FilePermit, Judged, Scope};
 use super::store::{
     ChangeFeed, DiskStore, Identity, Lookup, OpenedDir, Stamp, Store, StoreDir, StoreReader, Watch, found,
 };
@@ -33,11 +33,20 @@ const ENTRIES_PER_CHARGE: usize = 256;
 /// Is told of each further number of entries that a listing holds, and fails to stop it.
 pub(super) type MakeRoom<'a> = &'a mut dyn FnMut(usize) -> Result<(), Fault>;
 
+/// A request for a directory's entries.
+pub(super) struct Listing<'a> {
+    pub(super) make_room: MakeRoom<'a>,
+    /// Gives the entries in byte order, if they are known for this version of the directory.
+    pub(super) recall: &'a mut dyn FnMut(&Stamp) -> Option<Vec<DirEntry>>,
+}
+
 /// A directory that was just entered.
 pub(super) struct Opened {
     pub(super) scope: Scope,
     /// In byte order and not yet judged. None unless they were asked for.
     pub(super) entries: Option<Vec<DirEntry>>,
+    /// While the directory has this stamp, it has these very entries.
+    pub(super) version: Option<Stamp>,
     pub(super) watch: Option<Watch>,
 }
 
@@ -73,7 +82,7 @@ impl CheckedStore {
     pub(super) fn enter(
         &mut self,
         permit: DirPermit,
-        mut list: Option<MakeRoom<'_>>,
+        list: Option<Listing<'_>>,
         feed: Option<&Arc<ChangeFeed>>,
     ) -> Result<Opened, Fault> {
         let too_deep = [(limits::PATH_BYTES, permit.path().len()), (limits::PATH_DEPTH, permit.depth())];
@@ -86,7 +95,7 @@ impl CheckedStore {
                 this.open_dir(&permit, Some(identity))
             }),
         };
-        self.read_dir(permit, opened?, list.as_mut().map(|make_room| &mut **make_room as _), feed)
+        self.read_dir(permit, opened?, list, feed)
     }
 
     fn open_dir(&mut self, permit: &DirPermit, parent: Option<Identity>) -> Result<OpenedDir, Fault> {
@@ -102,14 +111,15 @@ impl CheckedStore {
         &mut self,
         permit: DirPermit,
         opened: OpenedDir,
-        list: Option<MakeRoom<'_>>,
+        list: Option<Listing<'_>>,
         feed: Option<&Arc<ChangeFeed>>,
     ) -> Result<Opened, Fault> {
         let (reader, config) = self.reader(permit.mount());
         let (mount, absent_names) = (&config.mounts[permit.mount()], &config.memory.absent_names);
         let dir = StoreDir { path: mount.store_path(permit.path()), identity: opened.identity };
         let mut watch = feed.and_then(|feed| reader.watch(dir, feed, permit.path()));
-        let listing = list.map(|make_room| list_sorted(reader, dir, make_room)).transpose()?;
+        let version = list.as_ref().and_then(|_| reader.listing_version(dir));
+        let listing = list.map(|list| recall_or_list(reader, dir, version, list)).transpose()?;
         let possible = match (&listing, &opened.version) {
             (Some((entries, true)), _) => NameSet::among(entries.iter().map(DirEntry::name)),
             (Some((entries, false)), _) => {
@@ -133,8 +143,9 @@ impl CheckedStore {
             watch = watch.zip(checkout_watch).map(|both| Arc::new(both) as Watch);
         }
         let scope = permit.into_scope(opened.identity, Arc::new(own));
+        let is_exact = matches!(listing, Some((_, true))) && scope.mount_names().next().is_none();
         let entries = listing.map(|(entries, _)| with_mounts(&scope, entries));
-        Ok(Opened { scope, entries, watch })
+        Ok(Opened { scope, entries, version: version.filter(|_| is_exact), watch })
     }
 
     /// The policy files that a revision's directory has in the checkout. None if the checkout lacks the
@@ -219,6 +230,17 @@ impl CheckedStore {
         if stamp.kind == permit.kind() { Ok(stamp) } else { Err(Fault::Gone) }
     }
 
+    /// As [`Self::stat`], which spares making a path for each file of a directory.
+    #[inline]
+    pub(super) fn stat_entry(&mut self, entry: Judged<'_>) -> Result<Stamp, Fault> {
+        if !entry.is_allowed() {
+            return Err(Fault::Gone);
+        }
+        let scope = entry.scope();
+        let stamp = self.in_dir(scope.path(), scope.id(), |reader, dir| reader.stat(dir, entry.name()))?;
+        if stamp.kind == entry.kind() { Ok(stamp) } else { Err(Fault::Gone) }
+    }
+
     /// Opens a regular file. `known` is its stamp, where the index vouches for that.
     pub(super) fn open(&mut self, permit: &FilePermit, known: Option<&Stamp>) -> Result<CheckedFile, Fault> {
         if permit.kind() != Kind::File {
@@ -301,6 +323,23 @@ impl CheckedStore {
     }
 }
 
+/// As [`list_sorted`], with no system call if the entries of this version are known.
+fn recall_or_list(
+    reader: &mut dyn StoreReader,
+    dir: StoreDir<'_>,
+    version: Option<Stamp>,
+    Listing { make_room, recall }: Listing<'_>,
+) -> Result<(Vec<DirEntry>, bool), Fault> {
+    let Some(entries) = version.as_ref().and_then(recall) else { return list_sorted(reader, dir, make_room) };
+    make_room(entries.iter().map(|entry| room_for(entry.name().as_bytes())).sum())?;
+    Ok((entries, true))
+}
+
+/// A long name takes the memory of several entries.
+fn room_for(name: &[u8]) -> usize {
+    1 + name.len() / (2 * size_of::<DirEntry>())
+}
+
 /// The entries in byte order, and whether the listing is known to lack none.
 fn list_sorted(
     reader: &mut dyn StoreReader,
@@ -311,8 +350,7 @@ fn list_sorted(
     let mut uncharged = 0;
     let is_exact = reader.list(dir, &mut |name, kind| {
         entries.push(DirEntry::unjudged(name, kind));
-        // A long name takes the memory of several entries.
-        uncharged += 1 + name.len() / (2 * size_of::<DirEntry>());
+        uncharged += room_for(name);
         if uncharged >= ENTRIES_PER_CHARGE { make_room(std::mem::take(&mut uncharged)) } else { Ok(()) }
     })?;
     make_room(uncharged)?;

@@ -9,7 +9,7 @@ use super::{HostPaths, Warnings, WorkspaceRuleBase};
 use crate::Kind;
 use crate::fault::Fault;
 use crate::limits::CONFIG_BYTES;
-use crate::pattern::{Expansion, Folding, parse_gitignore};
+use crate::pattern::{Expansion, Folding, PatternSet, parse_gitignore};
 use crate::view::policy::{
     ASSISTANT_FILES, AssistantRules, FILE_NAME, IgnoreList, IgnoreStack, Rank, Rules, WorkspaceFile,
 };
@@ -235,6 +235,30 @@ impl DirConfig {
         self.assistant_rules.extend(other.assistant_rules);
         self.weight.policy += other.weight.policy;
         self.probes.append(other.probes);
+    }
+
+    /// The lines of ignore files that one of the two has and the other lacks, or has in another order. An entry
+    /// that none of them matches is ignored by both alike. None if the two differ in any other way.
+    pub(crate) fn changed_ignore_rules(&self, other: &Self) -> Option<PatternSet> {
+        let rest = |config: &Self| {
+            (config.policy_digest, config.git_ignores_case, config.is_cache, config.has_oversized_ignore_file)
+        };
+        if rest(self) != rest(other) {
+            return None;
+        }
+        let mut changed = Vec::<&str>::new();
+        for rank in [Rank::DotIgnore, Rank::GitIgnore, Rank::GitExclude] {
+            let [old, new] = [self, other].map(|config| {
+                let lists = config.ignore_lists.iter().filter(|list| list.rank == rank);
+                lists.flat_map(|list| list.patterns.rules()).map(|rule| &*rule.text).collect::<Vec<_>>()
+            });
+            let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+            let (old, new) = (&old[start..], &new[start..]);
+            let end = old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| old == new).count();
+            changed.extend([old, new].into_iter().flat_map(|lines| &lines[..lines.len() - end]));
+        }
+        // A line that itself ends in a carriage return keeps it.
+        Some(parse_gitignore(&(changed.join("\r\n") + "\r\n"), Folding::Bytes))
     }
 
     pub(crate) fn add_ignore_lists_to(&self, stack: &mut IgnoreStack) {

@@ -3,10 +3,19 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::plan::Test;
-use super::segment::{MOST_WORDS, Segment};
+use super::segment::{MOST_WORDS, RowReader, Segment};
 use crate::text::Span;
 use crate::view::tree::Blocks;
+
+/// Reading a row of a saved index costs as much as so many more words of it would, for the system call.
+const WORDS_PER_READ: usize = 250;
+/// A further test is expected to spare about this much reading for each block that is left.
+const WORDS_PER_BLOCK: usize = 500;
+
+type Words = SmallVec<[u64; MOST_WORDS]>;
 
 /// One set of blocks for each test of the plan.
 #[derive(Clone)]
@@ -20,9 +29,9 @@ impl BlockSet {
         let mut words = Vec::with_capacity(segments.iter().map(|segment| segment.width()).sum());
         let mut before = 0;
         for segment in segments {
-            let live = &mut [u64::MAX; MOST_WORDS][..segment.width()];
-            narrow(live, test, segment);
-            for &word in &*live {
+            let mut live: Words = smallvec![u64::MAX; segment.width()];
+            narrow(&mut live, test, &mut segment.reader());
+            for &word in &live {
                 words.push((word, before));
                 before += u32::from(word != 0);
             }
@@ -42,30 +51,39 @@ impl BlockSet {
     }
 }
 
-/// Clears the blocks of `live` that fail the test.
-fn narrow(live: &mut [u64], test: &Test, segment: &Segment) {
+/// Clears blocks of `live` that fail the test. To leave one costs only time, so a damaged row clears none.
+fn narrow(live: &mut [u64], test: &Test, rows: &mut RowReader<'_>) {
     match test {
-        Test::Bit(bit) => live.iter_mut().zip(segment.row(*bit)).for_each(|(live, row)| *live &= row),
+        Test::Bit(bit) => {
+            live.iter_mut().zip(rows.row(*bit).unwrap_or_default()).for_each(|(live, row)| *live &= row);
+        }
         // Several rows between checks let their cache misses overlap.
         Test::All(tests) => {
             for some in tests.chunks(4) {
-                some.iter().for_each(|test| narrow(live, test, segment));
+                some.iter().for_each(|test| narrow(live, test, rows));
                 if live.iter().fold(0, |any, word| any | word) == 0 {
                     break;
                 }
             }
         }
+        Test::Any(arms) if rows.segment.saved_index().is_some() && !is_worth_reading(arms.len(), live) => {}
         Test::Any(arms) => {
-            let (mut passed, mut trial) = ([0; MOST_WORDS], [0; MOST_WORDS]);
+            let mut passed: Words = smallvec![0; live.len()];
+            let mut trial = passed.clone();
             for arm in arms {
-                let trial = &mut trial[..live.len()];
                 trial.copy_from_slice(live);
-                narrow(trial, arm, segment);
-                passed.iter_mut().zip(trial).for_each(|(passed, trial)| *passed |= *trial);
+                narrow(&mut trial, arm, rows);
+                passed.iter_mut().zip(&trial).for_each(|(passed, trial)| *passed |= trial);
             }
-            live.copy_from_slice(&passed[..live.len()]);
+            live.copy_from_slice(&passed);
         }
     }
+}
+
+/// Whether so many rows of a saved index are likely to cost less than the blocks that they would rule out.
+fn is_worth_reading(rows: usize, live: &[u64]) -> bool {
+    let blocks: usize = live.iter().map(|word| word.count_ones() as usize).sum();
+    rows * (live.len() + WORDS_PER_READ) < blocks * WORDS_PER_BLOCK
 }
 
 impl Candidates {

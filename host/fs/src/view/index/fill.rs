@@ -10,15 +10,15 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
-use super::segment::{BLOCK_BYTES, Segment, Writer};
+use super::segment::{BLOCK_BYTES, Segment, Writer, saved_blocks};
 use super::signature::{Signature, SignatureBuilder};
-use super::{IndexMemory, Snapshot};
+use super::{Shared, Snapshot, kept_text};
 use crate::parallel::{JobOutput, in_order_with_slow_jobs};
 use crate::text::{Buffer, ReadAt, Reader, TextError, count_line_ends, line_from};
 use crate::view::checked_store::CheckedStore;
 use crate::view::document::{DocumentReader, Source};
 use crate::view::extractors::Extractors;
-use crate::view::scope::FilePermit;
+use crate::view::scope::{DirId, FilePermit};
 use crate::view::tree::{BlockStart, Blocks, Body, Content, FileState, Marks, Node, Summary};
 use crate::{Cancel, Error, QueryMemory};
 
@@ -27,14 +27,9 @@ use crate::{Cancel, Error, QueryMemory};
 const BLOCK_TEXT: Range<u64> = 12 << 10..40 << 10;
 /// A block can end at the first line end after each so many bytes.
 const PIECE: usize = 2 << 10;
-/// Neighbouring files share a block up to this size. Each counts extra for the cost of opening it.
+/// Neighbours in one directory share a block up to this size. Each counts extra for the cost of opening it.
 const SHARED_TEXT: u64 = 12 << 10;
 const OPENING_COST: u64 = 1 << 10;
-
-/// Opening a file costs more than searching it, so the text of the first files in path order is
-/// kept: all of a small tree, and the part of a large one where first pages are found.
-const KEPT_TEXT: usize = 16 << 20;
-const KEPT_FILE: u64 = 256 << 10;
 
 /// A round of documents lasts this long at least. Unless other work waits, it also goes on until it has so many
 /// blocks, since a segment is padded to a multiple of 64 and `reclaim` takes the padding for waste.
@@ -63,6 +58,8 @@ pub(super) struct Filled {
 }
 
 enum Output {
+    /// Comes before a file's blocks, and names its directory.
+    Dir(DirId),
     /// With the bytes of text that it stands for.
     Block(Box<Signature>, u64),
     /// Follows the file's blocks.
@@ -70,21 +67,17 @@ enum Output {
 }
 
 /// Indexes until the index's memory runs out.
-pub(super) fn fill(
-    tree: &Snapshot,
-    memory: &IndexMemory,
-    pass: Pass<'_>,
-    stop: &Cancel,
-) -> Result<Filled, Error> {
+pub(super) fn fill(tree: &Snapshot, index: &Shared, pass: Pass<'_>) -> Result<Filled, Error> {
+    let Shared { memory, stop, files_read, .. } = index;
     let (extractors, is_for_documents) = (&tree.config.extractors, matches!(pass, Pass::Documents(_)));
     let totals = tree.root.totals();
     let room = memory.limit().saturating_sub(totals.tree_bytes);
-    // Text is used only where a watch vouches for it.
-    let for_text = if tree.root.is_watched() { KEPT_TEXT.min(room / 8) } else { 0 };
+    let for_text = kept_text::room(tree, memory);
     let text_room = AtomicUsize::new(for_text.saturating_sub(totals.text_bytes));
     let for_blocks = room - for_text - if is_for_documents { room / PLAIN_SHARE } else { 0 };
     let has_room_for = |blocks: u32| {
-        let (bytes, text) = (blocks as usize * BLOCK_BYTES, for_text - text_room.load(Ordering::Relaxed));
+        let in_memory = blocks - saved_blocks(&tree.segments);
+        let (bytes, text) = (in_memory as usize * BLOCK_BYTES, for_text - text_room.load(Ordering::Relaxed));
         memory.admit(bytes, for_blocks, totals.tree_bytes + text + bytes)
     };
     let mut unread = Vec::new();
@@ -102,9 +95,12 @@ pub(super) fn fill(
     });
     let (mut writer, mut states) = (Writer::new(&tree.segments), HashMap::default());
     // The first block of the file in hand, and how full the last block is.
-    let (mut first, mut shared) = (None, SHARED_TEXT);
+    let (mut first, mut shared, mut last_dir) = (None, SHARED_TEXT, None);
     let mut take = |output| {
         match output {
+            // A saved index is read one directory at a time, and its reader must see who shares each block.
+            Output::Dir(dir) if last_dir.replace(dir) != Some(dir) => shared = SHARED_TEXT,
+            Output::Dir(_) => {}
             Output::Block(signature, size) => {
                 let cost = size + OPENING_COST;
                 // A document that shared a block would be extracted for its neighbour's words.
@@ -124,6 +120,7 @@ pub(super) fn fill(
                 if let (Some(first), Content::Text(blocks)) = (first.take(), &mut new.content) {
                     blocks.range = first..writer.next_block();
                 }
+                files_read.fetch_add(1, Ordering::Relaxed);
                 states.insert(Arc::as_ptr(&old).addr(), (old, Arc::new(new)));
             }
         }
@@ -153,6 +150,8 @@ pub(super) fn fill(
 fn find_unread(node: &Node, unread: &mut Vec<(FilePermit, Arc<FileState>)>) {
     for (entry, kept) in node.entries.iter().filter(|(_, kept)| has_unread(&kept.summary)) {
         match &kept.body {
+            // Its verdicts may be out of date, so its permits are not used.
+            Body::Dir(child) if child.is_deferred() => {}
             Body::Dir(child) => find_unread(child, unread),
             Body::File(file) => unread.extend(entry.file_permit().map(|permit| (permit, file.clone()))),
             Body::Nothing => {}
@@ -165,6 +164,10 @@ fn has_unread(summary: &Summary) -> bool {
 }
 
 impl Filled {
+    pub(super) fn states(&self) -> impl Iterator<Item = &FileState> {
+        self.states.values().map(|(_, new)| &**new)
+    }
+
     /// A file that changed in the meantime has another state by now, and so goes on waiting.
     pub(super) fn install(&self, tree: &mut Snapshot) {
         tree.segments = self.segments.clone();
@@ -192,6 +195,7 @@ impl Worker<'_> {
         out: &mut JobOutput<'_, '_, Output>,
     ) -> Result<(), Error> {
         out.checkpoint()?;
+        out.push(Output::Dir(permit.dir()), 0)?;
         let is_settled = old.stamp.is_settled();
         // The check for a private key is never waived here, so the index holds nothing of one.
         let content = match self.store.open(&permit, Some(&old.stamp)) {
@@ -236,8 +240,7 @@ fn sign_blocks(
     let (size, text_offset) = (file.size(), reader.text_offset().filter(|_| !file.is_extracted()));
     let mut here = BlockStart { offset: text_offset.unwrap_or(0), line: 1 };
     let (mut starts, mut in_block, mut is_utf8) = (Vec::new(), 0, true);
-    let keeps_text = text_offset == Some(0)
-        && (1..=KEPT_FILE).contains(&size)
+    let keeps_text = kept_text::suits(size, text_offset)
         && text_room
             .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |room| room.checked_sub(size as usize))
             .is_ok();

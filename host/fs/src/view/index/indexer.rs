@@ -1,5 +1,6 @@
 //! An index's work in the background: it builds the tree, indexes the files that wait, and now and then
-//! *sweeps*, which is to build the tree again in case of a change that no store reports.
+//! *sweeps*, which is to build the tree again in case of a change that no store reports. It is ready once it
+//! has first done all that, and has saved the result.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -7,10 +8,13 @@ use std::time::{Duration, Instant};
 
 use super::fill::Pass;
 use super::reclaim::{self, Reclaimer};
+use super::saved::SavedIndex;
+use super::saving::Saver;
+use super::segment::Segment;
 use super::tree_builder::TreeBuilder;
 use super::{Shared, Snapshot, fill};
 use crate::Error;
-use crate::view::store::Changes;
+use crate::view::store::{Changes, Stamp};
 
 /// How soon the indexer looks again while it has work that is not yet due.
 const RETRY: Duration = Duration::from_millis(100);
@@ -39,6 +43,7 @@ pub(super) struct Indexer {
     renumbers: bool,
     numbering: u64,
     reclaimer: Reclaimer,
+    saver: Saver,
     /// Whether the log last said that watches, and that memory, had run out.
     logged_shortages: Option<(bool, bool)>,
 }
@@ -47,6 +52,7 @@ impl Indexer {
     pub(super) fn new(index: Arc<Shared>) -> Self {
         let now = Instant::now();
         Self {
+            saver: Saver::new(index.clone()),
             index,
             next_sweep: now,
             next_rebuild: now,
@@ -77,19 +83,45 @@ impl Indexer {
             self.log_coverage();
             self.index.is_ready.store(true, Ordering::Release);
         }
-        if is_done { self.next_sweep } else { Instant::now() + RETRY }
+        let next_due = self.saver.due_at().map_or(self.next_sweep, |save| save.min(self.next_sweep));
+        if is_done { next_due } else { Instant::now() + RETRY }
+    }
+
+    /// Indexes all that fits, and saves it whether or not it has changed. Gives the size of the file.
+    pub(super) fn build_and_save(&mut self) -> std::io::Result<u64> {
+        // A file that was written just now cannot be told from its next version, and so would be left out.
+        std::thread::sleep(Stamp::SETTLING_TIME);
+        self.with_memory(true, Self::rebuild).map_err(std::io::Error::other)?;
+        self.index.state.lock().missed = None;
+        loop {
+            self.with_memory(false, Self::fill).map_err(std::io::Error::other)?;
+            while self.next_documents.is_some() {
+                self.with_memory(false, Self::fill_documents).map_err(std::io::Error::other)?;
+            }
+            let held = self.index.coverage();
+            let bytes = self.with_memory(false, |this| this.saver.save())?;
+            // Saving frees the signatures' memory, which makes room for more of them.
+            if held.indexed == held.files || self.index.coverage().bytes >= held.bytes {
+                return Ok(bytes);
+            }
+        }
     }
 
     /// False if some work is left that is not yet due.
     fn work(&mut self) -> Result<bool, Error> {
-        let is_current = {
+        if self.index.state.lock().tree.as_ref().and_then(Snapshot::saved).is_some_and(SavedIndex::is_damaged)
+        {
+            self.saver.discard_damaged();
+            (self.last_fill, self.next_fill, self.reclaimer) = (None, Instant::now(), Reclaimer::default());
+        }
+        let needs_rebuild = {
             let mut state = self.index.state.lock();
             self.index.catch_up(&mut state, Changes::default())?;
-            state.tree.as_ref().map(|tree| tree.is_current)
+            state.tree.as_ref().map(Snapshot::needs_rebuild)
         };
         let started = Instant::now();
         // A root that did not fit is tried again no more often than a sweep.
-        let is_stale = is_current.map_or(!self.index.memory.ran_out(), |is_current| !is_current);
+        let is_stale = needs_rebuild.unwrap_or(!self.index.memory.ran_out());
         if started >= if is_stale { self.next_rebuild } else { self.next_sweep } {
             let rebuilt = self.with_memory(true, Self::rebuild);
             let (now, took) = (Instant::now(), started.elapsed());
@@ -99,16 +131,20 @@ impl Indexer {
         } else if is_stale {
             return Ok(false);
         }
-        Ok(self.fill_if_due()? & self.fill_documents_if_due()?)
+        let is_done = self.fill_if_due()? & self.fill_documents_if_due()?;
+        let becomes_ready = is_done && !self.index.is_ready.load(Ordering::Relaxed);
+        if self.saver.due_at().is_some_and(|due| becomes_ready || due <= Instant::now()) {
+            self.with_memory(false, |this| this.saver.save_or_warn());
+            // Saving may have freed memory for files that did not fit.
+            (self.last_fill, self.reclaimer) = Default::default();
+        }
+        Ok(is_done)
     }
 
-    fn with_memory(
-        &mut self,
-        is_rebuild: bool,
-        work: fn(&mut Self) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+    fn with_memory<T>(&mut self, is_rebuild: bool, work: fn(&mut Self) -> T) -> T {
         self.index.memory.begin_work(is_rebuild);
         let result = work(self);
+        self.index.files_read.store(0, Ordering::Relaxed);
         self.index.memory.end_work(self.index.state.lock().tree.as_ref().map_or(0, Snapshot::bytes));
         result
     }
@@ -131,8 +167,16 @@ impl Indexer {
             state.missed = Some(Changes::default());
             (config, state.tree.clone(), state.times_stale)
         };
-        let mut builder = TreeBuilder::for_rebuild(index, &config, earlier.as_ref(), !self.renumbers);
-        let root = builder.build(config.root_permit(), earlier.as_ref().map(|tree| &*tree.root))?;
+        let saved = if earlier.is_none() { self.saver.open(&config) } else { None };
+        let builder = TreeBuilder::for_rebuild(index, &config, earlier.as_ref(), !self.renumbers);
+        let root = std::thread::scope(|scope| {
+            // If no thread can be had, damage is found by the query that meets it.
+            if let Some(saved) = &saved {
+                _ = std::thread::Builder::new().spawn_scoped(scope, || saved.check(&index.stop));
+            }
+            let earlier = earlier.as_ref().map(|tree| &*tree.root);
+            builder.starting_from(saved.as_deref()).build(config.root_permit(), earlier)
+        })?;
 
         let mut state = index.state.lock();
         let Some(root) = root else {
@@ -144,10 +188,19 @@ impl Indexer {
             };
         };
         self.numbering += u64::from(std::mem::take(&mut self.renumbers));
-        let segments = earlier.as_ref().map(|tree| tree.segments.clone()).unwrap_or_default();
+        let segments = match &earlier {
+            Some(earlier) => earlier.segments.clone(),
+            None => saved.iter().map(|saved| Arc::new(Segment::saved(saved.clone()))).collect(),
+        };
         let (is_current, ids) = (state.times_stale == times_stale, index.ids(self.numbering));
-        let replaced =
-            state.tree.replace(Snapshot { root, is_current, ids, config: config.clone(), segments });
+        let replaced = state.tree.replace(Snapshot {
+            root,
+            is_current,
+            has_deferred: false,
+            ids,
+            config: config.clone(),
+            segments,
+        });
         let missed = state.missed.take().unwrap_or_default();
         let caught_up = index.catch_up(&mut state, missed);
         if caught_up.is_err() {
@@ -155,8 +208,10 @@ impl Indexer {
         }
         // Freeing a large tree takes a while, and queries wait for the lock.
         drop(state);
-        drop(replaced);
+        drop((replaced, earlier));
         (self.last_fill, self.reclaimer) = Default::default();
+        saved.map_or(Ok(()), |saved| self.saver.adopt(&saved))?;
+        super::memory::return_freed();
         caught_up.map(drop)
     }
 
@@ -181,10 +236,10 @@ impl Indexer {
     }
 
     fn fill(&mut self) -> Result<(), Error> {
-        let Some(tree) = self.edit(|_| {}) else { return Ok(()) };
+        let Some(tree) = self.index.edit(|_| {}) else { return Ok(()) };
         let keep = self.reclaimer.segments_to_keep(&tree);
         drop(tree);
-        let Some(tree) = self.edit(|tree| reclaim::truncate(tree, keep)) else { return Ok(()) };
+        let Some(tree) = self.index.edit(|tree| reclaim::truncate(tree, keep)) else { return Ok(()) };
         let left_documents = self.fill_from(tree, Pass::PlainFiles)?;
         let rested = || Instant::now() + 4 * self.last_round;
         self.next_documents = left_documents.then(|| self.next_documents.unwrap_or_else(rested));
@@ -200,9 +255,9 @@ impl Indexer {
     }
 
     fn fill_documents(&mut self) -> Result<(), Error> {
-        let (index, started) = (&*self.index, Instant::now());
+        let (index, started) = (self.index.clone(), Instant::now());
         let has_changes = || index.feed.has_news() || index.was_changed.load(Ordering::Relaxed);
-        let tree = self.edit(|_| {});
+        let tree = self.index.edit(|_| {});
         let left_documents =
             tree.map_or(Ok(false), |tree| self.fill_from(tree, Pass::Documents(&has_changes)))?;
         (self.next_documents, self.last_round) = (left_documents.then(Instant::now), started.elapsed());
@@ -210,17 +265,12 @@ impl Indexer {
     }
 
     /// Says whether documents are left.
-    fn fill_from(&self, tree: Snapshot, pass: Pass<'_>) -> Result<bool, Error> {
-        let filled = at_low_priority(|| fill::fill(&tree, &self.index.memory, pass, &self.index.stop))?;
+    fn fill_from(&mut self, tree: Snapshot, pass: Pass<'_>) -> Result<bool, Error> {
+        let filled = at_low_priority(|| fill::fill(&tree, &self.index, pass))?;
         drop(tree);
-        self.edit(|tree| filled.install(tree));
+        self.index.edit(|tree| filled.install(tree));
+        self.saver.note_indexed(filled.states());
         Ok(filled.left_documents)
-    }
-
-    fn edit(&self, edit: impl FnOnce(&mut Snapshot)) -> Option<Snapshot> {
-        let mut state = self.index.state.lock();
-        edit(state.tree.as_mut()?);
-        state.tree.clone()
     }
 
     /// Says how much is covered after the first build, and again when something first runs out.

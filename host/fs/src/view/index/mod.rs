@@ -23,41 +23,59 @@
 //!
 //! If events may have been lost, or catching up would take too long, the tree is *stale* until it has been
 //! rebuilt. Queries then list directories from the store, and trust what the index knows of a file only if
-//! its stamp is unchanged. A directory that cannot be watched is always treated so.
+//! its stamp is unchanged. A directory that cannot be watched is always treated so. Its `earlier` copy spares the
+//! listing too, if the directory's own stamp is unchanged.
+//!
+//! A large directory that appears, as by a move, is *deferred*: it alone is stale until the next rebuild.
+//!
+//! # On disk
+//!
+//! A `saved` index is a stale tree that any process can read, one directory at a time. The indexer starts from
+//! it and renews it (`saving`), and a process with no indexer uses it as it is (`slot`).
 
 mod candidates;
+mod earlier;
 mod fill;
 mod indexer;
+mod kept_text;
+mod layout;
 mod memory;
 mod plan;
 mod reclaim;
+mod saved;
+mod saving;
 mod scheduler;
 mod segment;
 mod signature;
+mod slot;
 mod tree_builder;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 pub(super) use candidates::Candidates;
+pub(super) use earlier::EarlierDir;
 use indexer::Indexer;
-pub(super) use memory::IndexMemory;
+use memory::IndexMemory;
 use parking_lot::Mutex;
+pub(super) use saved::SavedIndex;
 use scheduler::Job;
-use segment::{BLOCK_BYTES, Segment, end_of};
+use segment::{BLOCK_BYTES, Segment, end_of, saved_blocks};
 use serde::Serialize;
+pub use slot::IndexSaved;
+pub(super) use slot::{IndexOptions, IndexSlot, IndexState};
 use tree_builder::TreeBuilder;
 
 use super::root_config::{RootConfig, RootConfigLoader};
-use super::store::{ChangeFeed, Changes, flush_changes};
+use super::store::{CacheDir, ChangeFeed, Changes, flush_changes};
 use super::tree::{Marks, Node};
 use crate::regex::RequiredLiterals;
 use crate::{Cancel, Error};
 
 /// Catching up holds the lock and obeys no caller's deadline. Past this much processor time the tree goes
 /// stale instead. The time on the clock would make a busy machine go stale, and so get busier.
-const CATCH_UP_TIME: Duration = Duration::from_millis(100);
+const CATCH_UP_TIME: Duration = Duration::from_secs(1);
 /// How often a query that waits for the lock checks its own deadline.
 const WAIT_CHECK: Duration = Duration::from_millis(5);
 
@@ -67,6 +85,8 @@ pub(super) struct Snapshot {
     pub(super) root: Arc<Node>,
     /// False once the tree is stale.
     pub(super) is_current: bool,
+    /// Whether catching up has deferred some directory.
+    has_deferred: bool,
     pub(super) ids: IdRange,
     config: Arc<RootConfig>,
     segments: Arc<[Arc<Segment>]>,
@@ -82,15 +102,35 @@ pub(super) struct IdRange {
     pub(super) subtrees: u32,
 }
 
+impl IndexState {
+    /// The blocks that may hold a match. None with no index.
+    pub(super) fn candidates(&self, required: &RequiredLiterals, multiline: bool) -> Option<Candidates> {
+        let among = |segments: &[_]| Candidates::new(&plan::plan(required, multiline), segments);
+        Some(match &self.snapshot {
+            Some(snapshot) => among(&snapshot.segments),
+            None => among(&[Arc::new(Segment::saved(self.saved.clone()?))]),
+        })
+    }
+}
+
 impl Snapshot {
-    /// The blocks that may hold a match.
-    pub(super) fn candidates(&self, required: &RequiredLiterals, multiline: bool) -> Candidates {
-        Candidates::new(&plan::plan(required, multiline), &self.segments)
+    /// The saved index that some of the signatures are read from.
+    fn saved(&self) -> Option<&SavedIndex> {
+        self.segments.first()?.saved_index()
+    }
+
+    fn needs_rebuild(&self) -> bool {
+        !self.is_current || self.has_deferred
+    }
+
+    fn is_on_disk(&self, dir: &Node) -> bool {
+        self.config.mounts[dir.scope().id().mount].host_top().is_some()
     }
 
     fn bytes(&self) -> usize {
         let totals = self.root.totals();
-        totals.tree_bytes + totals.text_bytes + end_of(&self.segments) as usize * BLOCK_BYTES
+        let blocks = end_of(&self.segments) - saved_blocks(&self.segments);
+        totals.tree_bytes + totals.text_bytes + blocks as usize * BLOCK_BYTES
     }
 }
 
@@ -106,7 +146,7 @@ pub struct IndexCoverage {
     pub files: usize,
     /// Those that it has read.
     pub indexed: usize,
-    /// About how much memory it takes.
+    /// About how much memory it takes. What it reads from a saved index is not counted.
     pub bytes: usize,
     /// Whether it left directories or files out for lack of memory.
     pub out_of_memory: bool,
@@ -132,10 +172,13 @@ pub(super) struct Index {
 struct Shared {
     loader: Arc<RootConfigLoader>,
     memory: IndexMemory,
+    cache: Option<CacheDir>,
     feed: Arc<ChangeFeed>,
     state: Mutex<State>,
     next_entry_id: AtomicU32,
     next_subtree_id: AtomicU32,
+    /// The files that the fill under way has read, which the tree does not show yet.
+    files_read: AtomicUsize,
     is_ready: AtomicBool,
     /// Set when a query has changed the tree, so that the indexer takes a turn.
     was_changed: AtomicBool,
@@ -156,23 +199,7 @@ struct State {
 
 impl Index {
     /// Starts building in the background.
-    pub(super) fn start(
-        loader: Arc<RootConfigLoader>,
-        memory: IndexMemory,
-        most_watches: usize,
-    ) -> std::io::Result<Self> {
-        let shared = Arc::new(Shared {
-            loader,
-            memory,
-            feed: ChangeFeed::new(most_watches),
-            state: Mutex::default(),
-            next_entry_id: AtomicU32::new(1),
-            next_subtree_id: AtomicU32::new(1),
-            is_ready: AtomicBool::new(false),
-            was_changed: AtomicBool::new(false),
-            stop: Cancel::new(),
-            process: std::process::id(),
-        });
+    fn start(shared: Arc<Shared>) -> std::io::Result<Self> {
         Ok(Self { _job: Job::start(Indexer::new(shared.clone()))?, shared })
     }
 
@@ -197,6 +224,9 @@ impl Index {
         };
         let config = self.shared.catch_up(&mut state, Changes::default())?;
         let tree = state.tree.clone().filter(|tree| tree.config.has_same_stores(&config));
+        if tree.as_ref().and_then(Snapshot::saved).is_some_and(SavedIndex::is_damaged) {
+            self.shared.was_changed.store(true, Ordering::Relaxed);
+        }
         Ok((config, tree))
     }
 
@@ -213,6 +243,35 @@ impl Drop for Index {
 }
 
 impl Shared {
+    fn new(
+        loader: Arc<RootConfigLoader>,
+        memory: IndexMemory,
+        most_watches: usize,
+        cache: Option<CacheDir>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            loader,
+            memory,
+            cache,
+            feed: ChangeFeed::new(most_watches),
+            state: Mutex::default(),
+            next_entry_id: AtomicU32::new(1),
+            next_subtree_id: AtomicU32::new(1),
+            files_read: AtomicUsize::new(0),
+            is_ready: AtomicBool::new(false),
+            was_changed: AtomicBool::new(false),
+            stop: Cancel::new(),
+            process: std::process::id(),
+        })
+    }
+
+    /// Changes the tree under the lock, and gives the result. Only the indexer may change which blocks files have.
+    fn edit(&self, edit: impl FnOnce(&mut Snapshot)) -> Option<Snapshot> {
+        let mut state = self.state.lock();
+        edit(state.tree.as_mut()?);
+        state.tree.clone()
+    }
+
     fn mark_stale(&self, state: &mut State) {
         state.times_stale += 1;
         state.tree.iter_mut().for_each(|tree| tree.is_current = false);
@@ -248,6 +307,7 @@ impl Shared {
             let cancel = self.stop.clone().with_processor_time(CATCH_UP_TIME);
             let mut builder = TreeBuilder::for_update(self, &config, tree, &cancel);
             tree.is_current = builder.update_root(&mut tree.root, &changes, has_new_config).unwrap_or(false);
+            tree.has_deferred |= builder.has_deferred;
             (tree.config, tree.ids) = (config.clone(), self.ids(tree.ids.numbering));
             self.memory.settle_unless_busy(tree.bytes());
             state.last_change = Some(Instant::now());
@@ -262,11 +322,13 @@ impl Shared {
             return IndexCoverage { out_of_memory, ..IndexCoverage::default() };
         };
         let totals = tree.root.totals();
+        let is_building = !self.is_ready.load(Ordering::Acquire);
+        let just_read = if is_building { self.files_read.load(Ordering::Relaxed) } else { 0 };
         IndexCoverage {
             directories: totals.dirs,
             watched: totals.watched_dirs,
             files: totals.files,
-            indexed: totals.files - totals.unread_files,
+            indexed: totals.files - totals.unread_files.saturating_sub(just_read),
             bytes: tree.bytes(),
             out_of_memory,
         }
@@ -275,6 +337,9 @@ impl Shared {
 
 /// Adds the directories whose configuration changed where no watch could see it.
 fn add_probed(node: &Node, changes: &mut Changes) {
+    if node.is_deferred() {
+        return;
+    }
     if node.scope().config().probes.may_have_changed() {
         changes.at(node.scope().path()).is_reconfigured = true;
     }

@@ -5,7 +5,7 @@
 //! So the index stays within half as much again as it needs, at a cost in step with the edits.
 
 use super::Snapshot;
-use super::segment::end_of;
+use super::segment::{end_of, saved_blocks};
 use crate::view::tree::{Body, FileState, Node};
 
 /// The older segments are judged again once the newer ones are one part in so many of them.
@@ -23,7 +23,8 @@ impl Reclaimer {
     pub(super) fn segments_to_keep(&mut self, tree: &Snapshot) -> usize {
         let end = end_of(&tree.segments);
         let is_due = end.checked_sub(self.judged).is_none_or(|newer| newer >= self.judged / NEWER_SHARE);
-        let floor = if is_due { 0 } else { self.judged };
+        // The waste in a saved segment takes no memory, and goes when the index is next saved.
+        let floor = saved_blocks(&tree.segments).max(if is_due { 0 } else { self.judged });
         let mut is_live = vec![false; (end - floor) as usize];
         mark_live(&tree.root, floor, &mut is_live);
         let (mut keep, mut live) = (tree.segments.len(), 0);

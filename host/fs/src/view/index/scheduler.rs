@@ -25,6 +25,11 @@ const WORKER_STACK: usize = 16 << 20;
 
 static SCHEDULER: PerProcess<Scheduler> = PerProcess::new();
 
+/// A thread on which an indexer can run.
+pub(super) fn worker_thread() -> std::thread::Builder {
+    std::thread::Builder::new().name("transom-index".into()).stack_size(WORKER_STACK)
+}
+
 /// One index's standing order for turns. They end when it is dropped.
 pub(super) struct Job {
     scheduler: Arc<Scheduler>,
@@ -117,9 +122,8 @@ impl Scheduler {
         }
         let mut queue = self.queue.lock();
         if queue.workers < MOST_WORKERS {
-            let (worker, scheduler) =
-                (std::thread::Builder::new().name("transom-index".into()), self.clone());
-            match worker.stack_size(WORKER_STACK).spawn(move || scheduler.work()) {
+            let scheduler = self.clone();
+            match worker_thread().spawn(move || scheduler.work()) {
                 Ok(_) => queue.workers += 1,
                 Err(_) if queue.workers > 0 => {}
                 Err(error) => {

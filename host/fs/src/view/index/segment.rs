@@ -4,26 +4,74 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::saved::{LastPiece, SavedIndex};
 use super::signature::{BITS, Signature, WORDS};
 
-/// The width of a full segment, in words of 64 blocks.
+/// The width of a full segment as it is written, in words of 64 blocks.
 pub(super) const MOST_WORDS: usize = 64;
 pub(super) const BLOCK_BYTES: usize = BITS / 8;
 
 pub(super) struct Segment {
     /// Its blocks. Both ends are multiples of 64.
     pub(super) blocks: Range<u32>,
-    rows: Box<[u64]>,
+    rows: Rows,
+}
+
+enum Rows {
+    InMemory(Box<[u64]>),
+    /// Only the first segment can be saved.
+    Saved(Arc<SavedIndex>),
 }
 
 impl Segment {
+    pub(super) fn in_memory(blocks: Range<u32>, rows: Box<[u64]>) -> Self {
+        Self { blocks, rows: Rows::InMemory(rows) }
+    }
+
+    pub(super) fn saved(saved: Arc<SavedIndex>) -> Self {
+        Self { blocks: 0..saved.blocks(), rows: Rows::Saved(saved) }
+    }
+
     pub(super) fn width(&self) -> usize {
         self.blocks.len() / 64
     }
 
-    pub(super) fn row(&self, bit: u16) -> &[u64] {
-        &self.rows[usize::from(bit) * self.width()..][..self.width()]
+    pub(super) fn saved_index(&self) -> Option<&SavedIndex> {
+        if let Rows::Saved(saved) = &self.rows { Some(saved) } else { None }
     }
+
+    pub(super) fn reader(&self) -> RowReader<'_> {
+        RowReader { segment: self, last: LastPiece::default(), words: Vec::new() }
+    }
+}
+
+/// One thread's access to a segment's rows.
+pub(super) struct RowReader<'a> {
+    pub(super) segment: &'a Segment,
+    last: LastPiece,
+    words: Vec<u64>,
+}
+
+impl RowReader<'_> {
+    /// None if the row is damaged.
+    #[inline]
+    pub(super) fn row(&mut self, bit: u16) -> Option<&[u64]> {
+        let width = self.segment.width();
+        match &self.segment.rows {
+            Rows::InMemory(rows) => Some(&rows[usize::from(bit) * width..][..width]),
+            Rows::Saved(saved) => {
+                let bytes = saved.row(bit, &mut self.last)?.as_chunks().0;
+                self.words.clear();
+                self.words.extend(bytes.iter().copied().map(u64::from_le_bytes));
+                Some(&self.words)
+            }
+        }
+    }
+}
+
+/// How many blocks, from the first on, are read from a saved index and so take no memory.
+pub(super) fn saved_blocks(segments: &[Arc<Segment>]) -> u32 {
+    segments.first().and_then(|first| first.saved_index()).map_or(0, SavedIndex::blocks)
 }
 
 /// The number of the block after the last.
@@ -74,7 +122,7 @@ impl Writer {
             }
         }
         self.pending.clear();
-        self.segments.push(Arc::new(Segment { blocks: first..first + 64 * width as u32, rows: rows.into() }));
+        self.segments.push(Arc::new(Segment::in_memory(first..first + 64 * width as u32, rows.into())));
     }
 
     pub(super) fn finish(mut self) -> Arc<[Arc<Segment>]> {

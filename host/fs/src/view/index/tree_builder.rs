@@ -8,22 +8,46 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use super::{Shared, Snapshot};
+use super::{EarlierDir, SavedIndex, Shared, Snapshot};
 use crate::cancel::PacedCancel;
 use crate::fault::{Fault, unless_fatal};
-use crate::view::checked_store::{CheckedStore, Opened};
+use crate::limits::CONFIG_BYTES;
+use crate::pattern::PatternSet;
+use crate::view::checked_store::{CheckedStore, Listing, Opened};
 use crate::view::config::is_config_name;
 use crate::view::root_config::RootConfig;
 use crate::view::scope::{DirPermit, Judged, JudgedDir, Scope};
 use crate::view::store::{Changes, Identity, Stamp};
-use crate::view::tree::{Body, FileState, Kept, Node, Origin, Totals};
+use crate::view::tree::{Body, FileState, Kept, Marks, Node, Origin, Totals};
 use crate::{Cancel, Error, Kind};
 
 /// A file that was renamed or linked into place is never reported closed. A sweep stops checking it at each
 /// query once it has been unchanged this long.
 const WRITER_PATIENCE: Duration = Duration::from_secs(600);
+
+/// Catching up lists new directories for this much processor time, and defers the rest.
+const LISTING_TIME: Duration = Duration::from_millis(20);
+/// It recurses on a query's thread, whose stack may be small, so it defers what lies deeper than this.
+const CATCH_UP_DEPTH: usize = 64;
+
+/// How what a directory inherits has changed.
+#[derive(Clone, Copy)]
+enum Inherited<'a> {
+    Same,
+    /// Only in these lines of ignore files.
+    IgnoreRules(&'a PatternSet),
+    Anew,
+}
+
+/// What came of renewing a directory's scope.
+enum Rejudged {
+    Not,
+    /// Its own configuration differs at most in these lines of ignore files.
+    ForIgnoreRules(Box<PatternSet>),
+    ForAnything,
+}
 
 pub(super) struct TreeBuilder<'a> {
     index: &'a Shared,
@@ -40,8 +64,14 @@ pub(super) struct TreeBuilder<'a> {
     keeps_ids: bool,
     /// Whether the earlier tree has had every event, so that a changed stamp shows a write that raised none.
     earlier_is_current: bool,
+    saved: Option<&'a SavedIndex>,
     /// Files seen to have several names.
     linked: HashSet<Identity>,
+    /// While catching up: stops once directories are to be deferred rather than listed.
+    listing_time: Option<Cancel>,
+    pub(super) has_deferred: bool,
+    /// While catching up: the directories whose names were touched, which may turn up under others.
+    displaced: HashMap<Identity, Arc<Node>>,
 }
 
 impl<'a> TreeBuilder<'a> {
@@ -57,7 +87,11 @@ impl<'a> TreeBuilder<'a> {
             other_bytes: 0,
             keeps_ids: true,
             earlier_is_current: false,
+            saved: None,
             linked: HashSet::default(),
+            listing_time: None,
+            has_deferred: false,
+            displaced: HashMap::default(),
         }
     }
 
@@ -69,8 +103,13 @@ impl<'a> TreeBuilder<'a> {
         keeps_ids: bool,
     ) -> Self {
         let (other_bytes, earlier_is_current) =
-            earlier.map_or((0, false), |tree| (tree.bytes(), tree.is_current));
+            earlier.map_or((0, false), |tree| (tree.bytes(), !tree.needs_rebuild()));
         Self { other_bytes, earlier_is_current, keeps_ids, ..Self::new(index, config, &index.stop) }
+    }
+
+    /// Files keep what `saved` knew of them if their stamps allow. The tree must take it as its one segment.
+    pub(super) fn starting_from(self, saved: Option<&'a SavedIndex>) -> Self {
+        Self { saved, ..self }
     }
 
     pub(super) fn for_update(
@@ -80,7 +119,13 @@ impl<'a> TreeBuilder<'a> {
         cancel: &Cancel,
     ) -> Self {
         let tree_bytes = tree.root.totals().tree_bytes;
-        Self { tree_bytes, other_bytes: tree.bytes() - tree_bytes, ..Self::new(index, config, cancel) }
+        let listing_time = Some(Cancel::new().with_processor_time(LISTING_TIME));
+        Self {
+            tree_bytes,
+            other_bytes: tree.bytes() - tree_bytes,
+            listing_time,
+            ..Self::new(index, config, cancel)
+        }
     }
 
     /// Lists a directory and all under it. None for one that queries must read from its store.
@@ -90,12 +135,30 @@ impl<'a> TreeBuilder<'a> {
         permit: DirPermit,
         earlier: Option<&Node>,
     ) -> Result<Option<Arc<Node>>, Error> {
+        if self
+            .listing_time
+            .as_ref()
+            .is_some_and(|time| permit.depth() > CATCH_UP_DEPTH || time.check().is_err())
+        {
+            return Ok(self.defer(earlier));
+        }
         let Some(mut node) = self.list(permit, earlier)? else { return Ok(None) };
         for (entry, kept) in node.entries.iter_mut().filter(|(entry, _)| entry.kind() == Kind::Dir) {
             self.load(entry, kept, earlier.and_then(|earlier| earlier.kept_of(&entry)))?;
         }
         self.seal(&mut node);
         Ok(Some(node.into()))
+    }
+
+    /// Leaves a directory for the next rebuild. Until then queries check its earlier copy by `stat`.
+    fn defer(&mut self, earlier: Option<&Node>) -> Option<Arc<Node>> {
+        self.has_deferred = true;
+        let mut node = earlier?.clone();
+        let indexed = node.indexed_mut()?;
+        (indexed.watch, indexed.is_deferred) = (None, true);
+        node.summarize();
+        self.tree_bytes += node.totals().tree_bytes;
+        Some(Arc::new(node))
     }
 
     /// One directory with its files. It is boxed to keep the recursion's frames small.
@@ -107,24 +170,31 @@ impl<'a> TreeBuilder<'a> {
             let fits = memory.admit(bytes, self.tree_room, self.other_bytes + bytes);
             if fits { Ok(()) } else { Err(Fault::Unreadable("it does not fit in the index".into())) }
         };
-        let opened = unless_fatal(self.store.enter(permit, Some(&mut make_room), Some(&self.index.feed)))?;
-        let Some(Opened { scope, entries, watch }) = opened.ok().filter(|opened| is_kept(&opened.scope))
+        let mut recorded = EarlierDir::in_memory(earlier).or_saved(self.saved, self.config, permit.mount());
+        // A sweep is for what the store has failed to show, so it trusts no directory's version.
+        let recall = &mut |version: &Stamp| (!self.earlier_is_current).then(|| recorded.listing(version))?;
+        let listing = Listing { make_room: &mut make_room, recall };
+        let opened = unless_fatal(self.store.enter(permit, Some(listing), Some(&self.index.feed)))?;
+        let Some(Opened { scope, entries, version, watch }) =
+            opened.ok().filter(|opened| is_kept(&opened.scope))
         else {
             return Ok(None);
         };
         let (mut entries, listed) = (JudgedDir::empty(scope), entries.unwrap_or_default());
         self.tree_bytes += Totals::of_dir(entries.scope(), listed.len(), false).tree_bytes;
         entries.insert(listed, &mut self.paced, |_| Kept::NOTHING)?;
+        recorded.restore(&mut entries);
         for (entry, kept) in entries.iter_mut() {
-            let earlier = earlier.and_then(|earlier| earlier.kept_of(&entry));
-            kept.id = self.entry_id(earlier);
+            let earlier = std::mem::replace(kept, Kept::NOTHING);
+            kept.id = self.entry_id(Some(&earlier));
             if entry.kind() != Kind::Dir {
-                self.load(entry, kept, earlier)?;
+                self.load(entry, kept, Some(&earlier))?;
             }
         }
         let mut indexed =
             earlier.and_then(Node::indexed).filter(|_| self.keeps_ids).cloned().unwrap_or_default();
-        indexed.watch = watch;
+        (indexed.watch, indexed.version) = (watch, version);
+        (indexed.is_deferred, indexed.has_old_ignore_rules) = (false, false);
         Ok(Some(Box::new(Node { entries, origin: Origin::Indexed(indexed) })))
     }
 
@@ -139,8 +209,8 @@ impl<'a> TreeBuilder<'a> {
             None
         } else if let Some(permit) = entry.dir_permit() {
             self.build(permit, earlier.and_then(Kept::dir).map(|dir| &**dir))?.map(Body::Dir)
-        } else if let Some(permit) = entry.file_permit().filter(|_| entry.kind() == Kind::File) {
-            let stamp = unless_fatal(self.store.stat(&permit))?.ok();
+        } else if entry.is_allowed() && entry.kind() == Kind::File {
+            let stamp = unless_fatal(self.store.stat_entry(entry))?.ok();
             stamp.map(|stamp| Body::File(self.file_state(stamp, earlier.and_then(Kept::file))))
         } else {
             None
@@ -191,14 +261,28 @@ impl<'a> TreeBuilder<'a> {
         changes: &Changes,
         has_new_config: bool,
     ) -> Result<bool, Error> {
-        let mut is_kept = self.update(root, self.config.root_permit(), changes, has_new_config)?;
+        self.find_displaced(root, changes);
+        let inherited = if has_new_config { Inherited::Anew } else { Inherited::Same };
+        let mut is_kept = self.update(root, self.config.root_permit(), changes, inherited)?;
         if is_kept && !(self.linked.is_empty() && changes.written_inodes.is_empty()) {
             let (mut more, written) = (Changes::default(), changes.written_inodes.iter().copied().collect());
             self.find_other_names(root, &written, &mut more);
-            is_kept = more.is_empty() || self.update(root, self.config.root_permit(), &more, false)?;
+            is_kept =
+                more.is_empty() || self.update(root, self.config.root_permit(), &more, Inherited::Same)?;
         }
         // Single files can be added without end, so the tree's size is checked afterwards too.
         Ok(is_kept && root.totals().tree_bytes <= self.tree_room + self.tree_room / 8 + Totals::bytes_for(16))
+    }
+
+    fn find_displaced(&mut self, node: &Node, changes: &Changes) {
+        for (name, below) in &changes.below {
+            let Some(dir) = node.kept(name).and_then(Kept::dir) else { continue };
+            // Only a disk's identities tell one directory from all others.
+            if below.is_touched && self.config.mounts[dir.scope().id().mount].host_top().is_some() {
+                self.displaced.insert(dir.scope().id().identity, dir.clone());
+            }
+            self.find_displaced(dir, below);
+        }
     }
 
     /// Finds the files whose event came under another name: the old name of a new hard link, and a file
@@ -206,6 +290,7 @@ impl<'a> TreeBuilder<'a> {
     fn find_other_names(&self, node: &Node, written: &HashSet<u64>, found: &mut Changes) {
         for (entry, kept) in node.entries.items() {
             match &kept.body {
+                Body::Dir(child) if child.is_deferred() => {}
                 Body::Dir(child) => self.find_other_names(child, written, found),
                 Body::File(file) => {
                     let Stamp { is_linked, identity, .. } = file.stamp;
@@ -218,37 +303,53 @@ impl<'a> TreeBuilder<'a> {
         }
     }
 
-    /// Applies `changes` to a directory. With `inherits_anew`, what it inherits has changed as well.
-    /// False if it can no longer be kept.
+    /// Applies `changes` to a directory. False if it can no longer be kept.
     fn update(
         &mut self,
         node: &mut Arc<Node>,
         permit: DirPermit,
         changes: &Changes,
-        inherits_anew: bool,
+        inherited: Inherited<'_>,
     ) -> Result<bool, Error> {
         self.cancel.check()?;
-        if changes.must_relist {
+        if changes.must_relist || (permit.depth() > CATCH_UP_DEPTH && !node.is_deferred()) {
             self.tree_bytes = self.tree_bytes.saturating_sub(node.totals().tree_bytes);
             let Some(listed) = self.build(permit.clone(), Some(node))? else { return Ok(false) };
             *node = listed;
         }
+        if node.is_deferred() {
+            return Ok(true);
+        }
         let node = Arc::make_mut(node);
-        let Some(was_rejudged) = self.reconfigure(node, permit, changes, inherits_anew)? else {
+        let had_old_rules =
+            node.indexed_mut().is_some_and(|dir| std::mem::take(&mut dir.has_old_ignore_rules));
+        let inherits_anew = had_old_rules || !matches!(inherited, Inherited::Same);
+        let Some(rejudged) = self.reconfigure(node, permit, changes, inherits_anew)? else {
             return Ok(false);
         };
         self.reread(node, changes)?;
-        if was_rejudged {
-            let unchanged = Changes::default();
-            for (entry, kept) in node.entries.iter_mut() {
-                self.update_entry(entry, kept, changes.below.get(entry.name()).unwrap_or(&unchanged), true)?;
-            }
-        } else {
+        let passed_on = match (inherited, &rejudged) {
+            (_, Rejudged::Not) => Inherited::Same,
+            (Inherited::Same, Rejudged::ForIgnoreRules(own)) => Inherited::IgnoreRules(own),
+            (Inherited::IgnoreRules(_), Rejudged::ForIgnoreRules(own)) if own.is_empty() => inherited,
+            _ => Inherited::Anew,
+        };
+        if let Inherited::Same = passed_on {
             for (name, below) in changes.below.iter().filter(|(_, below)| below.reaches_inside()) {
                 if let Some(at) = node.entries.position(name) {
                     let (entry, kept) = node.entries.at_mut(at);
-                    self.update_entry(entry, kept, below, false)?;
+                    self.update_entry(entry, kept, below, passed_on)?;
                 }
+            }
+        } else {
+            let unchanged = Changes::default();
+            for (entry, kept) in node.entries.iter_mut() {
+                self.update_entry(
+                    entry,
+                    kept,
+                    changes.below.get(entry.name()).unwrap_or(&unchanged),
+                    passed_on,
+                )?;
             }
         }
         self.seal(node);
@@ -260,12 +361,24 @@ impl<'a> TreeBuilder<'a> {
         entry: Judged<'_>,
         kept: &mut Kept,
         changes: &Changes,
-        was_rejudged: bool,
+        inherited: Inherited<'_>,
     ) -> Result<(), Error> {
-        let is_kept = match (&mut kept.body, entry.dir_permit().filter(|_| !entry.is_ignored())) {
-            (Body::Dir(child), Some(permit)) => self.update(child, permit, changes, was_rejudged)?,
+        let permit = entry.dir_permit().filter(|_| !entry.is_ignored());
+        let is_spared = !changes.reaches_inside()
+            && permit.as_ref().is_some_and(|permit| bears_on_nothing(inherited, permit, kept));
+        let is_kept = match (&mut kept.body, permit) {
+            (Body::Dir(child), Some(_)) if is_spared => {
+                Arc::make_mut(child)
+                    .indexed_mut()
+                    .into_iter()
+                    .for_each(|dir| dir.has_old_ignore_rules = true);
+                true
+            }
+            (Body::Dir(child), Some(permit)) => self.update(child, permit, changes, inherited)?,
             (Body::File(_), _) => entry.is_allowed() && !entry.is_ignored(),
-            (Body::Nothing, _) if was_rejudged => return self.load(entry, kept, None),
+            (Body::Nothing, _) if !matches!(inherited, Inherited::Same) => {
+                return self.load(entry, kept, None);
+            }
             _ => false,
         };
         if is_kept {
@@ -276,14 +389,14 @@ impl<'a> TreeBuilder<'a> {
         Ok(())
     }
 
-    /// Renews the scope. Says whether the entries were judged again; None if the directory cannot be kept.
+    /// Renews the scope. None if the directory cannot be kept.
     fn reconfigure(
         &mut self,
         node: &mut Node,
         permit: DirPermit,
         changes: &Changes,
         inherits_anew: bool,
-    ) -> Result<Option<bool>, Error> {
+    ) -> Result<Option<Rejudged>, Error> {
         let weight = node.scope().config().weight;
         // What a directory inherits bears on how its own files are read, on whether they fit and,
         // at the top of a mount, on whether it may be entered at all.
@@ -297,10 +410,17 @@ impl<'a> TreeBuilder<'a> {
                 Err(_) => return Ok(None),
             },
             (false, true) => node.scope().under(permit),
-            (false, false) => return Ok(Some(false)),
+            (false, false) => return Ok(Some(Rejudged::Not)),
         };
-        let was_rejudged = node.entries.set_scope(scope, !inherits_anew, &mut self.paced)?;
-        Ok(is_kept(node.scope()).then_some(was_rejudged))
+        let changed = (scope.id() == node.scope().id())
+            .then(|| scope.config().changed_ignore_rules(node.scope().config()))
+            .flatten();
+        let rejudged = match (node.entries.set_scope(scope, !inherits_anew, &mut self.paced)?, changed) {
+            (false, _) => Rejudged::Not,
+            (true, Some(changed)) => Rejudged::ForIgnoreRules(changed.into()),
+            (true, None) => Rejudged::ForAnything,
+        };
+        Ok(is_kept(node.scope()).then_some(rejudged))
     }
 
     /// Replaces the touched entries with what the store has now.
@@ -334,6 +454,8 @@ impl<'a> TreeBuilder<'a> {
                     );
                 }
                 None => {
+                    let moved = stamp.and_then(|stamp| self.displaced.remove(&stamp.identity));
+                    let earlier = moved.map(|dir| Kept { body: Body::Dir(dir), ..Kept::NOTHING }).or(earlier);
                     let replaced =
                         earlier.as_ref().and_then(Kept::dir).map_or(0, |dir| dir.totals().tree_bytes);
                     self.tree_bytes = self.tree_bytes.saturating_sub(replaced);
@@ -348,4 +470,13 @@ impl<'a> TreeBuilder<'a> {
 /// The root is walked whatever the ignore rules say of it.
 fn is_kept(scope: &Scope) -> bool {
     scope.path().is_empty() || scope.obstacle_to_walks().is_none()
+}
+
+/// Whether a change is only to ignore rules, and can bear on no entry that a subtree now has. Its scopes are then
+/// renewed only when it next changes, so no query may take a permit from one of them.
+fn bears_on_nothing(inherited: Inherited<'_>, permit: &DirPermit, kept: &Kept) -> bool {
+    let (Inherited::IgnoreRules(changed), Some(dir)) = (inherited, kept.dir()) else { return false };
+    !changed.required_pairs().may_be_in(kept.summary.names)
+        && !kept.summary.marks.has_any(Marks::FROM_STORE)
+        && permit.what_to_read().inherited.ignore + dir.totals().ignore_bytes <= CONFIG_BYTES.value
 }

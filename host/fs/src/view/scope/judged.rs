@@ -34,6 +34,12 @@ impl DirEntry {
         Self { name, kind, has_bad_name, ignore_status: IgnoreStatus::Unlisted, verdict: Verdict::Hide }
     }
 
+    /// The same name and kind, for another scope to judge.
+    pub(crate) fn unjudged_copy(&self) -> Self {
+        let (name, ignore_status) = (self.name.clone(), IgnoreStatus::Unlisted);
+        Self { name, ignore_status, verdict: Verdict::Hide, ..*self }
+    }
+
     /// With U+FFFD for bytes that are not UTF-8, so that rules still apply to such a name.
     #[inline]
     pub(crate) fn name(&self) -> &str {

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use crate::path;
 
 /// A feed that is this far behind is declared lost, which bounds its memory.
-const MOST_REPORTS: usize = 1 << 14;
+const MOST_REPORTS: usize = 1 << 16;
 
 /// A store reports changes to a directory for as long as this is held.
 pub(in crate::view) type Watch = Arc<dyn Send + Sync>;

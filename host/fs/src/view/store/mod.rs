@@ -8,8 +8,10 @@
 //! later operation names that identity again. A store answers [`Fault::Replaced`] if the directory at
 //! that path is now another, whose policy file may differ.
 //!
-//! `host` and `probes` read configuration by host path. That is the only file access outside a store.
+//! `host` and `probes` read configuration by host path, and `cache_dir` keeps what is worth saving. That is the
+//! only file access outside a store.
 
+mod cache_dir;
 mod changes;
 mod disk;
 mod embedded;
@@ -27,6 +29,7 @@ mod subscribers;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use cache_dir::CacheDir;
 pub(super) use changes::{ChangeFeed, Changes, Watch};
 pub(super) use disk::{DiskStore, flush_changes, wait_for_changes};
 pub(super) use empty::EmptyStore;
@@ -111,6 +114,12 @@ pub(super) trait StoreReader: Send {
 
     /// Lists a directory in any order. False if it may have changed meanwhile, and so lack a name.
     fn list(&mut self, dir: StoreDir<'_>, each: EachEntry<'_>) -> Result<bool, Fault>;
+
+    /// For the directory that was just opened, and perhaps watched: a stamp that must change whenever a name is
+    /// added, removed or replaced from now on, if the store has one.
+    fn listing_version(&mut self, _: StoreDir<'_>) -> Option<Stamp> {
+        None
+    }
 
     fn stat(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Stamp, Fault>;
 

@@ -7,6 +7,7 @@ use rustix::fs::{FileType, Stat};
 use crate::Kind;
 
 const NANOS: i128 = 1_000_000_000;
+const SAVED_BYTES: usize = 48;
 
 /// A device and an inode.
 pub(in crate::view) type Identity = (u64, u64);
@@ -52,6 +53,34 @@ fn nanos((seconds, nanos): (i64, u32)) -> i128 {
 }
 
 impl Stamp {
+    /// How soon a stamp [settles](Self::is_settled), where times have fractions.
+    pub(crate) const SETTLING_TIME: Duration = Duration::from_millis(50);
+
+    /// All but the kind, as a saved index has it.
+    pub(crate) fn to_bytes(self) -> [u8; SAVED_BYTES] {
+        let Self { identity: (device, inode), size, modified, changed, .. } = self;
+        let fractions =
+            (u64::from(modified.1) << 32) | (u64::from(changed.1) << 1) | u64::from(self.is_linked);
+        let words =
+            [device, inode, size, modified.0 as u64, changed.0 as u64, fractions].map(u64::to_le_bytes);
+        std::array::from_fn(|at| words[at / 8][at % 8])
+    }
+
+    /// The inverse of [`Self::to_bytes`], for a regular file.
+    #[inline]
+    pub(crate) fn of_saved_file(bytes: &[u8; SAVED_BYTES]) -> Self {
+        let [device, inode, size, modified, changed, fractions] =
+            std::array::from_fn(|at| u64::from_le_bytes(bytes.as_chunks().0[at]));
+        Self {
+            kind: Kind::File,
+            is_linked: fractions & 1 != 0,
+            identity: (device, inode),
+            size,
+            modified: (modified as i64, (fractions >> 32) as u32),
+            changed: (changed as i64, fractions as u32 >> 1),
+        }
+    }
+
     /// The stamp of an entry that changes only when its store says so. The store must then give it another
     /// identity. `modified` is in nanoseconds since 1970.
     pub(crate) fn fixed(kind: Kind, identity: Identity, size: u64, modified: i128) -> Self {
@@ -75,7 +104,7 @@ impl Stamp {
     /// Whether a write from now on must change the stamp. File times move in steps: a clock tick
     /// on most systems, and up to two seconds on those that keep no fraction.
     pub(crate) fn is_settled(&self) -> bool {
-        self.is_older_than(Duration::from_millis(if self.changed.1 == 0 { 3000 } else { 50 }))
+        self.is_older_than(if self.changed.1 == 0 { Duration::from_secs(3) } else { Self::SETTLING_TIME })
     }
 
     /// Whether the entry last changed longer ago than `age`.

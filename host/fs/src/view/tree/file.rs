@@ -22,6 +22,15 @@ impl FileState {
         Arc::new(Self { stamp, is_settled: true, may_be_open, content: Content::Unread })
     }
 
+    /// The same state, with a change to its blocks if it has any.
+    pub(crate) fn with_blocks(&self, change: impl FnOnce(&mut Blocks)) -> Arc<Self> {
+        let mut changed = self.clone();
+        if let Content::Text(blocks) = &mut changed.content {
+            change(blocks);
+        }
+        Arc::new(changed)
+    }
+
     /// Whether it can change with no event in its directory, so that each query must check its stamp.
     #[inline]
     pub(crate) fn can_change_unseen(&self) -> bool {

@@ -12,8 +12,8 @@ use std::sync::Arc;
 pub(super) use file::{BlockStart, Blocks, Content, FileState};
 pub(super) use summary::{Marks, Summary, Totals};
 
-use super::scope::{DirEntry, JudgedDir, Scope};
-use super::store::Watch;
+use super::scope::{DirEntry, Judged, JudgedDir, Scope};
+use super::store::{Stamp, Watch};
 use crate::QueryCharge;
 
 /// Names an entry of the index's tree, so that a view can cache its hook's verdict in two bits. 0 names none.
@@ -46,6 +46,12 @@ pub(super) enum Origin {
 pub(super) struct IndexedDir {
     /// Without one, the node may be out of date.
     pub(super) watch: Option<Watch>,
+    /// While the directory has this stamp, it has these very names.
+    pub(super) version: Option<Stamp>,
+    /// Catching up left it for the next rebuild. It has no watch, and all in it is only an earlier copy.
+    pub(super) is_deferred: bool,
+    /// Its scope, and those under it, lack an edit to an ignore file that bears on none of their entries.
+    pub(super) has_old_ignore_rules: bool,
     pub(super) id: SubtreeId,
     /// A hash of all that `id` stands for.
     pub(super) fingerprint: u64,
@@ -75,6 +81,14 @@ impl Node {
     #[inline]
     pub(super) fn is_watched(&self) -> bool {
         self.indexed().is_some_and(|indexed| indexed.watch.is_some())
+    }
+
+    pub(super) fn is_deferred(&self) -> bool {
+        self.indexed().is_some_and(|indexed| indexed.is_deferred)
+    }
+
+    pub(super) fn indexed_mut(&mut self) -> Option<&mut IndexedDir> {
+        if let Origin::Indexed(indexed) = &mut self.origin { Some(indexed) } else { None }
     }
 
     pub(super) fn totals(&self) -> Totals {
@@ -118,6 +132,27 @@ impl Node {
             }
         }
         self.len()
+    }
+
+    /// Visits this directory and each under it, in path order.
+    pub(super) fn for_each_dir<'a>(&'a self, visit: &mut dyn FnMut(&'a Self)) {
+        visit(self);
+        self.entries
+            .items()
+            .iter()
+            .filter_map(|(_, kept)| kept.dir())
+            .for_each(|dir| dir.for_each_dir(visit));
+    }
+
+    /// Visits each file under this directory in path order, with the directory that holds it.
+    pub(super) fn for_each_file(&self, visit: &mut dyn FnMut(&Self, Judged<'_>, &Arc<FileState>)) {
+        for (entry, kept) in self.entries.iter() {
+            match &kept.body {
+                Body::Dir(child) => child.for_each_file(visit),
+                Body::File(file) => visit(self, entry, file),
+                Body::Nothing => {}
+            }
+        }
     }
 
     /// Gives new states to files, going only through the entries whose summaries `reaches` picks.

@@ -29,8 +29,12 @@ impl Default for Summary {
 
 impl Summary {
     /// Of a subtree that may hold anything.
-    pub(crate) const UNKNOWN: Self =
-        Self { names: NameFilter::ANY, first_block: u32::MAX, end_block: 0, marks: Marks::MUST_VISIT };
+    pub(crate) const UNKNOWN: Self = Self {
+        names: NameFilter::ANY,
+        first_block: u32::MAX,
+        end_block: 0,
+        marks: Marks(Marks::MUST_VISIT.0 | Marks::FROM_STORE.0),
+    };
 
     pub(super) fn of<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
         parts.into_iter().fold(Self::default(), |mut all, part| {
@@ -60,7 +64,7 @@ impl Summary {
         summary
     }
 
-    pub(super) fn of_file(entry: &DirEntry, file: &FileState) -> Self {
+    pub(crate) fn of_file(entry: &DirEntry, file: &FileState) -> Self {
         let mut summary = Self::of_name(entry);
         if let Content::Text(blocks) = &file.content
             && !blocks.range.is_empty()
@@ -93,6 +97,8 @@ impl Marks {
     pub(crate) const PROBED: Self = Self(8);
     /// A file whose text is kept.
     const KEPT_TEXT: Self = Self(16);
+    /// A directory that queries read from its store.
+    pub(crate) const FROM_STORE: Self = Self(32);
 
     pub(crate) fn add_if(&mut self, condition: bool, other: Self) {
         self.0 |= if condition { other.0 } else { 0 };
@@ -114,6 +120,8 @@ pub(in crate::view) struct Totals {
     /// What the tree takes, apart from signatures and text.
     pub(crate) tree_bytes: usize,
     pub(crate) text_bytes: usize,
+    /// Of ignore files, as their limit counts them.
+    pub(crate) ignore_bytes: usize,
 }
 
 impl Totals {
@@ -128,7 +136,14 @@ impl Totals {
         let tree_bytes = Self::bytes_for(entries + 2)
             + 2 * scope.path().len()
             + (weight.policy + weight.ignore) * CONFIG_BYTES;
-        Self { dirs: 1, watched_dirs: is_watched.into(), entries, tree_bytes, ..Self::default() }
+        Self {
+            dirs: 1,
+            watched_dirs: is_watched.into(),
+            entries,
+            tree_bytes,
+            ignore_bytes: weight.ignore,
+            ..Self::default()
+        }
     }
 
     /// The summary spares most files a look at their state, which is seldom in the processor's cache.
@@ -150,5 +165,6 @@ impl Totals {
         self.unread_files += other.unread_files;
         self.tree_bytes += other.tree_bytes;
         self.text_bytes += other.text_bytes;
+        self.ignore_bytes += other.ignore_bytes;
     }
 }

@@ -1,13 +1,14 @@
 //! The selected entries under a directory, in path order.
 //!
 //! A walk asks its [`ViewReader`] for each entry and each way down, so it decides nothing about access. It
-//! only turns what the reader says into [`Step`]s. Two things make it fast, and neither changes its steps:
-//! `pruning` skips indexed subtrees that hold nothing of interest, and `read_ahead` has free cores list the
-//! directories that come next.
+//! only turns what the reader says into [`Step`]s. Three things make it fast, and none changes its steps:
+//! `pruning` skips indexed subtrees that hold nothing of interest, `unchanged` skips files where the index has
+//! no events, and `read_ahead` has free cores enter the directories that come next.
 
 mod pruning;
 mod read_ahead;
 mod selection;
+mod unchanged;
 
 use std::cmp::Ordering;
 use std::collections::VecDeque;
@@ -100,8 +101,9 @@ impl Walk {
         selection: Selection,
         resume_at: Option<&str>,
     ) -> Result<Self, Error> {
-        let start = reader.listed(start)?;
+        let mut start = reader.listed(start)?;
         let cursors = selection.cursors_at(start.path());
+        unchanged::rule_out(&mut reader, &mut start, &selection, &cursors)?;
         let mut walk = Self {
             paced: PacedCancel::new(reader.session.cancel()),
             reader,
@@ -233,8 +235,12 @@ impl Walk {
         if is_wanted {
             self.ready.push_back(Step::Found(Found::Path(child.path())));
         }
-        let Some(dir) = dir.filter(|_| descends) else { return Ok(None) };
+        let Some(mut dir) = dir.filter(|_| descends) else { return Ok(None) };
         let cursors = self.selection.cursors_below(cursors, child.name());
+        // A directory that was read ahead has been checked, and has its own subdirectories scheduled.
+        if scheduled.is_none() {
+            unchanged::rule_out(&mut self.reader, &mut dir, &self.selection, &cursors)?;
+        }
         let schedule = |read_ahead: &ReadAhead| read_ahead.schedule(&mut self.reader, &dir.node, 0, &cursors);
         let scheduled = scheduled.or_else(|| self.read_ahead.as_ref().map(schedule)).unwrap_or_default();
         Ok(Some(self.frame(dir, cursors, scheduled)))
@@ -251,8 +257,10 @@ impl Walk {
         if self.stack.last().is_none_or(|frame| frame.dir.node.indexed().is_some()) {
             return;
         }
-        // Any walk gains by reading ahead while its store keeps it waiting.
-        if self.read_ahead.is_none() && self.reader.session.concurrency() > 0 {
+        // Any walk gains by reading ahead while its store keeps it waiting, or if it checks the index's stamps.
+        if self.read_ahead.is_none()
+            && (self.selection.contents.is_some() || self.reader.session.concurrency() > 0)
+        {
             self.read_ahead = Some(ReadAhead::new(&self.reader.session, &self.selection));
         }
         if let Some(read_ahead) = &mut self.read_ahead

@@ -23,8 +23,8 @@ pub(super) enum Pruning {
     BySummary,
     /// It is indexed, and this walk is finding out what the hooks deny.
     AfterAsking,
-    /// It was read from its store, and the view has hooks.
-    Never,
+    /// It was read from its store, and the view has hooks. They are asked about each selected entry first.
+    OneByOne,
 }
 
 impl Pruning {
@@ -32,7 +32,7 @@ impl Pruning {
         match node.indexed() {
             _ if has_no_denials_below(session, node) => Self::BySummary,
             Some(_) => Self::AfterAsking,
-            None => Self::Never,
+            None => Self::OneByOne,
         }
     }
 
@@ -59,7 +59,7 @@ impl Pruning {
     /// Whether an entry that the hooks were asked about can be skipped all the same.
     #[inline]
     pub(super) fn can_skip(self, session: &Session, child: &Child<'_>, selection: &Selection) -> bool {
-        self == Self::AfterAsking
+        self != Self::BySummary
             && child.denial().is_none()
             && child.kept.dir().is_none_or(|dir| has_no_denials_below(session, dir))
             && selection.can_skip(&child.kept.summary)

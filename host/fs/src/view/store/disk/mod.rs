@@ -42,7 +42,7 @@ struct DiskReader {
 struct OpenDir {
     path: String,
     fd: OwnedFd,
-    /// As of opening.
+    /// As of opening, or of the start of its watch.
     stamp: Stamp,
     /// Listing moves a handle's position, so a second listing needs a new handle.
     was_listed: bool,
@@ -115,6 +115,11 @@ impl StoreReader for DiskReader {
         Ok(is_settled && Stamp::from(rustix::fs::fstat(&opened.fd)?) == opened.stamp)
     }
 
+    fn listing_version(&mut self, dir: StoreDir<'_>) -> Option<Stamp> {
+        let is_reliable = self.store.has_dir_times && dir.identity.0 == self.store.identity.0;
+        Some(self.reopen(dir, true).ok()?.stamp).filter(|stamp| is_reliable && stamp.is_settled())
+    }
+
     fn stat(&mut self, dir: StoreDir<'_>, name: &str) -> Result<Stamp, Fault> {
         calls::stat(self.handle(dir)?, name)
     }
@@ -147,7 +152,11 @@ impl StoreReader for DiskReader {
 
     fn watch(&mut self, dir: StoreDir<'_>, feed: &Arc<ChangeFeed>, shown_as: &str) -> Option<Watch> {
         let host_path = self.store.uses_events.then(|| self.store.path.join(dir.path))?;
-        platform::watch(self.reopen(dir, false).ok()?.fd.as_fd(), &host_path, feed, shown_as)
+        let opened = self.reopen(dir, false).ok()?;
+        let watch = platform::watch(opened.fd.as_fd(), &host_path, feed, shown_as)?;
+        // A change from just before the watch began has no event, so the version must show it.
+        opened.stamp = rustix::fs::fstat(&opened.fd).ok()?.into();
+        Some(watch)
     }
 }
 

@@ -27,6 +27,17 @@ pub(super) fn location(_: BorrowedFd<'_>) -> Option<PathBuf> {
     None
 }
 
+#[cfg(target_vendor = "apple")]
+pub(super) fn has_dir_times(dir: BorrowedFd<'_>) -> bool {
+    let name = rustix::fs::fstatfs(dir).map(|found| found.f_fstypename.map(|letter| letter as u8));
+    name.is_ok_and(|name| name.starts_with(b"apfs\0") || name.starts_with(b"hfs\0"))
+}
+
+#[cfg(not(target_vendor = "apple"))]
+pub(super) fn has_dir_times(_: BorrowedFd<'_>) -> bool {
+    false
+}
+
 pub(in crate::view) fn is_local(_: &Path) -> bool {
     false
 }

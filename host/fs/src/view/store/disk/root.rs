@@ -22,6 +22,8 @@ pub(in crate::view) struct DiskStore {
     pub(super) uses_events: bool,
     /// Whether only this kernel changes it.
     pub(super) is_local: bool,
+    /// Whether a directory's times move with each change of its names. On FUSE and FAT they need not.
+    pub(super) has_dir_times: bool,
 }
 
 impl DiskStore {
@@ -37,6 +39,7 @@ impl DiskStore {
             matches!(platform::open_beneath(fd.as_fd(), ".", calls::DIRECTORY), Some(Ok(_)));
         Ok(Self {
             identity: Stamp::from(fs::fstat(&fd)?).identity,
+            has_dir_times: platform::has_dir_times(fd.as_fd()),
             fd,
             path: path.into(),
             portable: portable || !can_open_beneath,

@@ -18,6 +18,8 @@ use crate::fault::Fault;
 /// File systems that only this kernel changes: ext4, XFS, Btrfs, tmpfs, overlayfs, F2FS, bcachefs, ramfs.
 const LOCAL: [u32; 8] =
     [0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994, 0x794c_7630, 0xf2f5_2010, 0xca45_1a4e, 0x8584_58f6];
+/// NFS, whose client checks a directory's times when it is opened, and ZFS.
+const OTHERS_WITH_DIR_TIMES: [u32; 2] = [0x6969, 0x2fc1_2fc1];
 const PATH_MAX: usize = 4096;
 
 /// Opens a whole path in one call that follows no symlink. None if the path is too long for that.
@@ -54,6 +56,11 @@ pub(super) fn location(fd: BorrowedFd<'_>) -> Option<PathBuf> {
 
 fn is_local_type(file_system: StatFs) -> bool {
     LOCAL.contains(&(file_system.f_type as u32))
+}
+
+pub(super) fn has_dir_times(dir: BorrowedFd<'_>) -> bool {
+    fs::fstatfs(dir)
+        .is_ok_and(|found| OTHERS_WITH_DIR_TIMES.contains(&(found.f_type as u32)) || is_local_type(found))
 }
 
 /// Whether only this kernel changes a directory, so that its times move with each change of its names.

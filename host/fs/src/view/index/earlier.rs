@@ -1,0 +1,103 @@
+//! What an index recorded of a directory that is now read from its store.
+//!
+//! The record is the index's earlier copy, or else the saved index's. None of it is vouched for. Its names
+//! spare a listing only if the directory's version is the same, and a file's state holds only if its stamp is.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::saved::{Record, SavedIndex};
+use crate::Kind;
+use crate::view::root_config::RootConfig;
+use crate::view::scope::{DirEntry, JudgedDir};
+use crate::view::store::{Identity, Stamp};
+use crate::view::tree::{Body, Content, Kept, Node};
+
+pub(in crate::view) struct EarlierDir<'a> {
+    node: Option<&'a Node>,
+    /// Until its record has been read.
+    saved: Option<&'a SavedIndex>,
+    record: Option<Record>,
+}
+
+impl<'a> EarlierDir<'a> {
+    pub(crate) fn in_memory(node: Option<&'a Node>) -> Self {
+        Self { node, saved: None, record: None }
+    }
+
+    /// Only a disk's stamps mean the same to every process, so other mounts take nothing from `saved`.
+    pub(crate) fn or_saved(self, saved: Option<&'a SavedIndex>, config: &RootConfig, mount: usize) -> Self {
+        let is_on_disk = config.mounts[mount].host_top().is_some();
+        Self { saved: saved.filter(|_| is_on_disk && self.node.is_none()), ..self }
+    }
+
+    fn record(&mut self, dir: Identity) -> Option<&Record> {
+        if let Some(saved) = self.saved.take() {
+            self.record = saved.record(dir);
+        }
+        self.record.as_ref()
+    }
+
+    /// The names in byte order, if the directory had this version when they were listed.
+    pub(crate) fn listing(&mut self, version: &Stamp) -> Option<Vec<DirEntry>> {
+        match self.node {
+            Some(node) => (node.indexed()?.version == Some(*version))
+                .then(|| node.entries.items().iter().map(|(entry, _)| entry.unjudged_copy()).collect()),
+            None => self.record(version.identity)?.listing(version),
+        }
+    }
+
+    /// Gives each entry what was kept under its name, but no summary, since nothing vouches for that.
+    pub(crate) fn restore(mut self, entries: &mut JudgedDir<Kept>) {
+        if let Some(node) = self.node {
+            restore_from_memory(node, entries);
+        } else if let Some(record) = self.record(entries.scope().id().identity) {
+            restore_from_record(record, entries);
+        }
+    }
+}
+
+fn restore_from_memory(node: &Node, entries: &mut JudgedDir<Kept>) {
+    // A view's hooks have judged an id under one path, so a directory that was moved keeps none.
+    let keeps_ids = node.scope().path() == entries.scope().path();
+    // The few entries of a lookup are searched for. A listing mostly has each name where it was.
+    for (at, (entry, kept)) in entries.iter_mut().enumerate() {
+        let is_same = |(then, _): &&(DirEntry, Kept)| {
+            then.name() == entry.name() && then.kind() == entry.kind() && !then.has_bad_name()
+        };
+        let in_place = node.entries.items().get(at).filter(is_same).filter(|_| !entry.has_bad_name());
+        if let Some(earlier) = in_place.map(|(_, kept)| kept).or_else(|| node.kept_of(&entry)) {
+            (kept.id, kept.body) = (if keeps_ids { earlier.id } else { 0 }, earlier.body.clone());
+        }
+    }
+}
+
+fn restore_from_record(record: &Record, entries: &mut JudgedDir<Kept>) {
+    let (mut saved, mut closed) = (record.entries().peekable(), Vec::new());
+    for (entry, kept) in entries.iter_mut().filter(|(entry, _)| !entry.has_bad_name()) {
+        let name = entry.name().as_bytes();
+        while saved.next_if(|saved| saved.name < name).is_some() {}
+        match saved.next_if(|saved| saved.name == name).and_then(|saved| saved.file()) {
+            Some(file) if !entry.is_allowed() => closed.extend(blocks_of(&file.content)),
+            Some(file) if entry.kind() == Kind::File => kept.body = Body::File(Arc::new(file)),
+            _ => {}
+        }
+    }
+    // A looser policy may have let a closed file share a block with an open one. Whether the open one is read
+    // would then depend on the closed one's text, and the time that a query takes would show it.
+    closed.sort_unstable_by_key(|blocks| blocks.start);
+    let is_shared = |own: Range<u32>| {
+        let before = closed.partition_point(|closed| closed.start < own.end);
+        before > 0 && closed[before - 1].end > own.start
+    };
+    for (_, kept) in entries.iter_mut().take_while(|_| !closed.is_empty()) {
+        if kept.file().and_then(|file| blocks_of(&file.content)).is_some_and(is_shared) {
+            kept.body = Body::Nothing;
+        }
+    }
+}
+
+fn blocks_of(content: &Content) -> Option<Range<u32>> {
+    let Content::Text(blocks) = content else { return None };
+    Some(blocks.range.clone()).filter(|range| !range.is_empty())
+}

@@ -1,0 +1,137 @@
+//! One directory as it is saved: its stamp, its entries' names, and each indexed file's stamp and blocks.
+//!
+//! A record holds no verdict and no text. Whoever reads it judges the names by its own policy.
+
+use std::ops::Range;
+
+use super::pieces::{Fields, put_counted};
+use crate::Kind;
+use crate::view::index::layout::Layout;
+use crate::view::scope::DirEntry;
+use crate::view::store::Stamp;
+use crate::view::tree::{BlockStart, Blocks, Content, FileState, Node};
+
+const KINDS: [Kind; 4] = [Kind::File, Kind::Dir, Kind::Symlink, Kind::Other];
+const IS_TEXT: u8 = 1;
+const IS_UTF8: u8 = 2;
+const IS_EXTRACTED: u8 = 4;
+
+/// Whether another process could trust what the index knows of a file, on seeing the same stamp.
+pub(in crate::view::index) fn is_worth_saving(file: &FileState) -> bool {
+    file.is_settled && file.was_checked()
+}
+
+/// Appends a directory's record, with its blocks numbered as `layout` has them.
+pub(super) fn encode(node: &Node, layout: &Layout, out: &mut Vec<u8>) {
+    // A hidden name is not written down, so its directory is listed afresh by every reader.
+    let is_saved = |entry: &DirEntry| !entry.is_hidden() && !entry.has_bad_name();
+    let items = node.entries.items();
+    let version = node.indexed().and_then(|indexed| indexed.version);
+    let version = version.filter(|_| items.iter().all(|(entry, _)| is_saved(entry)));
+    put_counted(out, |out| out.extend(version.iter().flat_map(|version| version.to_bytes())));
+    for (entry, kept) in items.iter().filter(|(entry, _)| is_saved(entry)) {
+        put_counted(out, |out| out.extend(entry.name().as_bytes()));
+        out.push(KINDS.iter().position(|&kind| kind == entry.kind()).unwrap_or(KINDS.len() - 1) as u8);
+        put_counted(out, |out| {
+            kept.file().filter(|file| is_worth_saving(file)).inspect(|file| encode_file(file, layout, out));
+        });
+    }
+}
+
+fn encode_file(file: &FileState, layout: &Layout, out: &mut Vec<u8>) {
+    let Content::Text(blocks) = &file.content else {
+        return out.extend(file.stamp.to_bytes().into_iter().chain([0]));
+    };
+    let Some(range) = layout.moved(&blocks.range) else { return };
+    out.extend(file.stamp.to_bytes());
+    let flag_if = |condition, flag| if condition { flag } else { 0 };
+    out.push(
+        IS_TEXT | flag_if(blocks.is_utf8, IS_UTF8) | flag_if(blocks.extracted_bytes.is_some(), IS_EXTRACTED),
+    );
+    out.extend([range.start, range.end].map(u32::to_le_bytes).as_flattened());
+    out.extend(blocks.extracted_bytes.into_iter().flat_map(u64::to_le_bytes));
+    for start in &blocks.starts {
+        out.extend([start.offset, start.line].map(u64::to_le_bytes).as_flattened());
+    }
+}
+
+/// A directory's record, whose checksum held.
+pub(in crate::view::index) struct Record {
+    pub(super) bytes: Vec<u8>,
+    /// How many blocks the saved index has.
+    pub(super) blocks: u32,
+}
+
+/// One entry of a [`Record`].
+pub(in crate::view::index) struct SavedEntry<'a> {
+    pub(in crate::view::index) name: &'a [u8],
+    kind: u8,
+    /// Empty unless it is an indexed file.
+    state: &'a [u8],
+    blocks: u32,
+}
+
+impl Record {
+    /// The names, if the directory had this version when they were listed.
+    pub(in crate::view::index) fn listing(&self, version: &Stamp) -> Option<Vec<DirEntry>> {
+        Fields(&self.bytes).counted().filter(|saved| *saved == version.to_bytes())?;
+        let mut listed = Vec::with_capacity(self.bytes.len() / 64);
+        let mut last: &[u8] = &[];
+        for SavedEntry { name, kind, .. } in self.entries() {
+            // A name goes into system calls, so it must be one that a directory can hold.
+            let is_plain = !matches!(name, b"." | b"..") && !name.iter().any(|byte| matches!(byte, b'/' | 0));
+            if !is_plain || std::mem::replace(&mut last, name) >= name {
+                return None;
+            }
+            listed.push(DirEntry::unjudged(name, *KINDS.get(usize::from(kind))?));
+        }
+        Some(listed)
+    }
+
+    /// In byte order.
+    pub(in crate::view::index) fn entries(&self) -> impl Iterator<Item = SavedEntry<'_>> {
+        let mut fields = Fields(&self.bytes);
+        fields.counted();
+        std::iter::from_fn(move || {
+            let (name, kind, state) = (fields.counted()?, fields.u8()?, fields.counted()?);
+            Some(SavedEntry { name, kind, state, blocks: self.blocks })
+        })
+    }
+}
+
+impl SavedEntry<'_> {
+    /// None unless it is an indexed file.
+    #[inline]
+    pub(in crate::view::index) fn file(&self) -> Option<FileState> {
+        let mut fields = Fields(self.state);
+        let (stamp, flags) = (Stamp::of_saved_file(fields.array()?), fields.u8()?);
+        let content = match flags & IS_TEXT {
+            0 => Content::Binary,
+            _ => {
+                let range = fields.u32()?..fields.u32()?;
+                let extracted_bytes = if flags & IS_EXTRACTED != 0 { Some(fields.u64()?) } else { None };
+                let start = || Some(BlockStart { offset: fields.u64()?, line: fields.u64()? });
+                let starts: Box<[_]> = std::iter::from_fn(start).collect();
+                (range.start <= range.end && range.end <= self.blocks).then_some(())?;
+                can_be_starts(&starts, &range, stamp.size).then_some(())?;
+                Content::Text(Blocks {
+                    range,
+                    starts,
+                    is_utf8: flags & IS_UTF8 != 0,
+                    extracted_bytes,
+                    text: None,
+                })
+            }
+        };
+        Some(FileState { stamp, is_settled: true, may_be_open: false, content })
+    }
+}
+
+/// Whether a search can cut a file of `size` bytes at these places.
+fn can_be_starts(starts: &[BlockStart], blocks: &Range<u32>, size: u64) -> bool {
+    let is_within = |start: &BlockStart| start.offset < size && (1..=start.offset + 1).contains(&start.line);
+    starts.is_empty()
+        || (starts.len() == blocks.len()
+            && starts.iter().all(is_within)
+            && starts.is_sorted_by(|a, b| a.offset < b.offset && a.line < b.line))
+}
