@@ -11,6 +11,21 @@ rm -rf "$staged" && mkdir "$staged"
 cp -RL host/python/python/transom "$staged"
 cp "$(ls "$target"/debug/lib_native.{so,dylib} 2>/dev/null)" "$staged/transom/_native.abi3.so"
 
-(cd host/python && ruff check && ruff format --check && mypy --python-version 3.10 python/transom examples)
+# The adapters are checked against their real frameworks, which need Python 3.11.
+frameworks=$target/tools/frameworks
+if ! cmp -s host/python/tests/requirements.txt "$frameworks/requirements.txt"; then
+    python3 -m venv --clear "$frameworks"
+    "$frameworks/bin/pip" install --quiet --disable-pip-version-check --no-compile -r host/python/tests/requirements.txt
+    cp host/python/tests/requirements.txt "$frameworks"
+fi
+
+(
+    cd host/python
+    ruff check
+    ruff format --check
+    mypy --python-version 3.10 --exclude adapters python/transom examples
+    mypy --python-executable "$frameworks/bin/python" python/transom/adapters
+)
 export PYTHONPATH=$staged PYTHONDONTWRITEBYTECODE=1 TRANSOM_CACHE_DIR=$target/transom-cache
 cargo test --locked --workspace --test python_package
+"$frameworks/bin/python" host/python/tests/test_adapters.py

@@ -168,7 +168,9 @@ fn a_client_can_alternate_between_replicas() {
     ] {
         for turn in 1..=pages {
             let answers = connections.each_mut().map(|replica| replica.call(tool, query.clone()).unwrap());
-            assert_eq!(answers[0], answers[1]);
+            // A busy replica may leave the total out.
+            let rows = |answer: &str| answer.split("[Showing").next().map(str::to_owned);
+            assert_eq!((rows(&answers[0]), cursor(&answers[0])), (rows(&answers[1]), cursor(&answers[1])));
             query["cursor"] = json!(cursor(&answers[turn % 2]));
             assert_eq!(query["cursor"].is_null(), turn == pages);
         }

@@ -28,8 +28,18 @@ mod _native {
 
     /// As JSON.
     #[pyfunction]
-    fn tool_definitions() -> String {
-        serde_json::json!(transom_tools::tools::Tools::default().definitions()).to_string()
+    fn tool_definitions(
+        py: Python<'_>,
+        names: Option<Vec<String>>,
+        strict: bool,
+        repl: bool,
+    ) -> PyResult<String> {
+        let all = crate::tenant::tools(repl).strict(strict);
+        let tools = match names {
+            Some(names) => all.only(&names).map_err(|error| crate::errors::of_failure(py, error.into()))?,
+            None => all,
+        };
+        Ok(serde_json::json!(tools.definitions()).to_string())
     }
 
     /// None unless `language` is one that scripts are written in.

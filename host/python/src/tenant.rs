@@ -127,7 +127,14 @@ impl Tenant {
     }
 
     /// The reply, as JSON.
-    fn call_tool(&self, py: Python<'_>, name: &str, arguments: &str, cancel: &Cancel) -> PyResult<String> {
+    fn call_tool(
+        &self,
+        py: Python<'_>,
+        name: &str,
+        arguments: &str,
+        repl: bool,
+        cancel: &Cancel,
+    ) -> PyResult<String> {
         let arguments = match json_object(arguments) {
             Ok(arguments) => arguments,
             Err(error) => {
@@ -137,7 +144,11 @@ impl Tenant {
         detached(py, || {
             // A run's own clock starts only once it is compiled.
             let cancel = if name == "run" { cancel.switch.clone() } else { self.for_query(cancel)? };
-            Ok(json!(self.0.call_tool(&Tools::default(), name, arguments, &cancel)?).to_string())
+            Ok(json!(self.0.call_tool(&tools(repl), name, arguments, &cancel)?).to_string())
         })
     }
+}
+
+pub(crate) fn tools(has_repl: bool) -> Tools {
+    if has_repl { Tools::default() } else { Tools::default().without_repl() }
 }

@@ -187,7 +187,11 @@ class Package(unittest.TestCase):
             [tool["name"] for tool in transom.tool_schemas()], ["glob", "grep", "ls", "read", "run"]
         )
         self.assertEqual(self.ws.call_tool("grep", {"pattern": "TODO"}), ("src/a.py\n", False))
-        self.assertEqual(self.ws.call_tool("read", '{"path": "README.md"}'), ("hi\n", False))
+        self.assertEqual(self.ws.call_tool("read", '{"path": "README.md"}'), ("1\thi\n", False))
+        (run,) = transom.tool_schemas("run", strict=True, repl=False)
+        self.assertEqual(run["input_schema"]["required"], list(run["input_schema"]["properties"]))
+        self.assertNotIn("repl", run["input_schema"]["properties"])
+        self.assertRaisesRegex(ValueError, "no tool `rm`", transom.tool_schemas, ["ls", "rm"])
         for name, arguments, says in [
             ("read", {"path": "secrets/k.py"}, "not found"),
             ("rm", {}, "no tool"),

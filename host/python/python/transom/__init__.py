@@ -4,7 +4,7 @@ from ._mounts import Git, Provider, ProviderEntry
 from ._policy import ALLOW, HIDE, Kind, Verdict, deny
 from ._queries import Entry, FileCount, Listing, Match, Rows, Skip
 from ._results import ReadPage, RunResult
-from ._tools import ToolReply, stubs, tool_schemas
+from ._tools import ToolImage, ToolReply, stubs, tool_schemas
 from ._workspace import Workspace
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Rows",
     "RunResult",
     "Skip",
+    "ToolImage",
     "ToolReply",
     "Verdict",
     "Workspace",

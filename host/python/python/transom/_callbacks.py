@@ -85,7 +85,9 @@ class Callbacks:
         if self._observers_error and exception[0] is None:
             raise self._observers_error
 
-    def functions(self, given: Mapping[str, Callable[..., object]] | None) -> list[tuple[str, _NativeFunction]]:
+    def functions(
+        self, given: Mapping[str, Callable[..., object]] | None
+    ) -> list[tuple[str, _NativeFunction]]:
         """The functions in the native module's terms."""
         return [(name, self._function(name, function)) for name, function in _items("functions", given)]
 

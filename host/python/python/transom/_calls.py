@@ -31,7 +31,7 @@ task_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("transom_lo
 _RUN_THREADS = 256
 #: For each kind of query. It is more than the cores, so that a few slow ones do not hold up the rest.
 _QUERY_THREADS = max(16, 2 * (os.cpu_count() or 1))
-_TOOLS = frozenset(tool["name"] for tool in json.loads(tool_definitions()))
+_TOOLS = frozenset(tool["name"] for tool in json.loads(tool_definitions(None, False, True)))
 
 
 @functools.cache

@@ -242,10 +242,13 @@ class Workspace(Queries):
         """Forgets the variables of this view's repl of that name, and says whether there was one."""
         return self._tenant.end_repl(name)
 
-    def call_tool(self, name: str, arguments: Mapping[str, Any] | str) -> ToolReply:
-        """Carries out a model's call of one of `tool_schemas()`. Its mistakes come back as text."""
+    def call_tool(self, name: str, arguments: Mapping[str, Any] | str, *, repl: bool = True) -> ToolReply:
+        """Carries out a model's call of one of `tool_schemas()`. Its mistakes come back as text.
+
+        Without `repl`, a run that names one is refused, so that callers of one view share no variables.
+        """
         as_json = arguments if isinstance(arguments, str) else json.dumps(dict(arguments))
-        return tool_reply(stoppable(self._tenant.call_tool, name, as_json))
+        return tool_reply(stoppable(self._tenant.call_tool, name, as_json, repl))
 
     # These are generated from the table of queries, by `transom-codegen`.
     aglob = asynchronous(Queries.glob)
@@ -256,4 +259,4 @@ class Workspace(Queries):
     aread_page = asynchronous(read_page, lambda *_, **__: "read")
     aread_bytes = asynchronous(read_bytes, lambda *_, **__: "read")
     arun = asynchronous(run)
-    acall_tool = asynchronous(call_tool, lambda self, name, arguments: name)
+    acall_tool = asynchronous(call_tool, lambda self, name, arguments, *, repl=True: name)
