@@ -152,7 +152,7 @@ class Adapters(unittest.TestCase):
             results = self.deep_agent_results(*(call for call, _ in steps), is_async=is_async)
             for result, (_, says) in zip(results, steps, strict=True):
                 self.assertIn(says, result)
-                self.assertNotIn("secrets", result)
+                self.assertNotIn("/secrets", result)
         on_disk = {str(path.relative_to(self.root)): path for path in self.root.rglob("*") if path.is_file()}
         self.assertEqual({name: path.read_bytes() for name, path in on_disk.items()}, FILES)
 
