@@ -28,6 +28,9 @@ pub(super) fn grep(
 ) -> Result<GrepResult, Error> {
     let resume_at =
         ResumePoint::decode(request.cursor.as_deref(), request.offset, Order::Files(request.sort))?;
+    let request = &*session
+        .reader()
+        .respell_patterns(request, |grep| grep.glob.iter_mut().chain(&mut grep.exclude).collect())?;
     let targets = Targets::resolve(session, request)?;
     let search = Search::new(session, request, &targets, resume_at.as_ref())?;
     let from = resume_at.as_ref().filter(|_| request.sort == Sort::Path).map(|at| &*at.path);
