@@ -5,7 +5,7 @@ cd "$(dirname "$0")/../.."
 source .ci/python-tools
 export MYPYPATH=$target/tools/python-bindings
 rm -rf "$MYPYPATH"
-componentize-py -q -d wit -w column-interpreter bindings "$MYPYPATH"
+componentize-py -q -d wit -w embedded-interpreter bindings "$MYPYPATH"
 
 cd guest-sdk/python
 ruff check .

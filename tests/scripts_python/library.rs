@@ -54,15 +54,8 @@ fn what_cannot_work_says_why() {
         ("import os; os.system('true')", "OSError", "cannot start programs"),
         ("import os; os.popen('true')", "OSError", "cannot start programs"),
         ("import os; os.fork()", "AttributeError", "cannot start programs"),
-        ("import multiprocessing; multiprocessing.Pool()", "OSError", "cannot start programs"),
-        ("import concurrent.futures as c; c.ProcessPoolExecutor()", "OSError", "cannot start programs"),
-        ("import threading; threading.Thread().start()", "RuntimeError", "one thread"),
-        (
-            "import concurrent.futures as c; c.ThreadPoolExecutor().submit(print)",
-            "RuntimeError",
-            "one thread",
-        ),
-        ("import multiprocessing.pool as p; p.ThreadPool()", "RuntimeError", "one thread"),
+        ("import multiprocessing; multiprocessing.Process().start()", "OSError", "cannot start programs"),
+        ("import threading; threading.Timer(1, print).start()", "RuntimeError", "threads in turn"),
         ("open('new', 'w')", "OSError", "Read-only"),
     ] {
         project.raises(source, exception, reason);

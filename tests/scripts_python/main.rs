@@ -2,11 +2,17 @@
 
 mod cancelling;
 mod guides;
+mod habits;
+mod host_paths;
 mod language;
 mod library;
+mod packages;
 mod queries;
 mod repls;
+mod sqlite;
+mod threads;
 mod total_memory;
+mod values;
 
 use std::sync::LazyLock;
 

@@ -1,7 +1,6 @@
 """Fits standard modules to the sandbox: what can work does, and what cannot says why."""
 
 import errno
-import os
 import sys
 import time
 from collections.abc import Callable
@@ -10,11 +9,13 @@ from typing import Any, NoReturn
 
 import transom
 
+from . import packages, pools, sqlite, threads
+
 _NO_NETWORK = "sockets are not available: the sandbox has no network"
 _NO_PROCESSES = (
     "subprocesses are not available: the sandbox cannot start programs; use glob, grep, ls and read"
 )
-_NO_THREADS = "threads are not available: the sandbox runs a script on one thread; use a plain loop"
+_NO_THREADS = f"{threads.NO_THREADS}; start them with threading.Thread"
 
 #: What the file names of our own code, and of the import system's, start with.
 OUR_CODE = "<transom"
@@ -57,18 +58,28 @@ def _subprocess(subprocess: Any) -> None:
 @_adapts("multiprocessing.context")
 def _multiprocessing(context: Any) -> None:
     _refuse(context.process.BaseProcess, "start", _NO_PROCESSES)
-    _refuse(context.BaseContext, "Pool Manager Pipe Queue SimpleQueue JoinableQueue", _NO_PROCESSES)
+    _refuse(context.BaseContext, "Manager Pipe Queue SimpleQueue JoinableQueue", _NO_PROCESSES)
 
 
 @_adapts("concurrent.futures.process")
 def _process_pool(process: Any) -> None:
-    _refuse(process.ProcessPoolExecutor, "__init__", _NO_PROCESSES)
+    process.ProcessPoolExecutor = pools.process_pool_executor()
 
 
 @_adapts("multiprocessing.pool")
-def _thread_pool(pool: Any) -> None:
-    _refuse(pool.ThreadPool, "__init__", _NO_THREADS)
-    pool.ThreadPool._state = pool.CLOSE
+def _pool(pool: Any) -> None:
+    pool.Pool = pool.ThreadPool = pools.Pool
+
+
+@_adapts("concurrent.futures.thread")
+def _thread_pool(thread: Any) -> None:
+    threads.adapt_executor(thread.ThreadPoolExecutor)
+
+
+@_adapts("queue")
+def _queue(queue: Any) -> None:
+    """The one in C would wait without letting a thread run."""
+    queue.SimpleQueue = queue._PySimpleQueue
 
 
 @_adapts("os")
@@ -96,9 +107,8 @@ def _thread(thread: Any) -> None:
     _refuse(thread, "start_new_thread start_new start_joinable_thread", _NO_THREADS)
 
 
-@_adapts("threading")
-def _threading(threading: Any) -> None:
-    _refuse(threading.Thread, "start", _NO_THREADS)
+_adapts("threading")(threads.adapt_threading)
+_adapts("zoneinfo")(packages.adapt_zoneinfo)
 
 
 @_adapts("asyncio.selector_events")
@@ -106,6 +116,8 @@ def _asyncio(events: Any) -> None:
     """With no sockets, threads or signals, an event loop waits only for its timers."""
 
     def wait(_: object, timeout: float | None = None) -> list[object]:
+        if timeout != 0 and threads.run_next(daemons=timeout is None):
+            return []
         if timeout is None:
             raise RuntimeError("every task is waiting, and nothing in the sandbox can wake one")
         time.sleep(timeout)
@@ -117,17 +129,8 @@ def _asyncio(events: Any) -> None:
 
 
 @_adapts("sqlite3.dbapi2")
-def _sqlite(sqlite: Any) -> None:
-    """SQLite has no source of randomness here, so its own numbers would be the same in every run."""
-    connect = sqlite.connect
-
-    def connect_with_randomness(*arguments: object, **options: object) -> object:
-        connection = connect(*arguments, **options)
-        connection.create_function("random", 0, lambda: int.from_bytes(os.urandom(8), signed=True))
-        connection.create_function("randomblob", 1, lambda size: os.urandom(max(int(size or 0), 1)))
-        return connection
-
-    sqlite.connect = connect_with_randomness
+def _sqlite(module: Any) -> None:
+    module.connect, module.Connection = sqlite.connect, sqlite.Connection
 
 
 @_adapts("glob")

@@ -8,7 +8,7 @@ from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from . import adapt
+from . import adapt, packages
 
 HOME = "/python"
 #: These need a screen, a terminal or an installer.
@@ -21,16 +21,17 @@ def file_name(module: str) -> str:
 
 
 def module_name(path: str) -> str:
-    return path.removeprefix(HOME + "/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    below = path.removeprefix(HOME + "/").removeprefix(packages.HOME + "/")
+    return below.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
-class Library:
-    """Finds standard modules ahead of `sys.path`, so that no workspace file can stand in for one."""
+class Compiled:
+    """Finds and loads the modules that the build found under a directory."""
 
-    def __init__(self) -> None:
+    def __init__(self, home: str) -> None:
         self._code: dict[str, bytes] = {}
         self._packages: set[str] = set()
-        for path in sorted(Path(HOME).rglob("*.py")):
+        for path in sorted(Path(home).rglob("*.py")):
             name = module_name(str(path))
             if name.partition(".")[0] in _LEFT_OUT or "-" in os.path.dirname(path):
                 continue
@@ -40,12 +41,9 @@ class Library:
                 self._packages.add(name)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name in self._code:
-            is_package = name in self._packages
-            return ModuleSpec(name, self, origin=file_name(name), is_package=is_package)  # type: ignore[arg-type]
-        if name in sys.stdlib_module_names:
-            return ModuleSpec(name, _Unavailable())  # type: ignore[arg-type]
-        return None
+        if name not in self._code:
+            return None
+        return ModuleSpec(name, self, origin=file_name(name), is_package=name in self._packages)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -62,6 +60,16 @@ class Library:
 
     def get_source(self, name: str) -> None:
         return None
+
+
+class Library(Compiled):
+    """Finds standard modules ahead of `sys.path`, so that no workspace file can stand in for one."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        found = super().find_spec(name)
+        if found is None and name in sys.stdlib_module_names:
+            return ModuleSpec(name, _Unavailable())  # type: ignore[arg-type]
+        return found
 
 
 class _Unavailable:

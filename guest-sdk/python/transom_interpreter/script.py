@@ -9,13 +9,16 @@ import textwrap
 from types import CodeType, ModuleType
 from typing import Any
 
-from . import streams
+from transom._queries import notes
+
+from . import directory, embedder, hints, streams, threads
 
 #: The name that the host gives a script that is not a file.
 _NAMELESS = "<script>"
 #: Holds the final expression's value. No script can spell it.
 _RESULT = "<result>"
-_NO_INCLUDE = "grep() got an unexpected keyword argument 'include'"
+#: Likewise, for one that is not to be printed.
+_SILENT_RESULT = "<silent result>"
 _REHEARSAL = """
 from collections import Counter
 def first(words, n=1):
@@ -39,36 +42,46 @@ def run(source: str, arguments: list[str]) -> int:
     if arguments[0] != _NAMELESS:
         _main.__file__ = arguments[0]
     sys.argv = arguments
-    status = _execute(source, name, vars(_main))
+    directory.start_at_root()
+    notes.explain_empty_answers()
+    status = _execute(source, name, vars(_main), embedder.bind(vars(_main)))
     _finish()
     return status
 
 
 def rehearse() -> int:
     """Touches the memory that most scripts need, and leaves nothing that one could see."""
-    status = _execute(_REHEARSAL, _NAMELESS, {})
+    directory.start_at_root()
+    status = _execute(_REHEARSAL, _NAMELESS, {}, None)
     del linecache.cache[_NAMELESS]
     _finish()
     return status
 
 
 def _finish() -> None:
+    threads.finish()
     atexit._run_exitfuncs()
     streams.flush()
 
 
-def _execute(source: str, name: str, namespace: dict[str, Any]) -> int:
+def _execute(source: str, name: str, namespace: dict[str, Any], value_limit: int | None) -> int:
     try:
         exec(_compile(source, name), namespace)
-        if (result := namespace.pop(_RESULT, None)) is not None:
+        if (result := namespace.get(_RESULT)) is not None:
             sys.displayhook(result)
+        for variable in (_RESULT, _SILENT_RESULT):
+            if variable in namespace and value_limit is not None:
+                embedder.give(namespace[variable], value_limit)
     except BaseException as error:
         failure = error
     else:
         return 0
+    finally:
+        namespace.pop(_RESULT, None)
+        namespace.pop(_SILENT_RESULT, None)
     # Reporting runs the script's own hooks and streams, which may fail too.
     try:
-        return _report(failure)
+        return _report(failure, source)
     except BaseException:
         return 1
 
@@ -82,9 +95,10 @@ def _compile(source: str, name: str) -> CodeType:
     try:
         module = compile(source, name, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
         assert isinstance(module, ast.Module)
-        if module.body and isinstance(last := module.body[-1], ast.Expr) and not _is_silenced(last, lines):
+        if module.body and isinstance(last := module.body[-1], ast.Expr):
+            variable = _SILENT_RESULT if _is_silenced(last, lines) else _RESULT
             place: Any = {"lineno": last.lineno, "col_offset": last.col_offset}
-            module.body[-1] = ast.Assign([ast.Name(_RESULT, ast.Store(), **place)], last.value, **place)
+            module.body[-1] = ast.Assign([ast.Name(variable, ast.Store(), **place)], last.value, **place)
         return compile(module, name, "exec", dont_inherit=True)
     except SyntaxError as error:
         # The parser looks for the line in a file of this name, which is some other file or none.
@@ -106,17 +120,10 @@ def _is_silenced(statement: ast.stmt, lines: list[str]) -> bool:
     )
 
 
-def _report(error: BaseException) -> int:
+def _report(error: BaseException, source: str) -> int:
     if not isinstance(error, SystemExit):
         _drop_leading_frames(error)
-        if isinstance(error, ModuleNotFoundError) and error.name not in sys.stdlib_module_names:
-            error.add_note(
-                "Only the standard library is installed. "
-                "To import from the workspace, add the directory to sys.path."
-            )
-        # Python's own guess is `exclude`, which does the opposite.
-        if isinstance(error, TypeError) and str(error).startswith(_NO_INCLUDE):
-            error.args = (f"{_NO_INCLUDE}; choose files with 'glob'",)
+        hints.add(error, source)
         sys.excepthook(type(error), error, error.__traceback__)
     elif error.code is None or isinstance(error.code, int):
         return (error.code or 0) & 0xFF

@@ -11,7 +11,7 @@ from types import FunctionType
 
 import transom
 
-from . import adapt, library, streams
+from . import adapt, directory, library, packages, streams
 
 #: Imported now, so that they cost a script nothing. None may keep a time or a random state.
 _READY = """
@@ -31,9 +31,14 @@ _filler: object = None
 def prepare() -> None:
     for name, module in list(sys.modules.items()):
         adapt.after_import(name, module)
-    sys.meta_path.insert(sys.meta_path.index(PathFinder), library.Library())
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), library.Library(library.HOME))
     for name in _READY.split():
         importlib.import_module(name)
+    packages.keep_time_zones()
+    sys.meta_path[sys.meta_path.index(PathFinder)] = packages.Packages(
+        library.Compiled(f"{packages.HOME}/yaml")
+    )
+    directory.install()
     for name in filter(str.islower, transom.__all__):
         setattr(builtins, name, getattr(transom, name))
         getattr(transom, name).__func__.__qualname__ = name

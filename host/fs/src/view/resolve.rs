@@ -124,8 +124,12 @@ impl ViewReader {
             let in_workspace = state.config.host_paths.to_workspace(host_path)?;
             Some(format!("/{}", path::strip_dir(&in_workspace, &state.root)?))
         };
-        let Some(respelled) = in_view(asked) else { return Ok(None) };
-        let served = path::ancestry(asked).find(|dir| in_view(dir).is_some()).unwrap_or(asked);
+        let Some((served, top)) = path::ancestry(asked).find_map(|dir| Some((dir, in_view(dir)?))) else {
+            return Ok(None);
+        };
+        // A walk from the root's host path finds the mounts' names there too.
+        let respelled =
+            in_view(asked).unwrap_or_else(|| [top.trim_end_matches('/'), &asked[served.len()..]].concat());
         if spelled.has_any_in(served) {
             return Ok(Some(respelled));
         }
