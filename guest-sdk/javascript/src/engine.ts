@@ -16,6 +16,7 @@ export type UrlParts = Record<"href" | "origin" | "protocol" | "username" | "pas
 export interface Runtime {
   run(source: string | undefined, args: string[]): number;
   failure(kind: string, message: string, facts: object): Error;
+  raised(classes: string[], message: string): Error;
   invalid(field: string, needs: string, value: unknown): Error;
   unknownOption(field: string, known: string[]): Error;
   syntaxError(message: string, name: string, line: number, column: number): Error;
@@ -32,6 +33,10 @@ interface Engine {
   digest(algorithm: string, parts: Bytes[]): Uint8Array;
   compress(format: Compression, bytes: Bytes, level: number): Uint8Array;
   decompress(format: Compression, bytes: Bytes): Uint8Array;
+
+  runContext(): { inputs: [name: string, json: string][]; functions: string[]; valueLimit?: number };
+  callFunction(name: string, args: unknown[]): string;
+  setValue(value: unknown, limit: number): void;
 
   stat(path: string, followsLink: boolean): Stat;
   readLink(path: string): string;

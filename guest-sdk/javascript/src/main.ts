@@ -1,5 +1,6 @@
 // This is the entry to the runtime. The engine evaluates it once, before the snapshot is taken.
 
+import { raised } from "./embedder";
 import { engine } from "./engine";
 import { failure, invalid, syntaxError, unknownOption } from "./errors";
 import { runProgram, runScript } from "./run";
@@ -12,6 +13,7 @@ declare const IS_TYPESCRIPT: boolean;
 engine.register({
   run: (source, args) => (source === undefined ? runProgram(PROGRAM, args) : runScript(source, args, IS_TYPESCRIPT)),
   failure,
+  raised,
   invalid,
   unknownOption,
   syntaxError,

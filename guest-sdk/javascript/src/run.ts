@@ -2,6 +2,7 @@
 
 import path from "path-browserify";
 import { compile } from "./compile";
+import { bindGlobals, giveValue } from "./embedder";
 import { engine } from "./engine";
 import { describeUncaught, installStackTraces } from "./errors";
 import { endRun, nextTick, runLoop, Timeout } from "./loop";
@@ -38,9 +39,8 @@ function place(name: string): string {
   return `/${!name.startsWith("/") && fs.existsSync(name) ? path.normalize(name) : path.basename(name)}`;
 }
 
-function print(result: unknown): void {
-  if (result !== undefined && !(result instanceof Timeout || result instanceof EventEmitter)) console.log(result);
-}
+/** A last statement that sets a timer or a listener is there for its effect. */
+const isShown = (result: unknown) => result !== undefined && !(result instanceof Timeout || result instanceof EventEmitter);
 
 function report(error: unknown): void {
   try {
@@ -62,10 +62,17 @@ function run(source: string, [name, ...args]: string[], role: "script" | "progra
     resetNotes();
     // A later script may not do this, since an earlier one may have declared these names itself.
     if (runs === 1 && name !== NO_FILE) Object.assign(globalThis, scope((home = file)));
-    const code = compile(source, runs > 1 ? `${name} #${runs}` : name, { role, isTypeScript, kept: keptVariables() });
+    const kept = keptVariables();
+    // An input replaces a kept variable of its name, and a script may declare it again as it may one of those.
+    const { names, valueLimit } = bindGlobals();
+    const code = compile(source, runs > 1 ? `${name} #${runs}` : name, { role, isTypeScript, kept: [...kept, ...names] });
     // A script's code runs only in jobs, since only `runJobs` can catch its `process.exit`.
     nextTick(async () => {
-      print(await code(linkerOf(home, main)).call(globalThis));
+      const result: unknown = await code(linkerOf(home, main)).call(globalThis);
+      if (isShown(result)) {
+        console.log(result);
+        if (valueLimit !== undefined) giveValue(result, valueLimit);
+      }
       isSettled = true;
     });
     runLoop();

@@ -18,6 +18,7 @@
 //! Each query is a builder. It returns every row, unclipped, unless it is asked for less, and fails
 //! rather than stop short. `std::fs` reads the same tree, with the root at `/`.
 
+pub mod embedder;
 mod error;
 pub mod extractor;
 mod glob;
@@ -33,12 +34,12 @@ mod rows;
 pub mod raw {
     wit_bindgen::generate!({
         path: "wit",
-        inline: "package transom:guest; world all { include transom:fs/imports@0.1.0; include transom:fs/column-imports@0.1.0; }",
+        inline: "package transom:guest; world all { include transom:fs/imports@0.1.0; include transom:fs/column-imports@0.1.0; include transom:fs/embedder-imports@0.1.0; }",
         generate_all,
         additional_derives: [PartialEq],
     });
 
-    pub use transom::fs::{columns, search, types};
+    pub use transom::fs::{columns, embedder, search, types};
 }
 
 pub use error::{Error, Result};

@@ -8,9 +8,11 @@
 //! Each module here adds its functions to one object, which the runtime's `engine.ts` declares.
 
 mod bytes;
+mod embedder;
 mod files;
 mod heap;
 mod jobs;
+mod json;
 mod runtime;
 mod search;
 mod syntax;
@@ -23,7 +25,7 @@ use rquickjs::{Context, Object, Runtime};
 
 #[allow(clippy::undocumented_unsafe_blocks, reason = "generated")]
 mod bindings {
-    wit_bindgen::generate!({ path: "wit", world: "column-interpreter" });
+    wit_bindgen::generate!({ path: "wit", world: "embedded-interpreter" });
 
     use super::Engine;
     export!(Engine);
@@ -37,7 +39,16 @@ extern "C" fn initialize() {
     let context = Context::full(&quickjs).expect("there is memory for a context");
     jobs::configure(&quickjs);
     runtime::load(context, source, |engine: &Object| {
-        let modules = [bytes::add, files::add, jobs::add, search::add, syntax::add, system::add, url::add];
+        let modules = [
+            bytes::add,
+            embedder::add,
+            files::add,
+            jobs::add,
+            search::add,
+            syntax::add,
+            system::add,
+            url::add,
+        ];
         modules.iter().try_for_each(|add| add(engine))
     });
 }
