@@ -10,7 +10,7 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::Thread;
@@ -26,6 +26,11 @@ use crate::{Limits, SandboxError};
 
 /// How long a run that was stopped waits for its callbacks, so that its last output is passed on.
 const GRACE: Duration = Duration::from_millis(50);
+
+/// Threads that may be left in callbacks whose runs have ended. Past that, no such run starts.
+const MOST_LEFT_BEHIND: usize = 1024;
+
+static LEFT_BEHIND: AtomicUsize = AtomicUsize::new(0);
 
 type Ended = Result<Report, SandboxError>;
 type Running = Pin<Box<dyn Future<Output = Ended> + Send>>;
@@ -118,6 +123,13 @@ impl Handover {
     }
 }
 
+impl Drop for Handover {
+    /// Both its caller, who counted it, and its thread have let go.
+    fn drop(&mut self) {
+        LEFT_BEHIND.fetch_sub(1, SeqCst);
+    }
+}
+
 fn host_failure() -> SandboxError {
     SandboxError::Unavailable(panic_error().to_string())
 }
@@ -127,6 +139,7 @@ struct Caller(Arc<Handover>);
 
 impl Drop for Caller {
     fn drop(&mut self) {
+        LEFT_BEHIND.fetch_add(1, SeqCst);
         drop(self.0.swap(Stage::Withdrawn));
         while self.0.callbacks.pop().is_some() {}
     }
@@ -161,6 +174,11 @@ pub(crate) async fn on_own_thread<F: Future<Output = Ended> + Send + 'static>(
     limits: &Limits,
     start: impl FnOnce(Run) -> F,
 ) -> Ended {
+    SandboxError::check(
+        LEFT_BEHIND.load(SeqCst),
+        MOST_LEFT_BEHIND,
+        "functions that have outlived their runs",
+    )?;
     let stop = StopOnDrop(run.cancel.and(view.cancel()).with_timeout(run.time_limit(limits)));
     run.cancel = stop.0.clone();
     let (scope, callbacks) = (run.thread_scope.take(), run.callbacks.clone());
