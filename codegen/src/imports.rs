@@ -6,7 +6,7 @@ use crate::Region;
 use crate::options::{Kind, Query, QueryOption};
 
 pub(crate) fn region(queries: &[Query]) -> Region {
-    let wit = crate::read("wit/fs.wit");
+    let wit = crate::read("wit/fs.wit") + &crate::read("wit/outline.wit");
     Region {
         file: "host/sandbox/src/imports/requests.rs",
         after: vec!["// The rest is generated".into(), "\n".into()],

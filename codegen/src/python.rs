@@ -28,8 +28,11 @@ pub(crate) fn regions(queries: &[Query]) -> Vec<Region> {
             packed("    ", query.named_options().map(|option| stub_parameter(option) + ","))
         ),
     });
-    let checks: BTreeMap<_, _> =
-        queries().flat_map(Query::named_options).map(|option| (&option.name, check(option))).collect();
+    let mut checks = BTreeMap::new();
+    // Where two queries differ on a name, the later one checks that option itself.
+    for option in queries().flat_map(Query::named_options) {
+        checks.entry(&option.name).or_insert_with(|| check(option));
+    }
     let table = Region {
         file: "guest-sdk/python/transom/_queries/arguments.py",
         after: vec!["    # The rest are generated".into(), "\n".into()],

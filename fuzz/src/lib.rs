@@ -52,6 +52,7 @@ pub fn check(request: &Request) {
             Answer::Glob(result) => result.page.duration_ms = 0.0,
             Answer::Grep(result) => result.page.duration_ms = 0.0,
             Answer::List(result) => result.listings.iter_mut().for_each(|one| one.page.duration_ms = 0.0),
+            Answer::Outline(result) => result.page.duration_ms = 0.0,
             Answer::Read(_) => {}
         }
         Ok(answer)

@@ -19,6 +19,10 @@ export interface LsOptions {
 export interface ReadOptions {
   line?: number; limit?: number; maxColumns?: number; encoding?: string;
 }
+export interface OutlineOptions {
+  name?: string; kind?: Globs; glob?: Globs; exclude?: Globs; type?: Globs; ignoreCase?: boolean; dotfiles?: boolean;
+  ignored?: boolean; limit?: number; offset?: number;
+}
 
 export interface Skip { reason: string; count: number; paths: string[] }
 export type Rows<T> = T[] & { skipped: Skip[]; truncated: boolean; hint?: string };
@@ -29,6 +33,10 @@ export interface Match {
 export interface Entry {
   path: string; name: string; kind: "file" | "dir" | "symlink" | "other";
   size?: number; modifiedMs?: number; target?: string; denied?: string;
+}
+/** `kind` is such as "class", "function", "method" or "heading". */
+export interface Definition {
+  path: string; name: string; kind: string; parent: string | null; line: number; endLine: number; signature: string;
 }
 /** Prints as a tree. */
 export type Listing = Rows<Entry> & { path: string };
@@ -45,3 +53,6 @@ export function ls(path?: string, options?: LsOptions): Listing;
 export function ls(paths: (string | { path: string; depth?: number })[], options?: LsOptions): Listing[];
 /** `line: -20` gives the last 20 lines. */
 export function read(path: string, options?: ReadOptions): string;
+/** Definitions in C, C++, Go, Java, JS, TS, Python, Rust and Markdown. `name` is exact, or "Class.method". */
+export function outline(path?: string | string[], options?: OutlineOptions): Rows<Definition>;
+export function outline(options: OutlineOptions & { path?: string | string[] }): Rows<Definition>;

@@ -1,4 +1,4 @@
-# glob, grep, ls and read need no import. Paths are relative to the workspace root.
+# glob, grep, ls, read and outline need no import. Paths are relative to the workspace root.
 # Every row is returned unless `limit` is given. Failures raise FileNotFoundError,
 # PermissionError, ValueError and the like.
 from os import PathLike
@@ -29,6 +29,15 @@ class Entry(NamedTuple):
     denied: str | None
     @property
     def name(self) -> str: ...
+
+class Symbol(NamedTuple):
+    path: str
+    name: str
+    kind: str  # class, function, method, struct, field, heading and so on
+    parent: str | None
+    line: int
+    end_line: int
+    signature: str
 
 class Rows[T](list[T]):
     truncated: bool
@@ -66,3 +75,11 @@ def read(
     path: Path, *,
     line: int = 1, limit: int = 0, max_columns: int = 0, encoding: str | None = None,
 ) -> str: ...
+
+# Definitions in C, C++, Go, Java, JS, TS, Python, Rust and Markdown. name is exact, or "Class.method".
+def outline(
+    path: Path | list[Path] = ".", *,
+    name: str | None = None, kind: Globs = [], glob: Globs = [], exclude: Globs = [], type: Globs = [],
+    ignore_case: bool = False, dotfiles: bool = True, ignored: bool = False, limit: int = 0, offset: int = 0,
+    cursor: str | None = None,
+) -> Rows[Symbol]: ...

@@ -34,6 +34,7 @@ pub(crate) fn count_rows(pages: &[Answer]) -> usize {
         Answer::Grep(page) => page.rows.len(),
         Answer::List(page) => page.listings.iter().map(|listing| listing.entries.len()).sum(),
         Answer::Read(page) => page.text.lines().count(),
+        Answer::Outline(page) => page.symbols.len(),
     };
     pages.iter().map(rows).sum()
 }

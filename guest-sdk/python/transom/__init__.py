@@ -1,9 +1,9 @@
-"""Search the workspace: `glob`, `grep`, `ls` and `read`."""
+"""Search the workspace: `glob`, `grep`, `ls`, `read` and `outline`."""
 
 from ._imports import Imports
-from ._queries import Entry, FileCount, Listing, Match, Queries, Rows, Skip
+from ._queries import Entry, FileCount, Listing, Match, Queries, Rows, Skip, Symbol
 
-__all__ = ["Entry", "FileCount", "Listing", "Match", "Rows", "Skip"]
+__all__ = ["Entry", "FileCount", "Listing", "Match", "Rows", "Skip", "Symbol"]
 
 _workspace = Queries(Imports())
 # These are generated from the host's table of queries, by `transom-codegen`.
@@ -11,5 +11,6 @@ glob = _workspace.glob
 grep = _workspace.grep
 ls = _workspace.ls
 read = _workspace.read
-__all__ += ["glob", "grep", "ls", "read"]
+outline = _workspace.outline
+__all__ += ["glob", "grep", "ls", "read", "outline"]
 # The end of what is generated.

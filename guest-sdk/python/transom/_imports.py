@@ -6,11 +6,11 @@ from enum import Enum
 from typing import Any
 
 from componentize_py_types import Err
-from wit_world.imports import columns, search, types
+from wit_world.imports import columns, search, symbols, types
 
 from . import _columns
 from ._headroom import with_headroom
-from ._queries import Page, Request, Skip, exception
+from ._queries import Page, Request, Skip, Symbol, exception
 
 _GREP_ROWS: dict[type, Callable[[Any], Any]] = {
     columns.GrepColumns_Paths: _columns.strings,
@@ -75,3 +75,7 @@ class Imports:
         else:
             result = _ask(search.read, types.ReadRequest(**request))
         return result.text, result.next_line
+
+    def outline(self, request: Request) -> Page:
+        result = _ask(symbols.outline, symbols.OutlineRequest(**_fields(request)))
+        return _page([Symbol(**vars(row)) for row in result.symbols], result.page)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use crate::{Kind, OutputMode};
+use crate::{Kind, OutlineResult, OutputMode};
 
 /// Why an entry was left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -315,6 +315,8 @@ pub enum Answer {
     List(ListResult),
     /// Of `read`.
     Read(ReadResult),
+    /// Of `outline`.
+    Outline(OutlineResult),
 }
 
 impl Answer {
@@ -323,6 +325,7 @@ impl Answer {
         match self {
             Self::Glob(result) => result.filenames.is_empty(),
             Self::Grep(result) => result.rows.is_empty(),
+            Self::Outline(result) => result.symbols.is_empty(),
             Self::List(_) | Self::Read(_) => false,
         }
     }
@@ -332,6 +335,7 @@ impl Answer {
         match self {
             Self::Glob(result) => result.filenames.len() <= 1,
             Self::Grep(result) => result.rows.len() <= 1,
+            Self::Outline(result) => result.symbols.len() <= 1,
             Self::List(result) => result.listings.iter().all(|listing| listing.entries.len() <= 1),
             Self::Read(result) => result.text.lines().nth(1).is_none(),
         }
@@ -341,6 +345,7 @@ impl Answer {
     pub fn pages(&self) -> Vec<&Page> {
         match self {
             Self::Glob(GlobResult { page, .. }) | Self::Grep(GrepResult { page, .. }) => vec![page],
+            Self::Outline(result) => vec![&result.page],
             Self::List(result) => result.listings.iter().map(|listing| &listing.page).collect(),
             Self::Read(_) => Vec::new(),
         }

@@ -30,15 +30,24 @@ pub fn from_json<T: DeserializeOwned>(fields: Map<String, Value>) -> Result<T, E
 pub(crate) fn respell_grep(fields: &mut Map<String, Value>) -> Result<(), Error> {
     // Rows always have line numbers.
     fields.remove("-n");
-    let list = match fields.get("path") {
-        Some(Value::Array(list)) => Some(list.clone()),
-        // Some clients send a list as its JSON text where a string would also do.
-        Some(Value::String(text)) if text.starts_with("[\"") => serde_json::from_str(text).ok(),
-        _ => None,
-    };
-    let Some(list) = list else { return Ok(()) };
+    let Some(list) = list_of_paths(fields) else { return Ok(()) };
     fields.remove("path");
     if list.is_empty() { Ok(()) } else { put(fields, "paths", list.into()) }
+}
+
+pub(crate) fn respell_outline(fields: &mut Map<String, Value>) {
+    if let Some(list) = list_of_paths(fields) {
+        fields.insert("path".into(), list.into());
+    }
+}
+
+fn list_of_paths(fields: &Map<String, Value>) -> Option<Vec<Value>> {
+    match fields.get("path")? {
+        Value::Array(list) => Some(list.clone()),
+        // Some clients send a list as its JSON text where a string would also do.
+        Value::String(text) if text.starts_with("[\"") => serde_json::from_str(text).ok(),
+        _ => None,
+    }
 }
 
 /// Takes `file_path` and `offset` as other tools name them, and puts a negative line under `tail`.

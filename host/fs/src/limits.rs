@@ -42,6 +42,8 @@ pub(crate) const REGEX_WIDE_CLASSES: Limit =
 pub(crate) const REGEX_PROGRAM: Limit = Limit::new("bytes in a compiled regular expression", 16 * MIB);
 pub(crate) const CONTEXT_LINES: Limit = Limit::new("lines of context", 10_000);
 pub(crate) const LINE_BYTES: Limit = Limit::new("bytes in a line", 64 * MIB);
+pub(crate) const OUTLINED_BYTES: Limit = Limit::new("bytes in a file to outline", 16 * MIB);
+pub(crate) const SYMBOL_NAME_BYTES: Limit = Limit::new("bytes in a name", 4 * KIB);
 pub(crate) const PAGE_BYTES: Limit = Limit::new("bytes in a page", 64 * MIB);
 pub(crate) const CONFIG_BYTES: Limit =
     Limit::new("bytes of ignore and policy files in force in one directory", 4 * MIB);

@@ -11,8 +11,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::json::{respell_grep, respell_read};
-use crate::{Error, from_json};
+use crate::json::{respell_grep, respell_outline, respell_read};
+use crate::{Error, Outline, from_json};
 
 /// The order of files in an answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -180,7 +180,7 @@ pub struct Grep {
     pub cursor: Option<String>,
 }
 
-fn one_or_several(schema: &mut Schema) {
+pub(crate) fn one_or_several(schema: &mut Schema) {
     schema.remove("type");
     let one = json!({ "type": "string" });
     schema.insert("anyOf".into(), json!([one, { "type": "array", "items": one }]));
@@ -347,7 +347,7 @@ impl Read {
     }
 }
 
-/// Any of the four requests.
+/// Any request.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub enum Request {
@@ -360,6 +360,8 @@ pub enum Request {
     List(List),
     /// `read`
     Read(Read),
+    /// `outline`
+    Outline(Outline),
 }
 
 const GLOB: &str = "Find files by name. `*`, `?`, `**`, `[a-z]` and `{a,b}` work. Paths are relative to the \
@@ -373,7 +375,7 @@ CSV or SQLite data, use run.";
 
 impl Request {
     /// Each query's name, as an `op` in JSON and as a tool.
-    pub const OPS: [&str; 4] = ["glob", "grep", "ls", "read"];
+    pub const OPS: [&str; 5] = ["glob", "grep", "ls", "read", "outline"];
 
     /// What a model is told of the query that `op` names, and the JSON Schema of its fields.
     pub fn describe(op: &str, generator: SchemaGenerator) -> Option<(&'static str, Schema)> {
@@ -382,6 +384,7 @@ impl Request {
             "grep" => (GREP, generator.into_root_schema_for::<Grep>()),
             "ls" => (LS, generator.into_root_schema_for::<List>()),
             "read" => (READ, generator.into_root_schema_for::<Read>()),
+            "outline" => (Outline::DESCRIPTION, generator.into_root_schema_for::<Outline>()),
             _ => return None,
         })
     }
@@ -391,6 +394,7 @@ impl Request {
         match op {
             "grep" => respell_grep(&mut fields)?,
             "read" => respell_read(&mut fields)?,
+            "outline" => respell_outline(&mut fields),
             _ => {}
         }
         let required = |name: &str| match fields.get(name) {
@@ -402,6 +406,7 @@ impl Request {
             "grep" => required("pattern").and_then(|()| from_json(fields)).map(Self::Grep)?,
             "ls" => Self::List(from_json(fields)?),
             "read" => required("path").and_then(|()| from_json(fields)).map(Self::Read)?,
+            "outline" => Self::Outline(from_json(fields)?),
             _ => return Err(Error::invalid_request("op", format!("`{op:.40}` is not an operation"))),
         })
     }

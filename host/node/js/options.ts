@@ -9,7 +9,7 @@ type Globs = string | readonly string[];
 
 // What follows is generated from the requests' Rust types, by `transom-codegen`.
 
-export type ToolName = "glob" | "grep" | "ls" | "read" | "run";
+export type ToolName = "glob" | "grep" | "ls" | "read" | "outline" | "run";
 
 export interface GlobOptions extends Abortable {
   path?: string; exclude?: Globs; kind?: "file" | "dir" | "any"; ignoreCase?: boolean; sort?: "path" | "modified";
@@ -32,6 +32,11 @@ export interface ReadOptions extends Abortable {
   line?: number; limit?: number; maxColumns?: number; encoding?: string;
 }
 
+export interface OutlineOptions extends Abortable {
+  name?: string; kind?: Globs; glob?: Globs; exclude?: Globs; type?: Globs; ignoreCase?: boolean; dotfiles?: boolean;
+  ignored?: boolean; limit?: number; offset?: number; cursor?: string;
+}
+
 /** @internal Null is for an option that is unset. */
 export const DEFAULTS = {
   glob: {
@@ -48,6 +53,10 @@ export const DEFAULTS = {
   },
   read: {
     line: 1, limit: 0, maxColumns: 0, encoding: null,
+  },
+  outline: {
+    name: null, kind: [], glob: [], exclude: [], type: [], ignoreCase: false, dotfiles: true, ignored: false, limit: 0,
+    offset: 0, cursor: null,
   },
 };
 

@@ -5,7 +5,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyString};
-use transom::{Answer, Entry, GrepRows, Kind, Listing, Match, Page};
+use transom::{Answer, Entry, GrepRows, Kind, Listing, Match, Page, Symbol};
 
 pub(crate) fn kind_name(kind: Kind) -> &'static str {
     match kind {
@@ -39,6 +39,14 @@ pub(crate) fn answer<'py>(py: Python<'py>, answer: &Answer) -> Object<'py> {
             .map(|one| listing(py, one))
             .collect::<PyResult<Vec<_>>>()?
             .into_bound_py_any(py),
+        Answer::Outline(result) => {
+            let rows = result.symbols.iter().map(
+                |Symbol { path, name, kind, parent, line, end_line, signature }| {
+                    (&**path, name, kind, parent, line, end_line, signature)
+                },
+            );
+            page(py, Some("Symbol"), PyList::new(py, rows)?, &result.page)
+        }
         Answer::Read(result) => (&result.text, result.next_line).into_bound_py_any(py),
     }
 }

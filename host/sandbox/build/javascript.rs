@@ -51,6 +51,30 @@ fn component(cache: &BuildCache, language: &str) -> Result<PathBuf> {
     Ok(made.join("interpreter.wasm"))
 }
 
+/// A component `name` of any core module, in the state that its initialization leaves it in.
+pub(crate) fn snapshot(
+    cache: &BuildCache,
+    name: &str,
+    build_module: impl FnOnce() -> Result<PathBuf>,
+) -> Result<PathBuf> {
+    const TOOL: &str = "javascript/tools/snapshot.js";
+    const SCRIPT: &str =
+        "import { snapshot } from './tools/snapshot.js'; snapshot(process.argv[1], '', 'component.wasm')";
+    let packages = cache.made("npm-packages", &[], &MANIFESTS, install)?;
+    let module = build_module()?;
+    let inputs = [TOOL, MANIFESTS[0], MANIFESTS[1]];
+    let made =
+        cache.made(name, &[SCRIPT.as_bytes(), &fs::read(&module)?].concat(), &inputs, |directory| {
+            fs::create_dir(directory.join("tools"))?;
+            copy_inputs(&inputs, directory)?;
+            std::os::unix::fs::symlink(packages.join("node_modules"), directory.join("node_modules"))?;
+            let mut node = Command::new("node");
+            node.current_dir(directory).args(["--input-type=module", "--eval", SCRIPT]).arg(&module);
+            run(&mut node, TO_INSTALL).map(drop)
+        })?;
+    Ok(made.join("component.wasm"))
+}
+
 fn copy_inputs(inputs: &[&str], directory: &Path) -> Result<()> {
     let mut inputs = inputs.iter().map(Path::new);
     inputs.try_for_each(|input| copy_tree(input, &directory.join(input.strip_prefix("javascript")?)))

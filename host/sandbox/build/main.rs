@@ -10,6 +10,7 @@
 mod cache;
 mod extractors;
 mod javascript;
+mod outline;
 mod python;
 mod rust_guest;
 mod tools;
@@ -29,6 +30,7 @@ const COMPONENTS: &[(&str, &str, Build)] = &[
     ("PYTHON", "python", python::component),
     ("JAVASCRIPT", "javascript", javascript::javascript_component),
     ("TYPESCRIPT", "javascript", javascript::typescript_component),
+    ("OUTLINE", "outline", outline::component),
     ("DECOMPRESSOR", "documents", extractors::decompressor_component),
     ("DOCUMENTS", "documents", extractors::documents_component),
 ];

@@ -1,4 +1,4 @@
-"""The four queries as Python has them, over any backend.
+"""The queries as Python has them, over any backend.
 
 This package knows nothing of WebAssembly and imports only itself and the standard library of
 Python 3.10, so scripts and hosts share it. The keyword parameters of the queries other than `ls` are
@@ -9,13 +9,13 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Protocol, overload
 
-from .arguments import Request, checked, checked_paths, is_batch
+from .arguments import Request, checked, checked_texts, is_batch
 from .errors import exception
 from .paging import Page, gather
-from .rows import NO_LINES, Entry, FileCount, Listing, Listings, Match, Rows, Skip, from_columns
+from .rows import NO_LINES, Entry, FileCount, Listing, Listings, Match, Rows, Skip, Symbol, from_columns
 
 __all__ = ["NO_LINES", "Backend", "Entry", "FileCount", "Listing", "Match", "Page", "Queries", "Request"]
-__all__ += ["Rows", "Skip", "exception", "from_columns"]
+__all__ += ["Rows", "Skip", "Symbol", "exception", "from_columns"]
 
 Path = str | os.PathLike[str]
 Globs = str | Iterable[str] | None
@@ -36,6 +36,9 @@ class Backend(Protocol):
 
     def read(self, request: Request) -> tuple[str, int | None]:
         """The text, and the next line's number unless the end was reached. `line` may be negative."""
+
+    def outline(self, request: Request) -> Page:
+        """Rows are `Symbol`. `path` is a list."""
 
 
 class Queries:
@@ -93,7 +96,7 @@ class Queries:
         """A `Match` for each line that a Rust regex matches; or by `output_mode`, paths or counts."""
         request = checked(**locals() | {"path": None if is_batch(path) else path})
         if is_batch(path):
-            request["path"] = checked_paths(path)
+            request["path"] = checked_texts("path", path)
         # To the host, no paths would mean the root.
         if request["path"] == []:
             return Rows()
@@ -164,3 +167,28 @@ class Queries:
             if next_line is None or (request["limit"] and not left):
                 return "".join(parts)
             request |= {"line": next_line, "limit": left}
+
+    def outline(
+        self,
+        path: Path | Iterable[Path] | None = ".",
+        *,
+        name: str | None = None,
+        kind: Globs = None,
+        glob: Globs = None,
+        exclude: Globs = None,
+        type: Globs = None,
+        ignore_case: bool = False,
+        dotfiles: bool = True,
+        ignored: bool = False,
+        limit: int | None = 0,
+        offset: int | None = 0,
+        cursor: str | None = None,
+    ) -> Rows[Symbol]:
+        """The definitions in source files, in path and line order; or only those of one `name`."""
+        request = checked(**locals() | {"path": None, "kind": None})
+        request["path"] = checked_texts("path", "." if path is None else path)
+        request["kind"] = checked_texts("kind", kind)
+        # To the host, no paths would mean the root.
+        if not request["path"]:
+            return Rows()
+        return gather(Rows(), self._backend.outline(request), request, self._backend.outline)

@@ -76,8 +76,8 @@ def is_batch(paths: object) -> bool:
     return isinstance(paths, Iterable) and not isinstance(paths, (str, bytes, os.PathLike, Mapping))
 
 
-def checked_paths(paths: object) -> list[str]:
-    return _texts("path", paths)
+def checked_texts(field: str, value: object) -> list[str]:
+    return _texts(field, value)
 
 
 def _directory(field: str, value: Any) -> Request:
@@ -111,6 +111,7 @@ _FIELDS: dict[str, _Check] = {
     "literal": _flag,
     "max_columns": _or(0, _count(32)),
     "multiline": _flag,
+    "name": _or(None, _text),
     "offset": _or(0, _count(64)),
     "only_matching": _flag,
     "output_mode": _choice("content", "files_with_matches", "files_without_match", "count"),

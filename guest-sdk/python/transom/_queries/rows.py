@@ -98,6 +98,18 @@ class Entry(NamedTuple):
 
 
 @by_name
+class Symbol(NamedTuple):
+    """A definition. `parent` names the one that holds it, or the type that a method belongs to."""
+
+    path: str
+    name: str
+    kind: str
+    parent: str | None
+    line: int
+    end_line: int
+    signature: str
+
+
 class Skip(NamedTuple):
     """How many entries were left out for one reason, and the first five."""
 

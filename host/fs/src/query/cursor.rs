@@ -10,6 +10,8 @@ use crate::{Error, Sort};
 pub(super) enum Order {
     Files(Sort),
     Levels,
+    /// By path, then by line.
+    Symbols,
 }
 
 impl Order {
@@ -18,6 +20,7 @@ impl Order {
             Self::Files(Sort::Path) => 'p',
             Self::Files(Sort::Modified) => 'm',
             Self::Levels => 'l',
+            Self::Symbols => 's',
         }
     }
 }
@@ -27,7 +30,7 @@ pub(super) struct ResumePoint {
     pub(super) path: String,
     /// By time: the file's, in nanoseconds. None sorts last.
     pub(super) modified: Option<i128>,
-    /// The line and column of a match.
+    /// The line and column of a match, or a definition's line and its place among those of that line.
     pub(super) within: Option<(u64, u32)>,
     /// In a listing, where directories come first.
     pub(super) is_dir: bool,

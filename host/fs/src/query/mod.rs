@@ -17,6 +17,7 @@ mod grep;
 mod list;
 mod merge;
 mod near_miss;
+mod outline;
 mod pager;
 mod read;
 mod rows;
@@ -32,8 +33,8 @@ use near_miss::Wanted;
 
 use crate::view::Session;
 use crate::{
-    Answer, Error, Event, Glob, GlobResult, Grep, GrepResult, List, ListResult, Read, ReadResult, Request,
-    View,
+    Answer, Error, Event, Glob, GlobResult, Grep, GrepResult, List, ListResult, Outline, OutlineResult, Read,
+    ReadResult, Request, View,
 };
 
 impl View {
@@ -74,6 +75,21 @@ impl View {
         self.run(|| Some(Request::Read(request.clone())), self.offering(Wanted::Files, query), |_| Vec::new())
     }
 
+    /// Lists the definitions in source files, or finds those of one name.
+    pub fn outline(&self, request: &Outline) -> Result<OutlineResult, Error> {
+        if request.name.is_some() {
+            self.wait_for_demanded_index();
+        }
+        let query = |session: &_, started| {
+            outline::outline(session, self.outliner(), request, self.page_bytes(), started)
+        };
+        self.run(
+            || Some(Request::Outline(request.clone())),
+            self.offering(Wanted::FilesOrDirs, query),
+            |result| vec![&result.page],
+        )
+    }
+
     /// Answers any request.
     pub fn answer(&self, request: &Request) -> Result<Answer, Error> {
         match request {
@@ -81,6 +97,7 @@ impl View {
             Request::Grep(request) => self.grep(request).map(Answer::Grep),
             Request::List(request) => self.list(request).map(Answer::List),
             Request::Read(request) => self.read(request).map(Answer::Read),
+            Request::Outline(request) => self.outline(request).map(Answer::Outline),
         }
     }
 
@@ -107,14 +124,16 @@ impl View {
                 [&mut glob.path, &mut glob.pattern].into_iter().chain(&mut glob.exclude).collect()
             }
             Request::Grep(grep) => {
-                grep.exclude.extend(
-                    grep.glob.extract_if(.., |glob| glob.starts_with("!/")).map(|glob| glob[1..].into()),
-                );
+                exclude_rooted(&mut grep.glob, &mut grep.exclude);
                 let paths = [&mut grep.path].into_iter().chain(grep.paths.iter_mut().flatten());
                 paths.chain(&mut grep.glob).chain(&mut grep.exclude).collect()
             }
             Request::List(list) => list.paths.iter_mut().map(|one| &mut one.path).collect(),
             Request::Read(read) => vec![&mut read.path],
+            Request::Outline(Outline { path, glob, exclude, .. }) => {
+                exclude_rooted(glob, exclude);
+                path.iter_mut().chain(glob).chain(exclude).collect()
+            }
         };
         let localized = spelled.into_iter().try_for_each(|path| self.localize_path(path));
         let wanted = if matches!(request, Request::Read(_)) { Wanted::Files } else { Wanted::FilesOrDirs };
@@ -133,6 +152,11 @@ impl View {
         }
         localized
     }
+}
+
+/// Moves each negated glob that is an absolute path among the excluded ones, where it can be localized.
+fn exclude_rooted(globs: &mut Vec<String>, exclude: &mut Vec<String>) {
+    exclude.extend(globs.extract_if(.., |glob| glob.starts_with("!/")).map(|glob| glob[1..].into()));
 }
 
 /// A limit for which 0 means none.

@@ -10,6 +10,7 @@
 mod footer;
 mod grep;
 mod listing;
+mod outline;
 mod read;
 
 use std::borrow::Cow;
@@ -21,11 +22,12 @@ use crate::query::EntryNotes;
 
 const NO_FILES: &str = "No files found";
 const NO_MATCHES: &str = "No matches found";
+const NO_SYMBOLS: &str = "No definitions found";
 const GROUP_BREAK: &str = "--";
 const MARKER_STARTS: [&str; 4] = ["[Showing", "[Skipped", "[Hint", "[Note"];
 
 fn is_marker(line: &str) -> bool {
-    [NO_FILES, NO_MATCHES, GROUP_BREAK].contains(&line)
+    [NO_FILES, NO_MATCHES, NO_SYMBOLS, GROUP_BREAK].contains(&line)
         || MARKER_STARTS.iter().any(|start| line.starts_with(start))
 }
 
@@ -126,6 +128,7 @@ impl Display for Text<'_> {
             Answer::Grep(result) => self.grep(f, result),
             Answer::List(result) => result.listings.iter().try_for_each(|listing| self.listing(f, listing)),
             Answer::Read(result) => self.read(f, result),
+            Answer::Outline(result) => self.outline(f, result),
         }
     }
 }

@@ -17,6 +17,7 @@ use super::script_paths::SpelledPaths;
 use super::session::{Session, SessionState};
 use super::verdict_cache::{CachedHook, ViewHook};
 use crate::fault::Fault;
+use crate::outline::CachedOutliner;
 use crate::{
     Cancel, Error, Event, Finding, FsAccess, MemoryBudget, OpenError, Page, QueryMemory, Request, Rules,
     SkipReason, limits, path,
@@ -28,6 +29,7 @@ pub(super) struct WorkspaceState {
     pub(super) index: IndexSlot,
     pub(super) hooks: Vec<Arc<CachedHook>>,
     pub(super) refreshes: AtomicU64,
+    pub(super) outliner: Option<CachedOutliner>,
     pub(super) python_packages: Option<View>,
 }
 
@@ -257,6 +259,10 @@ impl View {
             memory: QueryMemory::new(&self.budget, &self.cancel),
             refused: self.audit.as_ref().map(|_| Default::default()),
         })))
+    }
+
+    pub(crate) fn outliner(&self) -> Option<&CachedOutliner> {
+        self.workspace.outliner.as_ref()
     }
 
     pub(crate) fn page_bytes(&self) -> usize {

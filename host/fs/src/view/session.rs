@@ -72,6 +72,11 @@ impl Session {
         self.0.memory.charge()
     }
 
+    /// For work that makes its own charges.
+    pub(crate) fn memory(&self) -> &QueryMemory {
+        &self.0.memory
+    }
+
     /// How many threads the query should use just now because its stores keep readers waiting, or else 0.
     pub(crate) fn concurrency(&self) -> usize {
         self.0.config.mounts.iter().map(|mount| mount.store.concurrency()).max().unwrap_or(0)

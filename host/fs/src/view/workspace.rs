@@ -14,7 +14,8 @@ use super::handle::WorkspaceState;
 use super::index::{Index, IndexCoverage, IndexOptions, IndexSaved, IndexSlot};
 use super::root_config::{Mount, RootConfigLoader, SettingNames, Settings};
 use super::verdict_cache::CachedHook;
-use crate::{Error, Extractor, FsAccess, MemoryBudget, OpenError, View};
+use crate::outline::CachedOutliner;
+use crate::{Error, Extractor, FsAccess, MemoryBudget, OpenError, Outliner, View};
 
 /// A directory tree and the policy that decides what is ever opened, indexed or watched in it.
 ///
@@ -129,6 +130,7 @@ fn parse_limits<T: DeserializeOwned>(limits: toml::Table) -> Result<T, OpenError
 pub struct WorkspaceBuilder {
     settings: Settings,
     hooks: Vec<Arc<CachedHook>>,
+    outliner: Option<Box<dyn Outliner>>,
     extractors: Vec<Registration>,
     index: IndexOptions,
     budget: MemoryBudget,
@@ -140,6 +142,7 @@ impl Default for WorkspaceBuilder {
         Self {
             settings: Settings { own_files: Vec::from_iter(default_cache_dir()), ..Settings::default() },
             hooks: Vec::new(),
+            outliner: None,
             extractors: Vec::new(),
             index: IndexOptions::default(),
             budget: MemoryBudget::for_process(),
@@ -248,6 +251,12 @@ impl WorkspaceBuilder {
         self
     }
 
+    /// Gives `outline` its parser, without which that query fails.
+    pub fn outliner(mut self, outliner: impl Outliner) -> Self {
+        self.outliner = Some(Box::new(outliner));
+        self
+    }
+
     /// Whether to build an index in the background. It pays once a host answers many queries.
     pub fn index(mut self, index: bool) -> Self {
         self.index.at_once = index;
@@ -314,6 +323,7 @@ impl WorkspaceBuilder {
             loader,
             hooks: self.hooks,
             refreshes: AtomicU64::new(0),
+            outliner: self.outliner.map(|outliner| CachedOutliner::new(outliner, &self.budget)),
             python_packages,
         };
         Ok(Workspace(View::new(state, self.budget)))

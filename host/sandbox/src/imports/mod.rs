@@ -6,6 +6,7 @@
 mod answers;
 mod columns;
 mod requests;
+mod symbols;
 
 use answers::HeapSize;
 use transom_fs::{Error, Grep, ListResult, Read, View};
@@ -23,6 +24,7 @@ use bindings::transom::fs::{search, types as wit};
 pub(crate) fn add_to_linker<T: HasAccess>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     wit::add_to_linker::<T, HasSelf<Access>>(linker, |data| data.access().0)?;
     columns::add_to_linker::<T, HasSelf<Access>>(linker, |data| data.access().0)?;
+    bindings::transom::fs::symbols::add_to_linker::<T, HasSelf<Access>>(linker, |data| data.access().0)?;
     search::add_to_linker::<T, HasSelf<Access>>(linker, |data| data.access().0)
 }
 

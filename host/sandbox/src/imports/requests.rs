@@ -2,7 +2,11 @@
 
 use transom_fs::{GlobKind, ListPath, OutputMode, Sort};
 
-use super::wit;
+/// The records of every interface that has a query.
+mod wit {
+    pub(super) use crate::imports::bindings::transom::fs::symbols::OutlineRequest;
+    pub(super) use crate::imports::wit::*;
+}
 
 impl From<wit::Sort> for Sort {
     fn from(sort: wit::Sort) -> Self {
@@ -122,6 +126,28 @@ impl From<wit::ReadRequest> for transom_fs::Read {
             limit: request.limit.unwrap_or(default.limit),
             max_columns: request.max_columns.unwrap_or(default.max_columns),
             encoding: request.encoding,
+            ..default
+        }
+    }
+}
+
+#[allow(clippy::needless_update, reason = "generated")]
+impl From<wit::OutlineRequest> for transom_fs::Outline {
+    fn from(request: wit::OutlineRequest) -> Self {
+        let default = Self::default();
+        Self {
+            path: request.path,
+            name: request.name,
+            kind: request.kind,
+            glob: request.glob,
+            exclude: request.exclude,
+            types: request.type_,
+            ignore_case: request.ignore_case,
+            dotfiles: request.dotfiles,
+            ignored: request.ignored,
+            limit: request.paging.limit.unwrap_or(default.limit),
+            offset: request.paging.offset,
+            cursor: request.paging.cursor,
             ..default
         }
     }

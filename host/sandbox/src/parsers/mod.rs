@@ -7,6 +7,7 @@
 
 mod engine;
 mod extractor;
+mod outline;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -88,7 +89,7 @@ impl Parsers {
 
     /// Gives a workspace the built-in parsers. An extractor that is added afterwards wins over them.
     pub fn add_to(&self, workspace: WorkspaceBuilder) -> WorkspaceBuilder {
-        extractor::add_built_in(self, workspace)
+        outline::add_built_in(self, extractor::add_built_in(self, workspace))
     }
 
     /// Starts the engine, unless it is running.

@@ -3,6 +3,7 @@
 //! Each field of a request is a flag, spelled as in ripgrep where it has one. A test checks that no
 //! field lacks one.
 
+mod outline;
 mod patterns;
 
 use std::time::Duration;
@@ -24,6 +25,8 @@ pub(crate) enum QueryCommand {
     Ls(ListArgs),
     /// Print lines of a text file
     Read(ReadArgs),
+    /// List the definitions in source files, or find those of one name
+    Outline(outline::OutlineArgs),
 }
 
 impl QueryCommand {
@@ -33,6 +36,7 @@ impl QueryCommand {
             Self::Grep(args) => args.into_request(),
             Self::Ls(args) => args.into_request(),
             Self::Read(args) => args.into_request(),
+            Self::Outline(args) => args.into_request(),
         }
     }
 }
@@ -71,7 +75,7 @@ struct WalkFlags {
     /// Include names that start with a dot, as by default
     #[arg(short = '.', long, hide_short_help = true)]
     hidden: bool,
-    /// The most rows; 0 for all [default: 100 for glob, 250 for grep, 1000 for ls]
+    /// The most rows; 0 for all [default: 100 for glob, 250 for grep and outline, 1000 for ls]
     #[arg(long, value_name = "ROWS", alias = "head-limit")]
     limit: Option<u64>,
     /// Rows to skip

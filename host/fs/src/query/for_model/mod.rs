@@ -157,6 +157,7 @@ fn paging(request: &mut Request) -> Paging<'_> {
         Request::Glob(glob) => (&mut glob.limit, Some(&mut glob.offset), glob.cursor.as_ref()),
         Request::Grep(grep) => (&mut grep.limit, Some(&mut grep.offset), grep.cursor.as_ref()),
         Request::List(list) => (&mut list.limit, Some(&mut list.offset), list.cursor.as_ref()),
+        Request::Outline(outline) => (&mut outline.limit, Some(&mut outline.offset), outline.cursor.as_ref()),
         Request::Read(read) => (&mut read.limit, None, None),
     };
     Paging { limit, offset, is_resumed: cursor.is_some_and(|cursor| !cursor.is_empty()) }
@@ -170,6 +171,7 @@ fn longest_page(answer: &Answer) -> usize {
         Answer::List(result) => {
             result.listings.iter().map(|listing| listing.entries.len()).max().unwrap_or(0)
         }
+        Answer::Outline(result) => result.symbols.len(),
         Answer::Read(result) => result.text.lines().count(),
     }
 }

@@ -25,7 +25,7 @@ pub(in crate::query) struct Targets<'a> {
 
 impl<'a> Targets<'a> {
     /// One bad path fails the request.
-    pub(super) fn resolve(session: &'a Session, request: &'a Grep) -> Result<Self, Error> {
+    pub(in crate::query) fn resolve(session: &'a Session, request: &'a Grep) -> Result<Self, Error> {
         if request.paths.is_some() && !matches!(&*request.path, "" | ".") {
             return Err(Error::invalid_request(
                 "paths",
@@ -60,7 +60,7 @@ impl<'a> Targets<'a> {
     }
 
     /// The selected files from the path `from` on, less those that `contents` rules out.
-    pub(super) fn steps(
+    pub(in crate::query) fn steps(
         &'a self,
         contents: Option<ContentFilter>,
         from: Option<&'a str>,

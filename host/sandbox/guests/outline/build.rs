@@ -1,0 +1,1 @@
+../../../../guest-sdk/outline/build.rs
