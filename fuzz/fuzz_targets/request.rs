@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         (name.into(), serde_json::from_str(value).unwrap_or_else(|_| Value::from(value)))
     };
     let fields: Map<_, _> = text.lines().map(field).collect();
-    for op in ["glob", "grep", "ls", "read"] {
+    for op in ["glob", "grep", "ls", "read", "outline"] {
         if let Ok(request) = Request::from_json(op, fields.clone()) {
             check(&request);
         }

@@ -17,7 +17,7 @@ fn five_read_only_tools_fit_in_9000_bytes_of_plain_schema() {
     let tools = listed(&mut serve(json!({}), &[]).0);
     assert_eq!(
         tools.iter().map(|tool| &tool["name"]).collect::<Vec<_>>(),
-        ["glob", "grep", "ls", "read", "run"]
+        ["glob", "grep", "ls", "read", "outline", "run"]
     );
     let all = json!(tools).to_string();
     assert!(all.len() < 9000, "{}", all.len());

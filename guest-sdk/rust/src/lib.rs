@@ -25,6 +25,7 @@ mod glob;
 mod grep;
 mod list;
 mod matches;
+mod outline;
 pub mod policy;
 mod read;
 mod rows;
@@ -39,7 +40,7 @@ pub mod raw {
         additional_derives: [PartialEq],
     });
 
-    pub use transom::fs::{columns, embedder, search, types};
+    pub use transom::fs::{columns, embedder, search, symbols, types};
 }
 
 pub use error::{Error, Result};
@@ -47,6 +48,8 @@ pub use glob::{Glob, glob};
 pub use grep::{Grep, grep};
 pub use list::{List, ls};
 pub use matches::Match;
+pub use outline::{Outline, outline};
+pub use raw::symbols::Symbol;
 pub use raw::types::{Entry, EntryKind, FileCount, GlobKind, Skip, SkipReason, Sort};
 pub use read::{Read, read};
 pub use rows::{Rows, Stream};

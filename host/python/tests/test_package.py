@@ -89,7 +89,7 @@ class Package(unittest.TestCase):
         show += "except Exception as e: print(type(e), e.args[-1:], sorted(vars(e).items()))"
         for question in questions:
             printed = []
-            names = {name: getattr(self.ws, name) for name in ("glob", "grep", "ls", "read")}
+            names = {name: getattr(self.ws, name) for name in ("glob", "grep", "ls", "read", "outline")}
             exec(
                 show.format(question),
                 names | {"print": lambda *parts, to=printed: to.extend(map(str, parts))},
@@ -184,7 +184,7 @@ class Package(unittest.TestCase):
 
     def test_tools(self):
         self.assertEqual(
-            [tool["name"] for tool in transom.tool_schemas()], ["glob", "grep", "ls", "read", "run"]
+            [tool["name"] for tool in transom.tool_schemas()], ["glob", "grep", "ls", "read", "outline", "run"]
         )
         self.assertEqual(self.ws.call_tool("grep", {"pattern": "TODO"}), ("src/a.py\n", False))
         self.assertEqual(self.ws.call_tool("read", '{"path": "README.md"}'), ("1\thi\n", False))

@@ -37,7 +37,7 @@ for (const mode of ["legacy", { pin: "2026-07-28" }]) {
       const { tools } = await client.listTools();
       assert.deepEqual(
         tools.map((tool) => [tool.name, tool.annotations.readOnlyHint]),
-        ["glob", "grep", "ls", "read", "run"].map((tool) => [tool, true]),
+        ["glob", "grep", "ls", "read", "outline", "run"].map((tool) => [tool, true]),
       );
       assert.deepEqual(await call("glob", { pattern: "*.txt" }), ["a.txt\nb.txt\n", false]);
       assert.deepEqual(await call("read", { path: "a.txt" }), ["TODO a.txt\n", false]);

@@ -63,7 +63,7 @@ class OfficialClient(unittest.IsolatedAsyncioTestCase):
 
             self.assertEqual(client.protocol_version == MODERN, mode == "auto")
             names = [tool.name for tool in (await client.list_tools()).tools]
-            self.assertEqual(names, ["glob", "grep", "ls", "read", "run"])
+            self.assertEqual(names, ["glob", "grep", "ls", "read", "outline", "run"])
             self.assertEqual(await call("glob", pattern="*.txt"), ("a.txt\nb.txt\n", False))
             why, is_error = await call("read", path="hidden.txt")
             self.assertTrue(is_error and why.startswith("not-found"), why)

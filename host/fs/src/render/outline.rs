@@ -18,13 +18,20 @@ impl Text<'_> {
             f.write_char('\n')?;
             // The rows above that hold the next one, from the outermost.
             let mut open: Vec<&Symbol> = Vec::new();
+            let mut previous: Option<&Symbol> = None;
             for row in file {
                 let holds = |above: &&Symbol| {
                     row.end_line <= above.end_line && row.parent.as_ref() == Some(&above.name)
                 };
                 let parent = open.iter().rposition(holds);
                 open.truncate(parent.map_or(0, |place| place + 1).min(MOST_LEVELS));
-                self.symbol(f, row, open.len(), parent.is_some())?;
+                // One line such as `int a, b;` gives a row for each name.
+                let is_said =
+                    previous.is_some_and(|last| last.line == row.line && last.signature == row.signature);
+                if !is_said || !row.signature.contains(&row.name) {
+                    self.symbol(f, row, open.len(), parent.is_some())?;
+                }
+                previous = Some(row);
                 open.push(row);
             }
         }

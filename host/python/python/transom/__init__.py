@@ -2,7 +2,7 @@
 
 from ._mounts import Git, Provider, ProviderEntry
 from ._policy import ALLOW, HIDE, Kind, Verdict, deny
-from ._queries import Entry, FileCount, Listing, Match, Rows, Skip
+from ._queries import Entry, FileCount, Listing, Match, Rows, Skip, Symbol
 from ._results import ReadPage, RunResult
 from ._tools import ToolImage, ToolReply, stubs, tool_schemas
 from ._workspace import Workspace
@@ -21,7 +21,7 @@ __all__ = [
     "ReadPage",
     "Rows",
     "RunResult",
-    "Skip",
+    "Skip", "Symbol",
     "ToolImage",
     "ToolReply",
     "Verdict",

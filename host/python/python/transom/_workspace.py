@@ -255,6 +255,7 @@ class Workspace(Queries):
     agrep = asynchronous(Queries.grep)
     als = asynchronous(Queries.ls)
     aread = asynchronous(Queries.read)
+    aoutline = asynchronous(Queries.outline)
     # The end of what is generated.
     aread_page = asynchronous(read_page, lambda *_, **__: "read")
     aread_bytes = asynchronous(read_bytes, lambda *_, **__: "read")
