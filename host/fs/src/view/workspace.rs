@@ -188,6 +188,14 @@ impl WorkspaceBuilder {
         parse_limits(self.settings.operator_file()?.limits)
     }
 
+    /// The `[extractors]` of the operator's configuration file, in its order: each glob, and a component's path.
+    pub fn configured_extractors(&self) -> Result<Vec<(String, PathBuf)>, OpenError> {
+        let config_dir = self.settings.config.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+        let mut extractors = Vec::from_iter(self.settings.operator_file()?.extractors);
+        extractors.sort_by_key(|(_, path)| path.span().start);
+        Ok(extractors.into_iter().map(|(glob, path)| (glob, config_dir.join(path.get_ref()))).collect())
+    }
+
     /// Makes entries absent.
     pub fn hide(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.settings.hide.extend(patterns.into_iter().map(Into::into));

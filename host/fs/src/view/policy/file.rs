@@ -30,6 +30,8 @@ pub(in crate::view) struct OperatorFile {
     pub(crate) allow: Vec<String>,
     pub(crate) limits: toml::Table,
     pub(crate) mounts: BTreeMap<String, MountEntry>,
+    /// By glob. Their order counts, and only their spans keep it.
+    pub(crate) extractors: BTreeMap<String, toml::Spanned<PathBuf>>,
     pub(crate) python_path: Vec<PathBuf>,
 }
 
