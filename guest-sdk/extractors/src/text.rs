@@ -47,6 +47,7 @@ impl<'a> Text<'a> {
         if let Some(kind) = self.heading.take() {
             writeln!(self.output, "[{kind}]")?;
         }
+        let line = line.trim_end_matches('\t');
         if reads_as_mark(line) {
             self.output.write_all(b" ")?;
         }

@@ -2,8 +2,8 @@
 //!
 //! Word's markup and the drawing markup of slides, charts and diagrams give their elements the same local
 //! names: a paragraph `p` has runs `r` of text `t`, and a row `tr` has cells `tc`. A run may end in the middle
-//! of a word, so runs are joined with nothing between them. A text box is a paragraph inside a paragraph, and
-//! is written after the one that holds it.
+//! of a word, so runs are joined with nothing between them. A text box or an equation is a paragraph inside a
+//! paragraph, and is written after the one that holds it.
 
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
@@ -31,9 +31,11 @@ enum Element {
 #[derive(Default)]
 struct Block {
     text: String,
-    /// The lines of its text boxes.
+    /// The lines of its text boxes and equations.
     after: String,
     cells: usize,
+    /// Whether that is all its text, which the slide's mark gives already.
+    is_slide_number: bool,
 }
 
 #[derive(Default)]
@@ -74,7 +76,6 @@ impl Prose {
         let is_left_out = match (name, parent) {
             // Text that was deleted or moved away, and hints at pronunciation, which would split their word.
             ("del" | "moveFrom" | "rt" | "rPh", _) => true,
-            ("fld", _) => attribute(element, |key| key == "type") == "slidenum",
             ("Fallback", Some(Element::Alternatives(before))) => self.length > before,
             _ => false,
         };
@@ -87,10 +88,19 @@ impl Prose {
             ("tab" | "ptab", Some(Element::Run)) => self.push("\t"),
             ("br" | "cr", Some(Element::Run | Element::Paragraph)) => self.push("\n"),
             ("noBreakHyphen", _) => self.push("-"),
+            // An equation's digits would otherwise run together, and make a half into 12.
+            ("den", _) => self.push("/"),
+            ("sup", _) => self.push("^"),
+            ("sub", _) => self.push("_"),
+            ("fld" | "r", _) if let Some((_, block)) = self.blocks.last_mut() => {
+                block.is_slide_number = name == "fld"
+                    && block.text.is_empty()
+                    && attribute(element, |key| key == "type") == "slidenum";
+            }
             _ => {}
         }
         let kind = match name {
-            "p" => Element::Paragraph,
+            "p" | "oMath" => Element::Paragraph,
             "r" => Element::Run,
             "t" => Element::Characters,
             "text" => Element::Comment,
@@ -128,10 +138,8 @@ impl Prose {
     /// Closes an element, and gives the lines that are now complete.
     fn end(&mut self) -> Option<String> {
         self.open.pop().filter(|kind| kind.is_block())?;
-        let (kind, Block { mut text, after, .. }) = self.blocks.pop()?;
-        if kind == Element::Row {
-            text.truncate(text.trim_end_matches('\t').len());
-        }
+        let (_, Block { mut text, after, .. }) =
+            self.blocks.pop().filter(|(_, block)| !block.is_slide_number)?;
         text.push_str(&after);
         let Some((outer_kind, outer)) = self.blocks.last_mut() else { return Some(text) };
         match outer_kind {

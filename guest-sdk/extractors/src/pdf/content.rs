@@ -3,6 +3,7 @@
 //! Section 9 of the PDF standard, ISO 32000, defines them. Text that is drawn invisibly counts too, since that
 //! is how a scan carries the words that were recognised in it.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use hayro_font::kurbo::{Affine, Vec2};
@@ -19,6 +20,8 @@ use super::unicode;
 
 /// How deep forms may be drawn inside forms.
 const MOST_NESTED_FORMS: usize = 64;
+/// No filters make more than this of nothing.
+const EMPTY_STREAM_BYTES: usize = 32;
 
 /// The part of the graphics state that bears on text.
 #[derive(Clone)]
@@ -75,10 +78,20 @@ pub(super) struct Painter<'a> {
 impl<'a> Painter<'a> {
     /// False if some of the page's content could not be decoded.
     pub(super) fn paint_page(&mut self, page: &Page<'a>) -> bool {
-        (self.state, self.is_damaged) = (State::default(), false);
-        match page.page_stream() {
-            Some(content) => self.run(content, page.resources()),
-            None => self.is_damaged = page.raw().contains_key(CONTENTS) && !has_empty_contents(page),
+        self.state = State::default();
+        // `Page::page_stream` would keep every page's content to the end, and pass over what is damaged.
+        let streams = match page.raw().get(CONTENTS) {
+            Some(Object::Stream(stream)) => vec![Some(stream)],
+            Some(Object::Array(streams)) => {
+                streams.raw_iter().map(|item| page.xref().get(item.as_obj_ref()?.into())).collect()
+            }
+            _ => Vec::from_iter(page.raw().get_ref(CONTENTS).map(|_| None)),
+        };
+        self.is_damaged = streams.iter().all(Option::is_none) && !streams.is_empty();
+        let pieces: Vec<_> = streams.iter().flatten().map(|stream| self.decoded(stream)).collect();
+        match &pieces[..] {
+            [content] => self.run(content, page.resources()),
+            _ => self.run(&pieces.join(&b' '), page.resources()),
         }
         self.end_actual_text();
         self.state = State::default();
@@ -95,10 +108,7 @@ impl<'a> Painter<'a> {
         {
             return;
         }
-        let Ok(content) = form.decoded_data() else {
-            self.is_damaged |= !form.raw_data().is_empty();
-            return;
-        };
+        let content = self.decoded(form);
         let (outer, shown) = ((self.state.clone(), self.line_matrix, self.text_matrix), self.strings_shown);
         self.state.transform *= dict.get(MATRIX).map_or(Affine::IDENTITY, Affine::new);
         self.open_forms.push(id);
@@ -108,6 +118,13 @@ impl<'a> Painter<'a> {
         if self.strings_shown == shown {
             self.without_text.insert(id);
         }
+    }
+
+    /// hayro gives as much as it can decode, so a stream is known to be damaged only if that is nothing.
+    fn decoded(&mut self, stream: &Stream<'a>) -> Cow<'a, [u8]> {
+        let content = stream.decoded_data().unwrap_or_default();
+        self.is_damaged |= content.is_empty() && stream.raw_data().len() > EMPTY_STREAM_BYTES;
+        content
     }
 
     fn run(&mut self, content: &[u8], resources: &Resources<'a>) {
@@ -245,15 +262,5 @@ impl<'a> Painter<'a> {
             }
         }
         self.text_matrix = self.text_matrix.pre_translate(step * distance);
-    }
-}
-
-/// Whether a page's contents are there, and hold nothing.
-fn has_empty_contents(page: &Page<'_>) -> bool {
-    match page.raw().get::<Object<'_>>(CONTENTS) {
-        Some(Object::Stream(stream)) => stream.raw_data().is_empty(),
-        Some(Object::Array(streams)) => streams.raw_iter().next().is_none(),
-        Some(_) => true,
-        None => page.raw().get_ref(CONTENTS).is_none(),
     }
 }

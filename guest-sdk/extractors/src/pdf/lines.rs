@@ -20,8 +20,6 @@ const MOST_LETTER_SPACING: f64 = 0.4;
 const CELL_GAP: f64 = 1.5;
 /// Superscripts and subscripts stay within this of their line.
 const SAME_LINE: f64 = 0.5;
-/// A glyph that is raised or lowered by more, like a footnote's number, is no part of the word beside it.
-const SAME_WORD: f64 = 0.2;
 /// A glyph that starts further back than this is not just kerned.
 const OVERLAP: f64 = 0.4;
 /// Text that is drawn again within this, to look bold or to cast a shadow, is written once.
@@ -39,11 +37,10 @@ pub(super) struct Place {
     pub(super) size: f64,
 }
 
-/// A glyph, as measured along its line and across it.
+/// A glyph, as measured along its line.
 struct Glyph {
     start: f64,
     end: f64,
-    baseline: f64,
     size: f64,
     /// In [`Lines::characters`].
     text: Range<usize>,
@@ -76,7 +73,7 @@ impl Lines {
         if size >= self.size {
             (self.baseline, self.size) = (baseline, size);
         }
-        let mut glyph = Glyph { start, end: start + width, baseline, size, text: 0..0 };
+        let mut glyph = Glyph { start, end: start + width, size, text: 0..0 };
         let mut composed = [0; 4];
         let mut text = text;
         if let Some(last) = self.glyphs.last()
@@ -217,9 +214,6 @@ impl Glyph {
 }
 
 fn separator(last: &Glyph, next: &Glyph, word_gap: f64) -> Option<char> {
-    let size = last.size.max(next.size);
-    let gap = (next.start - last.end) / size;
-    let is_same_word =
-        (-OVERLAP..word_gap).contains(&gap) && (next.baseline - last.baseline).abs() < SAME_WORD * size;
-    (!is_same_word).then_some(if gap >= CELL_GAP { '\t' } else { ' ' })
+    let gap = (next.start - last.end) / last.size.max(next.size);
+    (!(-OVERLAP..word_gap).contains(&gap)).then_some(if gap >= CELL_GAP { '\t' } else { ' ' })
 }

@@ -26,6 +26,7 @@ pub(crate) fn extract(mut file: Input, mut text: Text<'_>) -> Result<(), Failure
     let header = header.ok_or(Failure::OtherFormat)?;
     let mut bytes = vec![0; usize::try_from(file.size()).unwrap_or(usize::MAX).min(isize::MAX as usize)];
     file.read_exact(&mut bytes)?;
+    let is_cut_short = is_cut_short(&bytes);
     let pdf = Pdf::new(bytes).map_err(|error| match error {
         LoadPdfError::Decryption(_) => Failure::Encrypted,
         // It may be a text that only mentions the header.
@@ -42,8 +43,16 @@ pub(crate) fn extract(mut file: Input, mut text: Text<'_>) -> Result<(), Failure
         painter.lines.take().lines().try_for_each(|line| text.line(line))?;
     }
     match first_damaged {
+        _ if is_cut_short => Err(damaged("it is cut short")),
         Some(number) => Err(damaged(format!("page {number} cannot be read"))),
         None if text.lines() == 0 => Err(Failure::NoText),
         None => Ok(text.write_marks()?),
     }
+}
+
+/// Whether objects follow the last trailer. hayro would give the pages that it finds, and say nothing of the rest.
+fn is_cut_short(bytes: &[u8]) -> bool {
+    let last_object = memchr::memmem::rfind(bytes, b" 0 obj").unwrap_or(0);
+    let ends = ["startxref", "trailer", "%%EOF"];
+    ends.iter().all(|end| memchr::memmem::find(&bytes[last_object..], end.as_bytes()).is_none())
 }
