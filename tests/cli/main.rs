@@ -2,6 +2,7 @@
 
 mod audit;
 mod call;
+mod index;
 mod manual;
 mod policy;
 mod queries;

@@ -25,7 +25,7 @@ pub fn open_workspace(
     overrides: &LimitOverrides,
 ) -> Result<(Workspace, Limits), OpenError> {
     let (limits, budget) = limits_and_budget(&builder, overrides)?;
-    Ok((builder.memory_budget(budget).open()?, limits))
+    Ok((builder.index_cache_size(limits.cache_size).memory_budget(budget).open()?, limits))
 }
 
 /// The first half of [`open_workspace`], for a front end whose mounts need the budget before it opens.
@@ -140,6 +140,7 @@ impl Host {
         let HostOptions { limits, policies, extractors, audit, is_long_lived, compiler } = options;
         let builder = policies.iter().fold(builder, WorkspaceBuilder::hide_host_path);
         let (limits, budget) = limits_and_budget(&builder, &limits)?;
+        let builder = builder.index_cache_size(limits.cache_size);
         let workspace =
             with_parsers(builder, extractors, &limits, &compiler)?.memory_budget(budget).open()?;
         let audit = audit.map(|path| Audit::open(&path, &workspace)).transpose()?.unwrap_or_default();

@@ -17,6 +17,7 @@ pub(crate) use query::QueryCommand;
 use transom::{Compiler, Mount, SettingNames, WorkspaceBuilder};
 use transom_tools::{HostOptions, Lang, LimitOverrides, parse_duration, parse_size};
 
+const INDEX: &str = "Index";
 const POLICY: &str = "Workspace and policy";
 
 /// Lets untrusted code search a workspace, and do nothing else.
@@ -59,6 +60,8 @@ pub(crate) enum Command {
     Query(QueryCommand),
     /// Say which rule hides, denies or ignores a path
     Why(WhyArgs),
+    /// Build the index and save it, so that later commands are faster
+    Index(IndexArgs),
     /// Answer JSON requests, one a line, until the input ends
     Call(CallArgs),
     /// Serve the queries and the sandbox to an agent, as MCP tools
@@ -124,6 +127,9 @@ pub(crate) struct PolicyFlags {
     /// Use only the system calls that every Unix has
     #[arg(long, hide_short_help = true)]
     pub(crate) portable: bool,
+    /// Scan the disk for every query, and neither read nor save an index
+    #[arg(long, help_heading = INDEX)]
+    pub(crate) no_index: bool,
 }
 
 fn mount(text: &str) -> Result<(String, PathBuf), &'static str> {
@@ -158,6 +164,7 @@ impl PolicyFlags {
             .hide(&self.hide)
             .deny(&self.deny)
             .allow(&self.allow)
+            .index_cache(transom::default_cache_dir().filter(|_| !self.no_index))
             .portable(self.portable);
         let builder = self.root.iter().fold(builder, WorkspaceBuilder::root);
         let builder =
@@ -203,19 +210,18 @@ pub(crate) struct LimitFlags {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Index")]
+#[command(next_help_heading = INDEX)]
 pub(crate) struct IndexFlags {
-    /// Scan the disk for every query
-    #[arg(long)]
-    no_index: bool,
     /// The index's memory budget; what does not fit is scanned [default: a quarter of --total-memory]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     index_memory: Option<usize>,
 }
 
 impl IndexFlags {
-    pub(crate) fn apply(&self, builder: WorkspaceBuilder) -> WorkspaceBuilder {
-        self.index_memory.into_iter().fold(builder.index(!self.no_index), WorkspaceBuilder::index_bytes)
+    /// The workspace of a server, which builds its index at once.
+    pub(crate) fn workspace(&self, policy: &PolicyFlags) -> WorkspaceBuilder {
+        let builder = policy.workspace().index(!policy.no_index);
+        self.index_memory.into_iter().fold(builder, WorkspaceBuilder::index_bytes)
     }
 }
 
@@ -240,8 +246,8 @@ pub(crate) struct RunArgs {
     /// The script's language [default: by the file's extension, or python]
     #[arg(long, alias = "language", value_parser = language())]
     pub(crate) lang: Option<Lang>,
-    /// Build an index in the background, for a guest that asks many queries or opens many files
-    #[arg(long)]
+    /// Start an index at once, rather than after a few scans of a large tree
+    #[arg(long, conflicts_with = "no_index", help_heading = INDEX)]
     pub(crate) index: bool,
     #[command(flatten)]
     pub(crate) policy: PolicyFlags,
@@ -281,4 +287,19 @@ pub(crate) struct CallArgs {
     pub(crate) limits: LimitFlags,
     #[command(flatten)]
     pub(crate) index: IndexFlags,
+}
+
+#[derive(Args)]
+#[command(mut_arg("no_index", |flag| flag.hide(true)))]
+#[command(after_help = "\
+Example:
+  transom index && transom grep spin_lock_irqsave
+
+Later commands on the same root check the index against the tree, and scan what has changed.")]
+pub(crate) struct IndexArgs {
+    /// The memory for the index while it is built is a quarter of this [default: half of memory]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub(crate) total_memory: Option<usize>,
+    #[command(flatten)]
+    pub(crate) policy: PolicyFlags,
 }

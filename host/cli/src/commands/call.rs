@@ -33,7 +33,7 @@ struct StatusRequest {}
 
 pub(super) fn call(args: CallArgs, compiler: Option<Compiler>) -> Result<u8, Failure> {
     let options = HostOptions { is_long_lived: true, ..args.policy.host_options(&args.limits, compiler) };
-    let host = Host::open(args.index.apply(args.policy.workspace()), options)?;
+    let host = Host::open(args.index.workspace(&args.policy), options)?;
     let mut stdin = io::stdin().lock();
     with_stdout(|stdout| {
         loop {

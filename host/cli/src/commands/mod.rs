@@ -3,6 +3,7 @@
 //! A command returns its own status, or a failure, which is printed here.
 
 mod call;
+mod index;
 mod query;
 mod run;
 mod why;
@@ -26,6 +27,7 @@ pub(crate) fn dispatch(command: Command, compiler: Option<Compiler>) -> u8 {
         Command::Run(args) => run::run(args, compiler),
         Command::Query(query) => query::query(query, compiler),
         Command::Why(args) => why::why(args, compiler),
+        Command::Index(args) => index::index(args, compiler),
         Command::Call(args) => call::call(args, compiler),
         Command::Mcp(args) => crate::mcp::serve(args, compiler),
         Command::Precompile { dir } => Sandbox::precompile_built_in(&dir).map(|()| 0).map_err(Into::into),

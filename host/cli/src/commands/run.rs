@@ -21,7 +21,7 @@ const STUCK_WRITE: Duration = Duration::from_millis(500);
 pub(super) fn run(args: RunArgs, compiler: Option<Compiler>) -> Result<u8, Failure> {
     let is_audited = args.policy.audit.is_some();
     let host = Arc::new(Host::open(
-        args.policy.workspace().index(args.index),
+        args.policy.workspace().index(args.index).index_on_demand(!args.policy.no_index),
         args.policy.host_options(&args.limits, compiler),
     )?);
     let mut positional = args.file.into_iter().chain(args.args);

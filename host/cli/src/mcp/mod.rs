@@ -42,9 +42,10 @@ pub(crate) fn serve(args: McpArgs, compiler: Option<Compiler>) -> Result<u8, Fai
         tools = tools.without_repl();
     }
     let open_files = OpenFiles::raise_limit();
-    let workspace = token_file.into_iter().fold(args.policy.workspace(), WorkspaceBuilder::hide_host_path);
+    let workspace =
+        token_file.into_iter().fold(args.index.workspace(&args.policy), WorkspaceBuilder::hide_host_path);
     let options = HostOptions { is_long_lived: true, ..args.policy.host_options(&args.limits, compiler) };
-    let host = Host::open(args.index.apply(workspace), options)?;
+    let host = Host::open(workspace, options)?;
     if args.policy.root.is_none() {
         check_default_root(host.workspace().root())?;
     }

@@ -33,7 +33,7 @@ pub struct OpenOptions {
     pub config: Option<PathBuf>,
     /// Whether to obey the policy files in the tree. True by default.
     pub policy_files: bool,
-    /// Whether to keep an index. True by default.
+    /// Whether to keep an index, and save it in the cache. True by default.
     pub index: bool,
     /// These win over the configuration file's.
     pub limits: LimitOverrides,
@@ -73,6 +73,7 @@ impl OpenOptions {
             .deny(&self.deny)
             .allow(&self.allow)
             .policy_files(self.policy_files)
+            .index_cache(transom::default_cache_dir().filter(|_| self.index))
             .index(self.index);
         let builder = self.root.iter().fold(builder, WorkspaceBuilder::root);
         let builder = self.default_root.iter().fold(builder, WorkspaceBuilder::default_root);

@@ -30,7 +30,7 @@ impl Shared {
             builder = builder.mount(name, mount);
         }
         let builder = with_parsers(builder, options.extractors, &limits, &options.compiler)?;
-        let workspace = builder.memory_budget(budget).open()?;
+        let workspace = builder.index_cache_size(limits.cache_size).memory_budget(budget).open()?;
         Ok(Self { workspace, stores, limits, compiler: options.compiler, sandboxes: Mutex::default() })
     }
 
