@@ -14,6 +14,7 @@ mod python;
 mod queries;
 mod questions;
 mod routes;
+mod saved;
 mod scan;
 mod start;
 mod stores;
@@ -30,6 +31,10 @@ const PARTS: &[(&str, Part)] = &[
     ("scan", scan::run),
     ("index", index::against_peers),
     ("interfaces", index::by_interface),
+    // From a saved index, and with no change events.
+    ("by-stat", saved::by_stat),
+    ("restart", saved::restart),
+    ("script", saved::script),
     ("options", options::run),
     ("edits", upkeep::edits),
     ("views", upkeep::views),
