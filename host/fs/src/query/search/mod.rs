@@ -186,6 +186,7 @@ impl Worker<'_> {
             count: 0,
             last_line: 0,
             is_extracted: false,
+            seeks_bad_bytes: false,
         };
         let result = in_file.run(&mut self.searcher, &mut self.reader, &mut self.buffer);
         let (count, is_whole) = (in_file.count, result.is_ok());
@@ -225,6 +226,8 @@ struct FileSearch<'a, 'o, 'p> {
     /// The line of the last row.
     last_line: u64,
     is_extracted: bool,
+    /// Whether the file is yet to be reported, should its text prove not to be UTF-8.
+    seeks_bad_bytes: bool,
 }
 
 impl FileSearch<'_, '_, '_> {
@@ -244,7 +247,9 @@ impl FileSearch<'_, '_, '_> {
             self.first_line_needed(),
             (row_options.before, row_options.after),
         )?;
-        if let Some(is_utf8) = is_utf8 {
+        self.is_extracted = matches!(&parts, Parts::Whole(file) if file.is_extracted());
+        self.seeks_bad_bytes = self.is_extracted && self.search.reports_bad_bytes();
+        if let Some(is_utf8) = is_utf8.filter(|_| !self.is_extracted) {
             self.report_bad_bytes(|_| Ok(is_utf8))?;
         }
         match parts {
@@ -261,18 +266,19 @@ impl FileSearch<'_, '_, '_> {
                 self.by_line(searcher, Reader::part(&file, buffer, span.bytes), span.first_line)
             }),
             Parts::Whole(file) => {
-                self.is_extracted = file.is_extracted();
                 // The index lists a file that has no match without opening it, and a scan must say no more.
                 if self.is_extracted && self.search.mode != OutputMode::FilesWithoutMatch {
                     self.out.push(Output::Extracted(self.file.path().into()), 0)?;
                 }
                 let read = if is_text { Reader::whole_as_text } else { Reader::whole };
                 let reader = read(&file, buffer, *encoding)?;
-                if is_utf8.is_none() {
+                if is_utf8.is_none() && !self.is_extracted {
                     self.report_bad_bytes(|out| reader.is_utf8(|| Ok(out.checkpoint()?)))?;
                 }
                 if request.multiline {
-                    self.across_lines(searcher, reader.all()?)
+                    let text = reader.all()?;
+                    self.note_bad_bytes(text)?;
+                    self.across_lines(searcher, text)
                 } else {
                     self.by_line(searcher, reader, 1)
                 }
@@ -290,6 +296,16 @@ impl FileSearch<'_, '_, '_> {
         is_utf8: impl FnOnce(&mut JobOutput<'_, '_, Output>) -> Result<bool, EarlyExit>,
     ) -> Result<(), EarlyExit> {
         if self.search.reports_bad_bytes() && self.resume_after.is_none() && !is_utf8(self.out)? {
+            self.out.push(Output::Skipped(SkipReason::NotUtf8, self.file.path().into()), 0)?;
+        }
+        Ok(())
+    }
+
+    /// A document is checked as it is searched, since a pass of its own would extract all of it a second time.
+    #[inline]
+    fn note_bad_bytes(&mut self, text: &[u8]) -> Result<(), Error> {
+        if self.seeks_bad_bytes && simdutf8::basic::from_utf8(text).is_err() {
+            self.seeks_bad_bytes = false;
             self.out.push(Output::Skipped(SkipReason::NotUtf8, self.file.path().into()), 0)?;
         }
         Ok(())
@@ -322,6 +338,7 @@ impl FileSearch<'_, '_, '_> {
         window.fresh.start += bytes;
         *number += passed;
         let (text, scratch) = (window.lines(), self.scratch);
+        self.note_bad_bytes(text)?;
         let sink_checks = *mode == OutputMode::Content && !request.invert;
         let matcher = LineMatcher::new(matcher, scratch, text, sink_checks);
         let subtracts = searcher::counts_by_subtraction(request, *mode);

@@ -206,6 +206,7 @@ fn a_first_page_stops_the_extractor() {
     let requests = [
         json!({ "op": "read", "path": "a.gz", "limit": 3 }),
         json!({ "op": "grep", "pattern": "kiwi", "output_mode": "content", "limit": 3 }),
+        json!({ "op": "grep", "pattern": "kiwi|naïve", "output_mode": "content", "limit": 3 }),
     ];
     for request in requests {
         let (workspace, mock) = scanned(&tree);
@@ -213,6 +214,23 @@ fn a_first_page_stops_the_extractor() {
         wait_until(|| mock.running.load(SeqCst) == 0);
         assert!((1..4 << 20).contains(&mock.written.load(SeqCst)), "{request}");
     }
+}
+
+#[test]
+fn a_walk_extracts_neighbouring_documents_at_once() {
+    if std::thread::available_parallelism().unwrap().get() < 2 {
+        return;
+    }
+    let tree = tree_of(&[("x.doc", marked(b'H', "")), ("y.doc", marked(b'H', ""))]);
+    (0..100).for_each(|number| tree.write(format!("{number}.txt"), "plum"));
+    let (workspace, mock) = scanned(&tree);
+    // Other tests may hold the process's helper threads for a while.
+    wait_until(|| {
+        let view = workspace.with_cancel(Cancel::new().with_timeout(Duration::from_millis(200)));
+        assert_eq!(grep(&view, "kiwi")["error"], "timed-out");
+        wait_until(|| mock.running.load(SeqCst) == 0);
+        mock.take_runs() == 2
+    });
 }
 
 #[test]
