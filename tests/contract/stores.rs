@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use transom::{Error, View, WorkspaceBuilder};
-use transom_tests::{Case, StoreKind, Stored, Subject, ask_directly};
+use transom_tests::{Case, StoreKind, Stored, Subject, ask_directly, parsers};
 
 struct Mounted {
     kind: StoreKind,
@@ -36,7 +36,7 @@ fn open(stored: &Stored, flags: &[String], index: bool) -> Result<View, Error> {
         }
     }
     let builder = WorkspaceBuilder::default().mount(Stored::NAME, stored.mount());
-    let workspace = builder.allow(allow).index(index).open().unwrap();
+    let workspace = parsers().add_to(builder).allow(allow).index(index).open().unwrap();
     workspace.wait_for_index();
     let view = workspace.with_root(Stored::NAME)?;
     Ok(view.narrow(view.rules(&hide, &deny).unwrap()))

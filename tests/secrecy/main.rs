@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 use transom::{Guest, Limits, Run, Sandbox, View, WorkspaceBuilder};
-use transom_tests::{comparable, guest, typed};
+use transom_tests::{comparable, guest, parsers, typed};
 
 static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| {
     let mut limits = Limits::default();
@@ -38,7 +38,7 @@ impl Mode {
     }
 
     fn open(self, builder: WorkspaceBuilder) -> View {
-        let workspace = builder.index(self.index).portable(self.portable).open().unwrap();
+        let workspace = parsers().add_to(builder).index(self.index).portable(self.portable).open().unwrap();
         workspace.wait_for_index();
         workspace.view()
     }

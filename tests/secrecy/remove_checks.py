@@ -88,6 +88,15 @@ CHECKS = [
         "file.kind() == Kind::File && !self.is_exempt(file)",
         "@ && !OFF",
     ),
+    (
+        "a rule covers compressed copies",
+        TWINS,
+        VIEW + "policy/coverage.rs",
+        "kind != Kind::Dir",
+        "@ && !OFF",
+    ),
+    ("a compressed key is denied", TWINS, VIEW + "document.rs", "if !allows_key", "@ && !OFF"),
+    ("a compressed key has no bytes", WASI_TWINS, VIEW + "content.rs", "match may_hold_key", "@ && !OFF"),
     ("the strictest verdict wins", TWINS, "fs/src/hook.rs", "|| other == Self::Hide", "@ && !OFF"),
     (
         "a hook that fails fails the query",

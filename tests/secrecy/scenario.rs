@@ -33,12 +33,18 @@ const NAMES: &[&str] = &[
     "node_modules",
     ".env",
     ".pgpass~",
+    "x.rs.gz",
+    "b.GZ",
+    "n.md.gz",
 ];
 /// Stands for a name that is not UTF-8.
 const BAD_NAME: &str = "\u{fffd}.rs";
 const CONTENTS: &[&str] = &["", "one\n", "one two\nthree\r\nONE\n", "two\0binary", "é one\n\n\nthree"];
 /// Denied by what they hold. The twin has the second in place of the first.
 const KEYS: [&str; 2] = ["-----BEGIN PRIVATE KEY-----\none two\n", "PuTTY-User-Key-File-3: three\n"];
+/// The same for compressed files, whose size and time are shown, so these compress to one size.
+const COMPRESSED_KEYS: [&str; 2] =
+    ["-----BEGIN PRIVATE KEY-----\none\n", "-----BEGIN PRIVATE KEY-----\ntwo\n"];
 const ASSISTANT_FILE: &str = ".cursorignore";
 const POLICY_FILE: &str = "transom.toml";
 
@@ -60,8 +66,14 @@ fn kind_of(content: &Value) -> Kind {
         Value::Null => Kind::Dir,
         Value::String(_) => Kind::File,
         _ if content["link"].is_string() => Kind::Symlink,
-        _ => Kind::Other,
+        _ if content["fifo"] == true => Kind::Other,
+        _ => Kind::File,
     }
+}
+
+/// The path of what a compressed file holds.
+fn original(path: &str) -> Option<&str> {
+    path.strip_suffix(".gz").or_else(|| path.strip_suffix(".GZ"))
 }
 
 fn hash(of: impl Hash) -> u64 {
@@ -70,10 +82,13 @@ fn hash(of: impl Hash) -> u64 {
     hasher.finish()
 }
 
+fn fold(text: &str) -> String {
+    text.to_lowercase().replace("e\u{301}", "é")
+}
+
 /// Whether a list of the few forms of rule that are generated covers a path.
 fn covers(rules: &[String], path: &str, kind: Kind) -> bool {
-    let fold = |text: &str| text.to_lowercase().replace("e\u{301}", "é");
-    let matches = |rule: &&String| {
+    let matches = |rule: &str, path: &str, kind: Kind| {
         let (rule, path) = (fold(rule.trim_start_matches('!')), fold(path));
         match (rule.strip_prefix('/'), rule.strip_prefix('*'), rule.strip_suffix('/')) {
             (Some(anchored), ..) => path == anchored,
@@ -82,7 +97,10 @@ fn covers(rules: &[String], path: &str, kind: Kind) -> bool {
             _ => name_of(&path) == rule,
         }
     };
-    rules.iter().rfind(matches).is_some_and(|rule| !rule.starts_with('!'))
+    let last = |path, kind| rules.iter().rposition(|rule| matches(rule, path, kind));
+    let own = last(path, kind);
+    let of_original = original(path).filter(|_| kind != Kind::Dir).and_then(|path| last(path, Kind::File));
+    [own, own.max(of_original)].into_iter().flatten().any(|at| !rules[at].starts_with('!'))
 }
 
 /// The rules of the flags, or of the `transom.toml` in a directory.
@@ -143,6 +161,10 @@ impl Scenario {
                 20 if rng.u8(..4) == 0 => json!({ "fifo": true }),
                 21 => json!({ "link": "/" }),
                 22..25 => json!(KEYS[0]),
+                25..28 if original(&path).is_some() => json!({ "gzip": COMPRESSED_KEYS[0] }),
+                // This one is cut short.
+                28 | 29 if original(&path).is_some() => json!({ "hex": "1f8b08000000000000034b" }),
+                ..38 if original(&path).is_some() => json!({ "gzip": pick(rng, CONTENTS) }),
                 _ => json!(pick(rng, CONTENTS)),
             };
             self.entries.insert(path.clone(), content.clone());
@@ -165,8 +187,10 @@ impl Scenario {
 
     fn lists(&self, rng: &mut Rng, dir: &str) -> Lists {
         let ordinary = self.entries.keys().filter(|path| NAMES.contains(&name_of(path)));
-        // A rule is refused if its directory's composed name is that of a symlink.
-        let ordinary = ordinary.filter(|path| !path.contains("\u{301}/"));
+        // A rule is refused if some spelling of one of its directories is a symlink.
+        let links = self.entries.iter().filter(|(_, content)| kind_of(content) == Kind::Symlink);
+        let links: Vec<_> = links.map(|(path, _)| fold(path) + "/").collect();
+        let ordinary = ordinary.filter(|path| !links.iter().any(|link| fold(path).starts_with(link)));
         let below: Vec<_> = ordinary.filter_map(|path| path.strip_prefix(dir)).collect();
         let mut list = |most| {
             let rule = |rng: &mut Rng| match rng.u8(..8) {
@@ -250,6 +274,10 @@ impl Scenario {
                 Kind::Dir | Kind::Other => {}
             }
         }
+        for content in entries.values_mut().filter(|content| is_twin && content["gzip"] == COMPRESSED_KEYS[0])
+        {
+            content["gzip"] = COMPRESSED_KEYS[1].into();
+        }
         let tree = Tree::new(entries.clone().into_iter().collect());
         for (path, content) in &entries {
             let time = Timespec { tv_sec: (hash((path, is_disguised(path))) % 1000) as i64, tv_nsec: 0 };
@@ -259,7 +287,7 @@ impl Scenario {
                 utimensat(CWD, tree.join(path), &times, AtFlags::SYMLINK_NOFOLLOW).unwrap();
             }
             // A second name outside the view raises the link count on one side only.
-            if !is_twin && content.is_string() && hash(path).is_multiple_of(8) {
+            if !is_twin && kind_of(content) == Kind::File && hash(path).is_multiple_of(8) {
                 _ = std::fs::hard_link(tree.join(path), tree.join(format!("{}.link", hash(path))));
             }
             if name_of(path) == BAD_NAME {

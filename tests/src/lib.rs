@@ -17,7 +17,7 @@ pub use cases::{Case, Subject, fits};
 pub use guests::{example, guest};
 pub use host::{Host, ask_directly, comparable, typed};
 pub use stores::{StoreKind, Stored};
-use transom::{Compiler, Sandbox, SandboxBuilder};
+use transom::{Compiler, Parsers, Sandbox, SandboxBuilder};
 pub use tree::Tree;
 
 /// The top of the checkout.
@@ -63,6 +63,11 @@ pub fn node() -> Command {
 /// A sandbox for a test program, which cannot be its own compiler.
 pub fn sandbox() -> SandboxBuilder {
     Sandbox::builder().cache_dir(Some(cache_dir())).compiler(Compiler::new(binary(), []))
+}
+
+/// The built-in parsers, set up as [`sandbox`] is.
+pub fn parsers() -> Parsers {
+    Parsers::new().cache_dir(Some(cache_dir())).compiler(Compiler::new(binary(), []))
 }
 
 /// How many rounds a seeded test runs: `usual`, times `TRANSOM_TEST_SCALE` if that is set.

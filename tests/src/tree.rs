@@ -1,7 +1,9 @@
 //! Scratch trees, described in JSON.
 
 use std::fs;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -32,7 +34,7 @@ impl Tree {
     }
 
     /// Each key is a path. Its value is the text, null for a directory, or an object with one of
-    /// `link`, `hex`, `fifo` and `join`, a list of `[text, times]`. In a link, `$TOP` is the tree's path.
+    /// `link`, `hex`, `gzip`, `fifo` and `join`, a list of `[text, times]`. In a link, `$TOP` is the tree's path.
     pub fn write(&self, files: &Value) {
         for (name, content) in files.as_object().unwrap() {
             let path = self.join(name);
@@ -47,15 +49,13 @@ impl Tree {
                     let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
                     fs::write(path, (0..hex.len()).step_by(2).map(byte).collect::<Vec<_>>())
                 }
+                _ if let Some(text) = content["gzip"].as_str() => fs::write(path, gzip(text)),
                 _ if let Some(parts) = content["join"].as_array() => {
                     let part =
                         |part: &Value| part[0].as_str().unwrap().repeat(part[1].as_u64().unwrap() as usize);
                     fs::write(path, parts.iter().map(part).collect::<String>())
                 }
-                _ => std::process::Command::new("mkfifo")
-                    .arg(path)
-                    .status()
-                    .map(|made| assert!(made.success())),
+                _ => Command::new("mkfifo").arg(path).status().map(|made| assert!(made.success())),
             }
             .unwrap();
         }
@@ -71,4 +71,12 @@ impl Tree {
         }
         .unwrap();
     }
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut input = tempfile::tempfile().unwrap();
+    input.write_all(text.as_bytes()).and_then(|()| input.rewind()).unwrap();
+    let output = Command::new("gzip").arg("-n").stdin(input).output().expect("this test needs gzip");
+    assert!(output.status.success());
+    output.stdout
 }
