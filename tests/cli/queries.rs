@@ -28,14 +28,14 @@ fn each_flag_is_its_field_and_changes_the_answer() {
         "-in": { "ignore_case": true }, "-F": { "literal": true }, "-w": { "word": true }, "-v": { "invert": true },
         "-o": { "only_matching": true }, "-A 1": { "after": 1 }, "-B 1": { "before": 1 }, "-C 1": { "context": 1 },
         "-M 3": { "max_columns": 3 }, "-E latin1": { "encoding": "latin1" }, "--sort modified": { "sort": "modified" },
+        "src/B.py .dot": { "path": ["src/B.py", ".dot"] }, "-T py": { "type_not": "py" }, "-m 1": { "max_count": 1 },
         "-uu -ii -A 2 -A 1": { "ignored": true, "ignore_case": true, "after": 1 },
     });
     let glob = json!({
         "src": { "path": "src" }, "--exclude sub": { "exclude": "sub" }, "--kind any": { "kind": "any" },
         "-i": { "ignore_case": true }, "--sort modified": { "sort": "modified" },
     });
-    let read =
-        json!({ "--line 2": { "line": 2 }, "--limit 1": { "limit": 1 }, "-M 2": { "max_columns": 2 } });
+    let read = json!({ "--line 2": { "line": 2 }, "--line -2": { "line": -2 }, "--limit 1": { "limit": 1 }, "-M 2": { "max_columns": 2 } });
     for (args, request, flags) in [
         ("grep f.o", json!({ "op": "grep", "pattern": "f.o", "output_mode": "content" }), vec![&walk, &grep]),
         ("glob [.a-z]*", json!({ "op": "glob", "pattern": "[.a-z]*" }), vec![&walk, &glob]),
@@ -67,6 +67,45 @@ fn patterns_can_be_flags_and_several() {
     assert_eq!(ran(&tree, "grep -e -x src").printed(), "src/a.rs:4:f.o -x\n");
     assert_eq!(ran(&tree, "grep -e (?i)^ONE -e Foo src").printed(), "src/a.rs:1:one\nsrc/a.rs:2:Foo bar\n");
     assert_eq!(ran(&tree, "grep -F -e f.o -e ( src").printed(), "src/a.rs:4:f.o -x\n");
+}
+
+#[test]
+fn case_and_line_flags_select_what_ripgreps_do() {
+    let tree = tree();
+    for (args, lines) in [
+        ("-S foo", "2 3 5"),
+        ("-S Foo", "2"),
+        (r"-S \Afoo\W", "2"),
+        ("-S [A-Z]oo", "2"),
+        (r"-S \p{Lu}", "2"),
+        ("-SF f.O", ""),
+        ("-S -e foo -e ONE", "3 5"),
+        ("-i -S Foo", "2"),
+        ("-S -i Foo", "2 3 5"),
+        ("-S -s foo", "3 5"),
+        ("-x one|foo", "1 5"),
+        ("-xF f.o", ""),
+        ("-wxi foo", "5"),
+        ("-xwi foo", "2 5"),
+        ("-m 2 -v one", "2 3"),
+        ("-m 0 foo", ""),
+    ] {
+        let ran = ran(&tree, &format!("grep {args} src/a.rs"));
+        let found: Vec<_> =
+            ran.stdout.lines().filter_map(|row| row.strip_prefix("src/a.rs:")?.get(..1)).collect();
+        assert_eq!((found.join(" "), ran.status), (lines.into(), lines.is_empty().into()), "{args}");
+    }
+    ran(&tree, "grep -x a)(b").failed(2, "position 2");
+}
+
+#[test]
+fn quiet_gives_only_the_status() {
+    for (args, status) in
+        [("grep -q foo", 0), ("grep -q --json foo", 0), ("grep -q kiwi", 1), ("grep -q foo none", 2)]
+    {
+        let ran = ran(&tree(), args);
+        assert_eq!((ran.status, &*ran.stdout, ran.stderr.is_empty()), (status, "", status < 2), "{args}");
+    }
 }
 
 #[test]

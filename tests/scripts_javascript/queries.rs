@@ -22,6 +22,9 @@ fn the_four_functions_answer() {
         ("ls('src').every(e => Math.abs(e.modifiedMs - Date.now()) < 3.6e6)", "true"),
         ("grep('TODO|Café', {before: 1}).map(m => m.before.length).join()", "0,1,0"),
         ("read('README.md', {line: 2, limit: 1})", "TODO: write"),
+        ("read('README.md', {line: -2, limit: 1}) + read('README.md', {offset: 2})", "# Café\nTODO: write"),
+        ("[grep('TODO', {path: ['src', 'README.md', 'link']}).length, grep('TODO', ['src']).length, grep('TODO', []).length]", "[ 2, 1, 0 ]"),
+        ("try { read('c.js') } catch (e) { console.log(e.message) }", r#""c.js" was not found; did you mean "src/c.ts"?"#),
         ("glob('*.json').map(read).map(t => JSON.parse(t).name)", "[ 'demo' ]"),
         ("import {grep as g} from 'transom'; const glob = 1; g('TODO').length + glob", "3"),
     ]);
@@ -58,6 +61,7 @@ fn errors_have_a_kind() {
         ("grep('a', {glob: [1]})", "invalid-request"),
         ("grep('a', {glob: Array(1).fill(null)})", "invalid-request"),
         ("glob('\\ud800')", "invalid-request"),
+        ("read('README.md', {line: 0})", "invalid-request"),
         ("glob()", "invalid-request"),
     ] {
         scripts.print(json!({}), &[(&format!("try {{ {call} }} catch (e) {{ console.log(e.kind) }}"), kind)]);

@@ -1,5 +1,7 @@
 //! `glob`, `grep`, `ls` and `read`.
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 use transom::{Request, Run};
 use transom_tests::project_dir;
@@ -57,6 +59,12 @@ fn rows_are_the_hosts_however_small_the_pages() {
         ("ls", json!({ "path": "src", "depth": 2, "ignored": true, "limit": 3 })),
         ("read", json!({ "path": "odd.txt", "max_columns": 0 })),
         ("read", json!({ "path": "odd.txt", "line": 700, "limit": 803, "max_columns": 3 })),
+        ("read", json!({ "path": "odd.txt", "line": -900, "limit": 803, "max_columns": 3 })),
+        ("read", json!({ "path": "odd.txt", "offset": 1400, "max_columns": 3 })),
+        (
+            "grep",
+            json!({ "pattern": "x|TODO", "path": ["z", "src", "src/b.log", "odd.txt"], "max_columns": 9, "output_mode": "content" }),
+        ),
     ] {
         let mut fields = request.as_object().unwrap().clone();
         fields.entry("limit").or_insert(0.into());
@@ -99,6 +107,53 @@ fn a_script_gets_every_row_unclipped() {
         "first = glob('many/*', limit=5)\nfirst.truncated, first + glob('many/*', cursor=first.next_cursor) == glob('many/*')",
         "(True, True)",
     );
+}
+
+#[test]
+fn grep_takes_any_iterable_of_paths_and_an_empty_one_finds_nothing() {
+    let source = "[len(grep('TODO', paths)) for paths in (glob('*.py'), iter(ls('src')), [])]";
+    Project::new().prints(source, "[3, 3, 0]");
+}
+
+#[test]
+fn a_near_miss_is_offered_until_a_run_has_probed_too_long() {
+    let project = Project::new();
+    project.raises("read('util.py')", "FileNotFoundError", r#"did you mean "src/lib/util.py"?"#);
+    let probe =
+        "def offers():\n try: read('util.py')\n except OSError as error: return 'src/lib' in str(error)\n";
+    project.prints(
+        &format!("{probe}first, *_, last = (offers() for _ in range(700))\nfirst, last"),
+        "(True, False)",
+    );
+}
+
+/// Each error's advice is taken from its message, and run.
+#[test]
+fn the_way_in_to_a_file_that_read_refuses_works() {
+    let project = Project::new();
+    let make = "import gzip, sqlite3, tarfile, wave, zipfile
+open('text', 'w').write('kiwi')
+with sqlite3.connect('db') as db: db.execute('create table kiwi(x)')
+with tarfile.open('tar', 'w') as tar: tar.add('text')
+with zipfile.ZipFile('zip', 'w') as zip: zip.write('text')
+with gzip.open('gz', 'w') as gz: gz.write(b'kiwi')
+with wave.open('wav', 'w') as wav: wav.setparams((1, 1, 8000, 0, 'NONE', '')); wav.writeframes(b'kiwi')
+open('utf32', 'w', encoding='utf-32').write('kiwi')
+open('long', 'w').write('kiwi' * (17 << 20))";
+    let made = Command::new("python3").args(["-c", make]).current_dir(project.tree.path()).status();
+    assert!(made.unwrap().success());
+    let follow = r#"
+import gzip, re, sqlite3, tarfile, wave, zipfile
+def opened(path):
+    try: read(path)
+    except (ValueError, OSError) as error: advice = re.search(r"script(?:, use|:) (.*?)(?:, or .*)?$", str(error))[1]
+    names = globals() | {"path": path, "start": 4, "size": 4}
+    *steps, last = advice.split("; ")
+    exec("\n".join(steps), names)
+    return eval(last, names)
+print(*opened('db').execute('select name from sqlite_master').fetchone(), opened('tar').extractfile('text').read(),
+    opened('zip').read('text'), opened('gz').read(), opened('wav').readframes(4), opened('utf32'), opened('long'))"#;
+    project.prints(follow, "kiwi b'kiwi' b'kiwi' b'kiwi' b'kiwi' kiwi b'kiwi'");
 }
 
 #[test]

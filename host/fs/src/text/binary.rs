@@ -67,6 +67,8 @@ fn describe(known: infer::Type) -> (String, &'static str) {
         "tar" => ("a tar archive", "tarfile.open(path)"),
         "gz" => ("compressed with gzip", "gzip.open(path), or tarfile.open(path) for an archive"),
         "zip" => ("a zip archive", "zipfile.ZipFile(path)"),
+        // Its first bytes are the same for all of these.
+        "doc" => ("an OLE file, such as an old Office document (.doc, .xls or .ppt)", AS_BYTES),
         "wav" => ("WAV audio", "wave.open(path)"),
         extension => {
             let class = match known.matcher_type() {

@@ -14,6 +14,7 @@ mod kernel;
 mod libraries;
 mod memory;
 mod mounts;
+mod near_misses;
 mod paging;
 mod providers;
 mod random;

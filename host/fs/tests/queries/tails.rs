@@ -1,8 +1,5 @@
 //! A tail is the same as a read from its first line, however the file is stored or searched.
 
-#[path = "near_misses.rs"]
-mod near_misses;
-
 use fastrand::Rng;
 use serde_json::{Value, json};
 use transom_fs::Read;
