@@ -21,6 +21,11 @@ fn the_packages_tests_of_mounts_pass() {
 }
 
 #[test]
+fn the_packages_tests_of_embedding_pass() {
+    assert!(python("test_embedding.py").status().unwrap().success());
+}
+
+#[test]
 fn the_packages_own_tests_pass() {
     assert!(
         python("test_package.py").env("TRANSOM_TEST_POLICY", example("embargo")).status().unwrap().success()

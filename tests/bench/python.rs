@@ -50,14 +50,33 @@ pub(crate) fn script(sandbox: &Sandbox, workspace: &Workspace, source: &str) -> 
     printed(sandbox.block_on(sandbox.script(workspace, Language::Python, source, Run::new())).unwrap())
 }
 
-fn monty_ms(python: &str, pause: Duration) -> f64 {
+/// A Python that can import pydantic-monty.
+fn with_monty(python: &str) -> Command {
     let tools = target_dir().join("tools").join(MONTY);
     if !tools.exists() {
         output(Command::new(python).args(["-m", "pip", "install", "--quiet", MONTY, "--target"]).arg(&tools));
     }
     let mut monty = Command::new(python);
-    monty.env("PYTHONPATH", &tools).env("MONTY_BIN", tools.join("bin/monty"));
-    output(monty.args(["-c", include_str!("monty.py"), &pause.as_secs_f64().to_string()])).parse().unwrap()
+    let inherited = std::env::var_os("PYTHONPATH");
+    let path = [tools.clone()].into_iter().chain(inherited.iter().flat_map(std::env::split_paths));
+    monty.env("PYTHONPATH", std::env::join_paths(path).unwrap()).env("MONTY_BIN", tools.join("bin/monty"));
+    monty
+}
+
+fn monty_ms(python: &str, pause: Duration) -> f64 {
+    let pause = pause.as_secs_f64().to_string();
+    output(with_monty(python).args(["-c", include_str!("monty.py"), &pause])).parse().unwrap()
+}
+
+/// `python3` must be able to import the package.
+pub(crate) fn functions(_tree: &Path) {
+    let printed = output(with_monty(&native_python()).args(["-c", include_str!("functions.py")]));
+    header(&["One call", "transom, µs", "pydantic-monty, µs", "times as long"]);
+    for line in printed.lines() {
+        let [label, ours, peer] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let [ours, peer] = [ours, peer].map(|figure| figure.parse::<f64>().unwrap());
+        row(label, &[ours, peer, ours / peer]);
+    }
 }
 
 /// The program itself, since a version manager's shim takes several times as long.

@@ -1,6 +1,7 @@
 //! The sandbox: what a guest may see and take, and what stops it.
 
 mod compiler;
+mod embedder;
 mod examples;
 mod fairness;
 mod features;

@@ -77,7 +77,7 @@ impl Host {
     /// The envelope that answers `request`.
     pub fn ask(&mut self, request: &Value) -> Value {
         let mut request = request.clone();
-        if self.is_typed {
+        if self.is_typed && request["op"] != "run" {
             // A typed interface has one spelling for each field, and no way to write a request of the wrong shape.
             match typed(&request) {
                 Ok(typed) => request = json!(typed),

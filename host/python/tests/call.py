@@ -31,6 +31,9 @@ def page(rows, **fields):
 def answer(workspace, op, request):
     if op == "status":
         return {"index": workspace.index_status}
+    if op == "run":
+        result = workspace.run(**request)
+        return result._asdict() | {"value": result.value}
     if op == "grep" and request["output_mode"] is None:
         wants_lines = any(request[name] for name in ("context", "before", "after", "only_matching"))
         request["output_mode"] = "content" if wants_lines else "files_with_matches"
