@@ -15,6 +15,7 @@ glob(pattern, path=, exclude=, kind=, ignored=) -> [str]
 grep(regex, path=, glob=, type=, ignore_case=, literal=, multiline=, context=, ignored=) -> [match with .path .line .text .before .after]
 ls(path, depth=) -> [entry with .path .kind .size]
 read(path, line=, limit=) -> str, also of a PDF or Office file
+outline(path, name=, kind=) -> [symbol with .path .name .kind .parent .line .end_line]
 A result's .skipped says what was left out. In JavaScript, options go in an object, in camelCase. Example:
 from collections import Counter
 Counter(m.path for m in grep("TODO", glob="*.py")).most_common(5)"#;
