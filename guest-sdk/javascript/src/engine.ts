@@ -50,6 +50,7 @@ interface Engine {
   throwUncatchable(error: Error): never;
 
   glob(pattern: unknown, options: unknown): Answer<string>;
+  outline(options: unknown): Answer<unknown>;
   grep(pattern: unknown, options: unknown, ignoresCase: boolean, isMultiline: boolean): Answer<unknown>;
   ls(paths: unknown[], options: unknown): Required<Answer<Entry>>[];
   read(path: unknown, options: unknown): string;

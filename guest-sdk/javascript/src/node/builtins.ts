@@ -3,7 +3,7 @@
 import path from "path-browserify";
 import { refusal } from "../errors";
 import { timerFunctions } from "../loop";
-import { glob, grep, ls, read } from "../search";
+import { glob, grep, ls, outline, read } from "../search";
 import { TextDecoder, TextEncoder } from "../text";
 import { assert, structuredClone } from "./values";
 import { Buffer } from "./buffer";
@@ -19,7 +19,7 @@ import { zlib } from "./zlib";
 const NO_NETWORK = "the sandbox has no network";
 const NO_PROCESSES = "the sandbox cannot start processes or threads; search with glob, grep, ls and read";
 
-const transom = { glob, grep, ls, read };
+const transom = { glob, grep, ls, outline, read };
 
 export const globals = {
   ...transom,

@@ -1,4 +1,4 @@
-// These are the four queries, as transom.d.ts declares them. The engine checks the options and makes the
+// These are the queries, as transom.d.ts declares them. The engine checks the options and makes the
 // rows, and this module adds the shorter ways to call them.
 
 import type { Listing, Rows } from "../../transom";
@@ -53,4 +53,10 @@ export function ls(where: unknown = ".", options?: unknown, array?: unknown): Li
 
 export function read(path: unknown, options?: unknown, array?: unknown): string {
   return engine.read(path, typeof options === "string" ? { encoding: options } : unlessMapped(options, array));
+}
+
+export function outline(where?: unknown, options?: unknown, array?: unknown): Rows<unknown> {
+  const isOptions = typeof where === "object" && !Array.isArray(where) && options === undefined;
+  const asked = isOptions ? where : { ...(unlessMapped(options, array) as object), ...(where !== undefined && { path: where }) };
+  return rowsOf(notingIfEmpty(engine.outline(asked)));
 }

@@ -119,7 +119,7 @@ fn in_c<'h, 'a>(head: &'h [Item<'a>], follows_a_body: bool) -> Vec<&'h Item<'a>>
     let may_be_name = |&at: &usize| has_type(at) || unknown().next().is_some_and(|first| first < at);
     let plain = || unknown().filter(|&at| at < before_bounds && head[at].arguments.is_none());
     let is_ordinary = |&at: &usize| !head[at].text.starts_with("__") && !head[at].is_in_capitals();
-    let functions = || unknown().filter(|&at| head[at].has_parameters());
+    let functions = || unknown().filter(|&at| at < before_bounds && head[at].has_parameters());
     let name = (functions().rfind(is_ordinary).or_else(|| functions().next()))
         .or_else(|| plain().rfind(is_ordinary).filter(may_be_name));
     let Some(name) = name else { return Vec::new() };

@@ -14,10 +14,12 @@ mod bindings {
     wasmtime::component::bindgen!({ path: "wit", world: "outliner", exports: { default: async } });
 }
 
-/// The processor time for one file. The largest that is outlined takes about half of it.
+/// The processor time for one file. Real code takes under a second for each few megabytes.
 const TIME: Duration = Duration::from_secs(10);
-/// A syntax tree takes some 30 times the room of its source.
+/// A syntax tree takes tens of times the room of its source.
 const MEMORY_BYTES: usize = 1 << 30;
+/// A generated header can have a definition on each of a million lines.
+const ANSWER_BYTES: usize = 256 << 20;
 
 /// Each language as the guest calls it, and the extensions of its files.
 const LANGUAGES: [(&str, &[&str]); 11] = [
@@ -60,6 +62,7 @@ impl Outliner for SandboxedOutliner {
         let engine = self.0.engine()?;
         let component = engine.built_in(embedded::OUTLINE, "outline", source.cancel)?;
         let mut store = engine.store(source.memory, MEMORY_BYTES);
+        store.set_hostcall_fuel(ANSWER_BYTES);
         let parsed = engine.finish(source.cancel, TIME, async {
             let instance = bindings::OutlinerPre::new(component)?.instantiate_async(&mut store).await?;
             instance.call_parse(&mut store, source.language, source.text).await

@@ -1,4 +1,4 @@
-//! The four queries, as `transom.d.ts` declares them.
+//! The queries, as `transom.d.ts` declares them.
 //!
 //! Each function reads a script's options into a request, asks the host for as many pages as the
 //! answer takes, and gives the rows as one array. The runtime adds only what is for convenience, such
@@ -15,6 +15,7 @@ use rquickjs::{Array, Ctx, Object, Result, Value};
 
 use crate::bindings::transom::fs::columns::{self, GrepColumns};
 use crate::bindings::transom::fs::search;
+use crate::bindings::transom::fs::symbols;
 use crate::bindings::transom::fs::types::{ListRequest, OutputMode, Sort};
 use crate::runtime::define;
 use errors::OrThrow;
@@ -28,6 +29,7 @@ pub(crate) fn add(engine: &Object) -> Result<()> {
     define(engine, "glob", glob)?;
     define(engine, "grep", grep)?;
     define(engine, "ls", ls)?;
+    define(engine, "outline", outline)?;
     define(engine, "read", read)
 }
 
@@ -111,4 +113,17 @@ fn read<'js>(ctx: Ctx<'js>, path: Value<'js>, options: Value<'js>) -> Result<Str
         whole += &page.text;
     }
     Ok(whole)
+}
+
+fn outline<'js>(ctx: Ctx<'js>, options: Value<'js>) -> Result<Answer<'js>> {
+    let mut request = requests::outline(options)?;
+    let mut answer = Answer::new(&ctx, &request.paging)?;
+    // To the host, no paths would mean the root.
+    while !request.path.is_empty() {
+        let result = symbols::outline(&request).or_throw(&ctx)?;
+        rows::add_symbols(&answer.rows, &result.symbols)?;
+        let Some(next) = answer.add_page(result.page) else { break };
+        request.paging = next;
+    }
+    Ok(answer)
 }

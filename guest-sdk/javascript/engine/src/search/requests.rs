@@ -3,6 +3,7 @@
 use rquickjs::{Array, Result, Value};
 
 use super::options::{Options, text};
+use crate::bindings::transom::fs::symbols::OutlineRequest;
 use crate::bindings::transom::fs::types::{
     GlobKind, GlobRequest, GrepRequest, ListPath, ListRequest, OutputMode, ReadRequest, Sort,
 };
@@ -97,5 +98,22 @@ pub(super) fn read(path: Value, options: Value) -> Result<(ReadRequest, Option<u
             path: text("path", path)?,
         };
         Ok((request, (line < 0).then_some(line.unsigned_abs())))
+    })
+}
+
+pub(super) fn outline(options: Value) -> Result<OutlineRequest> {
+    Options::read(options, |options| {
+        Ok(OutlineRequest {
+            path: options.given_texts("path")?.unwrap_or_else(|| vec![".".into()]),
+            name: options.text("name")?,
+            kind: options.texts("kind")?,
+            glob: options.texts("glob")?,
+            exclude: options.texts("exclude")?,
+            type_: options.texts("type")?,
+            ignore_case: options.flag("ignoreCase")?.unwrap_or(false),
+            dotfiles: options.flag("dotfiles")?.unwrap_or(true),
+            ignored: options.flag("ignored")?.unwrap_or(false),
+            paging: options.paging()?,
+        })
     })
 }

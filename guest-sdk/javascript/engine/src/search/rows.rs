@@ -7,6 +7,7 @@ use super::objects::RowWriter;
 use crate::bindings::transom::fs::columns::{
     CountColumns, EntryColumns, MatchColumns, OptionalNumbers, Run, StringLists,
 };
+use crate::bindings::transom::fs::symbols::Symbol;
 use crate::runtime::export;
 
 /// In the order of the WIT's `entry-kind`.
@@ -123,6 +124,24 @@ pub(super) fn add_entries(rows: &Array, columns: &EntryColumns) -> Result<()> {
             times[row].map_or(Absent, Number),
             targets[row].map_or(Absent, Text),
             denials[row].map_or(Absent, Text),
+        ])
+    })
+}
+
+/// These cross as records, since parsing their files costs far more than that does.
+pub(super) fn add_symbols(rows: &Array, symbols: &[Symbol]) -> Result<()> {
+    const NAMES: [&str; 7] = ["path", "name", "kind", "parent", "line", "endLine", "signature"];
+    let mut writer = RowWriter::new(rows, export(rows.ctx(), "objectPrototype")?, NAMES, symbols.len())?;
+    let null = Value::new_null(rows.ctx().clone());
+    symbols.iter().try_for_each(|symbol| {
+        writer.push([
+            Text(&symbol.path),
+            Text(&symbol.name),
+            Text(&symbol.kind),
+            symbol.parent.as_deref().map_or(Field::Value(&null), Text),
+            Number(symbol.line as f64),
+            Number(symbol.end_line as f64),
+            Text(&symbol.signature),
         ])
     })
 }
