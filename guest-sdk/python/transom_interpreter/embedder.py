@@ -35,7 +35,7 @@ def bind(namespace: dict[str, Any]) -> int | None:
 def give(value: object, limit: int) -> None:
     """A value with no JSON form is left out."""
     try:
-        given = embedder.RunValue_Json(values.dumps(value, min(limit, _CALL_BYTES)))
+        given = embedder.RunValue_Json(values.dumps(value, limit))
     except values.TooLargeError, MemoryError:
         given = embedder.RunValue_TooLarge()
     except Exception:

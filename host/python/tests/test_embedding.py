@@ -52,7 +52,7 @@ class Embedding(unittest.TestCase):
             ({"inputs": {"class": 1}}, ValueError, '"class" is a keyword in Python'),
             ({"inputs": {1: 1}}, TypeError, "must be a str"),
             ({"inputs": {"x": {1}}}, TypeError, "the input 'x' must be a JSON value: set"),
-            ({"inputs": {"x": float("nan")}}, TypeError, "nan has no JSON form"),
+            ({"inputs": {"x": float("nan")}}, TypeError, "not finite has no JSON form"),
             ({"inputs": [("x", 1)]}, TypeError, "inputs must be a dict"),
             ({"functions": {"f": 1}}, TypeError, "'f' must be callable"),
             ({"functions": {"a-b": len}}, ValueError, "not an identifier"),

@@ -109,7 +109,7 @@ class Mounts(unittest.TestCase):
             kb.files.clear()
             ws.changed("kb")
             self.assertEqual(ws.glob("**"), ["docs/b.md"])
-        with self.assertRaisesRegex(ValueError, "not the mount of a dict"):
+        with self.assertRaisesRegex(ValueError, "not the mount of files in memory"):
             ws.update("kb", {})
         with self.assertRaisesRegex(ValueError, "not the mount of a provider"):
             ws.changed("docs")

@@ -45,7 +45,7 @@ fn call_function<'js>(ctx: Ctx<'js>, name: String, arguments: Value<'js>) -> Res
 
 /// A value with no JSON form is left out. What its getters throw is passed on.
 fn set_value(value: Value, limit: u32) -> Result<()> {
-    match json::write(value, CALL_BYTES.min(limit as usize)) {
+    match json::write(value, limit as usize) {
         Ok(json) => embedder::set_value(&RunValue::Json(json)),
         Err(Failure::TooLarge) => embedder::set_value(&RunValue::TooLarge),
         Err(Failure::Formless(_)) => {}

@@ -1,7 +1,6 @@
 """JSON between a script and its embedder."""
 
 import json
-import math
 import sys
 from collections.abc import Callable
 from pathlib import PurePath
@@ -11,7 +10,8 @@ from . import rows
 
 #: The host takes nothing that is nested deeper.
 _DEEPEST = 100
-_PLAIN = {str, int, bool, type(None)}
+_PLAIN = {str, int, float, bool, type(None)}
+_TEXT = {str}
 _ROWS: tuple[type[Any], ...] = tuple(
     row for row in vars(rows).values() if isinstance(row, type) and hasattr(row, "_fields")
 )
@@ -36,13 +36,7 @@ def loads(text: str) -> Any:
 
 def dumps(value: object, most_bytes: int) -> str:
     """Raises TypeError if the value has no JSON form."""
-    # Most calls have only such arguments.
-    is_flat = type(value) is tuple and _PLAIN.issuperset(map(type, value))
-    plain = value if is_flat else _plain(value, _DEEPEST, [most_bytes])
-    try:
-        text = "".join(_write(plain, 0))
-    except ValueError:
-        text = "".join(_with_any_integer(_write, plain, 0))
+    text = _text(_plain(value, _DEEPEST, [most_bytes]))
     try:
         size = len(text) if text.isascii() else len(text.encode())
     except UnicodeEncodeError:
@@ -50,6 +44,15 @@ def dumps(value: object, most_bytes: int) -> str:
     if size > most_bytes:
         raise TooLargeError
     return text
+
+
+def _text(plain: object) -> str:
+    try:
+        return "".join(_write(plain, 0))
+    except ValueError as error:
+        if "float" in str(error):
+            raise TypeError("a float that is not finite has no JSON form") from None
+        return "".join(_with_any_integer(_write, plain, 0))
 
 
 def _with_any_integer(convert: Callable[..., Any], *arguments: object) -> Any:
@@ -77,20 +80,28 @@ def _plain(value: Any, depth: int, room: list[int]) -> Any:
         if isinstance(value, _ROWS):
             value = {name: item for name, item in value._asdict().items() if item is not None}
         if not isinstance(value, dict):
+            # Most lists hold no others, and are passed on without a look at each item from Python.
+            if _PLAIN.issuperset(map(type, value)):
+                return value
             return [item if type(item) in _PLAIN else _plain(item, depth - 1, room) for item in value]
+        if _TEXT.issuperset(map(type, value)):
+            return {
+                key: item if type(item) in _PLAIN else _plain(item, depth - 1, room)
+                for key, item in value.items()
+            }
         members = {_key(key): _plain(item, depth - 1, room) for key, item in value.items()}
         if len(members) < len(value):
             raise TypeError("a dict with two keys that JSON spells alike has no JSON form")
         return members
-    if isinstance(value, (str, int)) or (isinstance(value, float) and math.isfinite(value)):
+    if isinstance(value, (str, int, float)):
         return value
     if isinstance(value, PurePath):
         return str(value)
-    raise TypeError(f"{value if isinstance(value, float) else type(value).__name__} has no JSON form")
+    raise TypeError(f"{type(value).__name__} has no JSON form")
 
 
 def _key(key: object) -> str:
     if isinstance(key, (tuple, frozenset)):
         raise TypeError(f"a dict with a {type(key).__name__} for a key has no JSON form")
     plain = _plain(key, 1, [0])
-    return plain if isinstance(plain, str) else "".join(_write(plain, 0))
+    return plain if isinstance(plain, str) else _text(plain)
