@@ -244,7 +244,7 @@ impl ViewReader {
         let mut entries = JudgedDir::empty(scope);
         self.session.0.listed.fetch_add(listed.len(), Ordering::Relaxed);
         entries.insert(listed, &mut self.paced, |_| Kept::NOTHING)?;
-        earlier.restore(&mut entries);
+        earlier.restore(&mut entries, &self.session.0.config.extractors);
         Ok(Node { entries, origin: Origin::Listed { _charge: Arc::new(charge) } })
     }
 

@@ -171,3 +171,43 @@ fn a_file_that_appears_under_a_rules_spelling_does_not_narrow_it() {
     tree.write("transom.toml", "hide = ['other']");
     assert_eq!(files_with(&workspace, "kiwi"), json!(["open"]));
 }
+
+#[test]
+fn a_moved_directory_is_judged_under_its_new_path_however_much_is_deferred() {
+    use transom_fs::{Kind, Verdict};
+    let tree = Tree::new(&[("old/a/secret", "kiwi"), ("old/b/open", "kiwi"), ("old/b/secret", "kiwi")]);
+    std::thread::sleep(Duration::from_millis(60));
+    // This uses up the processor time for listing, so that the directories below are deferred.
+    let slow = |path: &str, _: Kind| {
+        let spent =
+            || Duration::try_from(rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime)).unwrap();
+        let until = spent() + Duration::from_millis(if path == "slow/a" { 30 } else { 0 });
+        while spent() < until {}
+        Verdict::Allow
+    };
+    let view = indexed(tree.builder("").fs_access(slow)).narrow(|path: &str, _: Kind| {
+        if path.ends_with("secret") && !path.starts_with("old") { Verdict::Hide } else { Verdict::Allow }
+    });
+    for name in ["quick", "slow"] {
+        assert_eq!(files_with(&view, "kiwi"), json!(["old/a/secret", "old/b/open", "old/b/secret"]));
+        tree.rename("old", name);
+        assert_eq!(files_with(&view, "kiwi"), json!([format!("{name}/b/open")]));
+        tree.write(format!("{name}/b/open"), format!("kiwi {name}"));
+        assert_eq!(files_with(&view, name), json!([format!("{name}/b/open")]));
+        tree.rename(name, "old");
+    }
+}
+
+#[test]
+fn an_ignore_rule_that_matched_nothing_applies_to_what_comes_later() {
+    let tree = Tree::new(&[(".gitignore", "*.log\n"), ("a/b/c/one", "kiwi"), ("a/d/two", "kiwi")]);
+    let workspace = tree.indexed();
+    tree.write(".gitignore", "*.tmp\n");
+    assert_eq!(files_with(&workspace, "kiwi"), json!(["a/b/c/one", "a/d/two"]));
+    assert!(!workspace.explain("a/b/c/absent.tmp").unwrap().is_empty());
+    for dir in ["a/b/c", "a/d", "a/b/new"] {
+        ["x.log", "x.tmp"].iter().for_each(|name| tree.write(format!("{dir}/{name}"), "plum"));
+        let found = files_with(&workspace, "plum").to_string();
+        assert!(found.contains(&format!("{dir}/x.log")) && !found.contains("tmp"), "{found}");
+    }
+}

@@ -3,11 +3,15 @@
 use std::fs;
 use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use serde_json::json;
-use transom_fs::{IndexStatus, MemoryEntry, MemoryStore, Workspace, WorkspaceBuilder};
+use transom_fs::{
+    ExtractError, Extraction, Extractor, IndexStatus, MemoryEntry, MemoryStore, Workspace, WorkspaceBuilder,
+};
 
 use crate::support::{Tree, ask, files_with, indexed, rounds};
 
@@ -174,6 +178,38 @@ fn a_hidden_neighbours_text_does_not_decide_what_is_read() {
         let reads = |word| reads_in(&cached.0.join(dir), || assert_eq!(files_with(&strict, word), json!([])));
         assert_eq!(reads("kiwi"), reads("lime"));
     }
+}
+
+/// Its identity is also the text that it gives for any file.
+struct Says(&'static str, Arc<AtomicUsize>);
+
+impl Extractor for Says {
+    fn identity(&self) -> &str {
+        self.0
+    }
+
+    fn extract(&self, mut file: Box<dyn Extraction>) -> Result<(), ExtractError> {
+        self.1.fetch_add(1, SeqCst);
+        Ok(file.write(self.0.as_bytes())?)
+    }
+}
+
+#[test]
+fn a_documents_signatures_hold_only_for_its_extractor_and_its_path() {
+    let (cached, runs) =
+        (Cached::new(&[("docs/a", "plum"), ("plain/b", "plum")]), Arc::<AtomicUsize>::default());
+    let with =
+        |text| cached.builder().extractor(["docs/*"], Arc::new(Says(text, runs.clone()))).open().unwrap();
+    with("kiwi").save_index(|_| {}).unwrap();
+    assert_eq!((files_with(&with("kiwi"), "plum"), runs.load(SeqCst)), (json!(["plain/b"]), 1));
+    assert_eq!(files_with(&with("lime"), "lime"), json!(["docs/a"]));
+    assert_eq!(files_with(&cached.reader(), "plum"), json!(["docs/a", "plain/b"]));
+    cached.0.rename("root/docs", "root/old");
+    cached.0.rename("root/plain", "root/docs");
+    assert_eq!(
+        ["kiwi", "plum"].map(|word| files_with(&with("kiwi"), word)),
+        [json!(["docs/b"]), json!(["old/a"])]
+    );
 }
 
 #[test]

@@ -7,11 +7,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::saved::{Record, SavedIndex};
-use crate::Kind;
+use crate::view::extractors::Extractors;
 use crate::view::root_config::RootConfig;
 use crate::view::scope::{DirEntry, JudgedDir};
 use crate::view::store::{Identity, Stamp};
-use crate::view::tree::{Body, Content, Kept, Node};
+use crate::view::tree::{Body, Content, FileState, Kept, Node};
+use crate::{Kind, path};
 
 pub(in crate::view) struct EarlierDir<'a> {
     node: Option<&'a Node>,
@@ -48,11 +49,31 @@ impl<'a> EarlierDir<'a> {
     }
 
     /// Gives each entry what was kept under its name, but no summary, since nothing vouches for that.
-    pub(crate) fn restore(mut self, entries: &mut JudgedDir<Kept>) {
-        if let Some(node) = self.node {
+    pub(crate) fn restore(mut self, entries: &mut JudgedDir<Kept>, extractors: &Extractors) {
+        let was_read_alike = if let Some(node) = self.node {
             restore_from_memory(node, entries);
+            node.scope().path() == entries.scope().path()
         } else if let Some(record) = self.record(entries.scope().id().identity) {
             restore_from_record(record, entries);
+            record.was_read_alike(entries.scope().path())
+        } else {
+            true
+        };
+        if !was_read_alike {
+            keep_only_plain_text(entries, extractors);
+        }
+    }
+}
+
+/// Under another path, or with other extractors, only a file that was plain text and is no document reads alike.
+fn keep_only_plain_text(entries: &mut JudgedDir<Kept>, extractors: &Extractors) {
+    let mut path = String::new();
+    for (entry, kept) in entries.iter_mut() {
+        let Some(file) = kept.file() else { continue };
+        path::set_joined(&mut path, entry.scope().path(), entry.name());
+        let was_plain = matches!(&file.content, Content::Text(blocks) if blocks.extracted_bytes.is_none());
+        if !was_plain || extractors.is_document(&path) {
+            kept.body = Body::File(FileState::unread(file.stamp, file.may_be_open));
         }
     }
 }

@@ -180,6 +180,8 @@ struct Shared {
     /// The files that the fill under way has read, which the tree does not show yet.
     files_read: AtomicUsize,
     is_ready: AtomicBool,
+    /// Set while someone waits for the index, so that it need not give way to other work.
+    is_awaited: AtomicBool,
     /// Set when a query has changed the tree, so that the indexer takes a turn.
     was_changed: AtomicBool,
     stop: Cancel,
@@ -259,6 +261,7 @@ impl Shared {
             next_subtree_id: AtomicU32::new(1),
             files_read: AtomicUsize::new(0),
             is_ready: AtomicBool::new(false),
+            is_awaited: AtomicBool::new(false),
             was_changed: AtomicBool::new(false),
             stop: Cancel::new(),
             process: std::process::id(),

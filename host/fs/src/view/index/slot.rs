@@ -5,6 +5,7 @@
 //! cores that the build needs.
 
 use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -156,9 +157,11 @@ impl IndexSlot {
         let Some(until) = self.demand.lock().wait_until else { return };
         let wait = until.saturating_duration_since(Instant::now());
         if cancel.deadline().is_none_or(|deadline| until + wait < deadline) {
+            index.shared.is_awaited.store(true, Relaxed);
             while !index.is_ready() && Instant::now() < until && cancel.check().is_ok() {
                 std::thread::sleep(WAIT_CHECK);
             }
+            index.shared.is_awaited.store(false, Relaxed);
         }
     }
 
@@ -172,6 +175,7 @@ impl IndexSlot {
             |cause: &dyn std::fmt::Display| Error::Other(format!("the index cannot be saved: {cause}"));
         self.cache.as_ref().ok_or_else(|| failed(&"there is no cache directory"))?;
         let index = self.shared(0);
+        index.is_awaited.store(true, Relaxed);
         let bytes = std::thread::scope(|scope| {
             let build = || Indexer::new(index.clone()).build_and_save();
             let thread =

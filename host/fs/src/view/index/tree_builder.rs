@@ -183,7 +183,7 @@ impl<'a> TreeBuilder<'a> {
         let (mut entries, listed) = (JudgedDir::empty(scope), entries.unwrap_or_default());
         self.tree_bytes += Totals::of_dir(entries.scope(), listed.len(), false).tree_bytes;
         entries.insert(listed, &mut self.paced, |_| Kept::NOTHING)?;
-        recorded.restore(&mut entries);
+        recorded.restore(&mut entries, &self.config.extractors);
         for (entry, kept) in entries.iter_mut() {
             let earlier = std::mem::replace(kept, Kept::NOTHING);
             kept.id = self.entry_id(Some(&earlier));

@@ -36,7 +36,7 @@ use crate::view::root_config::RootConfig;
 use crate::view::store::{CacheDir, Identity, host};
 
 /// The number changes with the layout, and with anything that decides a file's blocks or signatures.
-const FORMAT: &[u8; 16] = b"transom index 1\n";
+const FORMAT: &[u8; 16] = b"transom index 2\n";
 const HEADER_BYTES: usize = FORMAT.len() + 8 + 3 * 4 + 8;
 const TABLE_ENTRY_BYTES: usize = 3 * 8 + 4;
 /// Short rows share a piece of about this size.
@@ -48,6 +48,8 @@ pub(in crate::view) struct Location {
     name: PathBuf,
     /// Stands for the name and for this release, which may tell text from secrets otherwise than the last.
     key: u64,
+    /// The digest of the workspace's extractors.
+    extractors: u64,
 }
 
 impl Location {
@@ -64,11 +66,14 @@ impl Location {
         // A file that one group may read is, to a process outside that group, a file to report as unreadable.
         let groups = rustix::process::getgroups().unwrap_or_default();
         (dirs, rustix::process::getegid(), groups).hash(&mut hasher);
-        // A document's signatures are of the text that one extractor gave.
-        config.extractors.digest().hash(&mut hasher);
         let name = format!("{:016x}.{}", hasher.finish(), CacheDir::INDEX).into();
         env!("CARGO_PKG_VERSION").hash(&mut hasher);
-        Some(Self { cache: cache.clone(), name, key: hasher.finish() })
+        Some(Self {
+            cache: cache.clone(),
+            name,
+            key: hasher.finish(),
+            extractors: config.extractors.digest(),
+        })
     }
 
     pub(super) fn path(&self) -> PathBuf {
@@ -79,7 +84,7 @@ impl Location {
     pub(in crate::view) fn open(&self) -> Option<Arc<SavedIndex>> {
         let (file, metadata) = self.cache.open(&self.name)?;
         CacheDir::note_use(&file, &metadata);
-        SavedIndex::read(file, metadata.len(), self.key)
+        SavedIndex::read(file, metadata.len(), self)
     }
 }
 
@@ -144,21 +149,27 @@ pub(in crate::view) struct SavedIndex {
     header: Header,
     /// Each directory, with the place and length of its record among the records, in order of identity.
     table: Box<[(Identity, u64, u32)]>,
+    /// The digest of its reader's extractors.
+    extractors: u64,
     is_damaged: AtomicBool,
 }
 
 impl SavedIndex {
-    fn read(file: File, size: u64, key: u64) -> Option<Arc<Self>> {
+    fn read(file: File, size: u64, location: &Location) -> Option<Arc<Self>> {
         let buffer = &mut Vec::new();
         let header = Header::decode(pieces::read(&file, 0, (0, HEADER_BYTES), buffer)?)?;
-        if header.key != key || header.file_bytes() != size {
+        if header.key != location.key || header.file_bytes() != size {
             return None;
         }
         let mut fields = Fields(pieces::read(&file, header.salt, header.table(), buffer)?);
         let entry = || Some(((fields.u64()?, fields.u64()?), fields.u64()?, fields.u32()?));
         let table: Box<[_]> = std::iter::from_fn(entry).collect();
         let fits = |&(_, start, length): &(_, u64, u32)| start.saturating_add(length.into()) <= size;
-        table.iter().all(fits).then(|| Arc::new(Self { file, header, table, is_damaged: false.into() }))
+        table.iter().all(fits).then(|| Self::new(file, header, table, location))
+    }
+
+    fn new(file: File, header: Header, table: Box<[(Identity, u64, u32)]>, location: &Location) -> Arc<Self> {
+        Arc::new(Self { file, header, table, extractors: location.extractors, is_damaged: false.into() })
     }
 
     pub(super) fn blocks(&self) -> u32 {
@@ -187,7 +198,7 @@ impl SavedIndex {
         let mut bytes = Vec::new();
         self.piece((self.header.records_start() + start, length as usize), &mut bytes)?;
         bytes.truncate(length as usize);
-        Some(Record { bytes, blocks: self.blocks() })
+        Some(Record { bytes, blocks: self.blocks(), extractors: self.extractors })
     }
 
     /// The blocks that have a bit, as little-endian words. None if the row is damaged.

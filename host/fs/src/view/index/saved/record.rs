@@ -2,6 +2,7 @@
 //!
 //! A record holds no verdict and no text. Whoever reads it judges the names by its own policy.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use super::pieces::{Fields, put_counted};
@@ -21,8 +22,14 @@ pub(in crate::view::index) fn is_worth_saving(file: &FileState) -> bool {
     file.is_settled && file.was_checked()
 }
 
+/// Stands for all that decides which of a directory's files are documents, and what their text is.
+fn reading_digest(path: &str, extractors: u64) -> [u8; 8] {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((path, extractors)).to_le_bytes()
+}
+
 /// Appends a directory's record, with its blocks numbered as `layout` has them.
-pub(super) fn encode(node: &Node, layout: &Layout, out: &mut Vec<u8>) {
+pub(super) fn encode(node: &Node, layout: &Layout, extractors: u64, out: &mut Vec<u8>) {
+    out.extend(reading_digest(node.scope().path(), extractors));
     // A hidden name is not written down, so its directory is listed afresh by every reader.
     let is_saved = |entry: &DirEntry| !entry.is_hidden() && !entry.has_bad_name();
     let items = node.entries.items();
@@ -60,6 +67,8 @@ pub(in crate::view::index) struct Record {
     pub(super) bytes: Vec<u8>,
     /// How many blocks the saved index has.
     pub(super) blocks: u32,
+    /// The digest of its reader's extractors.
+    pub(super) extractors: u64,
 }
 
 /// One entry of a [`Record`].
@@ -72,9 +81,19 @@ pub(in crate::view::index) struct SavedEntry<'a> {
 }
 
 impl Record {
+    /// Whether it was saved under this path, and with its reader's extractors.
+    pub(in crate::view::index) fn was_read_alike(&self, path: &str) -> bool {
+        self.bytes.starts_with(&reading_digest(path, self.extractors))
+    }
+
+    /// From the version on.
+    fn fields(&self) -> Fields<'_> {
+        Fields(self.bytes.get(size_of::<u64>()..).unwrap_or_default())
+    }
+
     /// The names, if the directory had this version when they were listed.
     pub(in crate::view::index) fn listing(&self, version: &Stamp) -> Option<Vec<DirEntry>> {
-        Fields(&self.bytes).counted().filter(|saved| *saved == version.to_bytes())?;
+        self.fields().counted().filter(|saved| *saved == version.to_bytes())?;
         let mut listed = Vec::with_capacity(self.bytes.len() / 64);
         let mut last: &[u8] = &[];
         for SavedEntry { name, kind, .. } in self.entries() {
@@ -90,7 +109,7 @@ impl Record {
 
     /// In byte order.
     pub(in crate::view::index) fn entries(&self) -> impl Iterator<Item = SavedEntry<'_>> {
-        let mut fields = Fields(&self.bytes);
+        let mut fields = self.fields();
         fields.counted();
         std::iter::from_fn(move || {
             let (name, kind, state) = (fields.counted()?, fields.u8()?, fields.counted()?);

@@ -26,7 +26,7 @@ pub(in crate::view::index) fn save(
     let (mut table, mut record_bytes, mut bytes) = (Vec::new(), 0, Vec::new());
     for dir in &dirs {
         bytes.clear();
-        record::encode(dir, layout, &mut bytes);
+        record::encode(dir, layout, location.extractors, &mut bytes);
         let length = u32::try_from(bytes.len()).map_err(|_| io::Error::other("a directory is too large"))?;
         table.push((dir.scope().id().identity, record_bytes, length));
         record_bytes += (bytes.len() + CHECKSUM_BYTES) as u64;
@@ -47,7 +47,7 @@ pub(in crate::view::index) fn save(
         out.push(salt, &bytes)?;
         for dir in &dirs {
             bytes.clear();
-            record::encode(dir, layout, &mut bytes);
+            record::encode(dir, layout, location.extractors, &mut bytes);
             out.push(salt, &bytes)?;
         }
         let mut rows = layout.rows(&tree.segments);
@@ -62,5 +62,5 @@ pub(in crate::view::index) fn save(
         }
         out.finish()
     })?;
-    Ok(Arc::new(SavedIndex { file, header, table: table.into(), is_damaged: false.into() }))
+    Ok(SavedIndex::new(file, header, table.into(), location))
 }
