@@ -37,6 +37,7 @@ const PARTS: &[(&str, Part)] = &[
     ("script", saved::script),
     ("options", options::run),
     ("edits", upkeep::edits),
+    ("large-changes", upkeep::large_changes),
     ("views", upkeep::views),
     // A packed revision, against `git grep`.
     ("git", git::run),

@@ -84,6 +84,33 @@ pub(crate) fn edits(tree: &Path) {
     row("Processor time when idle, percent", &[(processor_ms() - before) / 80.0]);
 }
 
+/// Changes to a large part of the tree. It moves the largest directory at the top.
+pub(crate) fn large_changes(tree: &Path) {
+    let scratch = Tree::new(json!({}));
+    let copy = scratch.join("tree");
+    output(std::process::Command::new("cp").arg("-a").arg(tree).arg(&copy));
+    let (workspace, cold) = (warm(&copy), Workspace::open(&copy).unwrap());
+    let mut files = workspace.glob(&Glob { limit: 0, ..Glob::new("/*/**") }).unwrap().filenames;
+    let by_top = files.chunk_by(|a, b| a.split('/').next() == b.split('/').next());
+    let largest = by_top.max_by_key(|files| files.len()).unwrap();
+    let (top, moved) = (copy.join(largest[0].split('/').next().unwrap()), largest.len());
+    header(&["The first query for an absent name after", "ms"]);
+    let first_query = |label: &str| {
+        let started = Instant::now();
+        assert_eq!(hits(&workspace, "zqxjk_absent_name"), 0);
+        row(label, &[started.elapsed().as_secs_f64() * 1e3]);
+    };
+    append(&copy.join(".gitignore"), "*.orig~");
+    first_query("A new line in the root's `.gitignore`");
+    fastrand::Rng::with_seed(1).shuffle(&mut files);
+    files.truncate(20_000.min(files.len() / 2));
+    files.iter().for_each(|file| std::fs::remove_file(copy.join(file)).unwrap());
+    first_query(&format!("{} deletions", files.len()));
+    std::fs::rename(top, copy.join("zqxjk")).unwrap();
+    first_query(&format!("Moving a directory that had {moved} files"));
+    row("The same query by scanning", &[median_ms(|| hits(&cold, "zqxjk_absent_name"))]);
+}
+
 pub(crate) fn views(tree: &Path) {
     let workspace = warm(tree);
     let asked = Arc::new(AtomicUsize::new(0));

@@ -30,15 +30,18 @@ fn load(name: &str) -> Guest {
 struct Mode {
     index: bool,
     portable: bool,
+    /// Whether it uses the saved index.
+    saved: bool,
 }
 
 impl Mode {
     fn of(number: u64) -> Self {
-        Self { index: number & 1 != 0, portable: number & 2 != 0 }
+        Self { index: number & 1 != 0, portable: number & 2 != 0, saved: false }
     }
 
     fn open(self, builder: WorkspaceBuilder) -> View {
-        let workspace = parsers().add_to(builder).index(self.index).portable(self.portable).open().unwrap();
+        let builder = parsers().add_to(builder).index_cache(self.saved.then(transom_tests::cache_dir));
+        let workspace = builder.index(self.index).portable(self.portable).open().unwrap();
         workspace.wait_for_index();
         workspace.view()
     }

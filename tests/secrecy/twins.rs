@@ -135,6 +135,20 @@ fn agree_over_a_revision() {
     check_store(13 << 20, StoreKind::Revision);
 }
 
+/// Each index is saved by a process that hides and denies nothing.
+#[test]
+fn agree_from_an_index_saved_under_a_looser_policy() {
+    check((14 << 20, 32), None, true, some_queries, |side, mode, requests| {
+        let looser = transom_tests::parsers()
+            .add_to(Workspace::builder(side.tree.path()))
+            .allow(["*"])
+            .policy_files(false);
+        let saved = looser.index_cache(Some(transom_tests::cache_dir())).open().unwrap().save_index(|_| {});
+        assert!(saved.is_ok(), "{saved:?}");
+        directly(side, Mode { saved: true, ..mode }, requests)
+    });
+}
+
 #[test]
 fn the_index_never_looks_under_what_is_closed() {
     let tree = Tree::new(json!({ "hidden/f": "", "denied/f": "", "open/f": "" }));
