@@ -93,3 +93,21 @@ fn status_says_how_much_of_the_tree_is_watched_and_indexed() {
     assert_eq!((count("directories"), count("files"), count("indexed")), (2, 3, 3));
     assert_eq!(count("watched"), if cfg!(target_os = "linux") { 2 } else { 0 });
 }
+
+#[test]
+fn inputs_and_the_value_keep_big_integers_and_null_and_may_hold_many_values() {
+    let tree = Tree::new(json!({}));
+    let mut host = Host::call(tree.path(), &["--no-index"]);
+    let line = br#"{"inputs": {"n": 123456789012345678901234567890}, "op": "run", "code": "[n + 1]"}"#;
+    assert!(host.ask_raw(line).contains(r#""value":[123456789012345678901234567891]"#));
+    let mut value = |code: &str, inputs: Value| {
+        host.ask(&json!({ "op": "run", "code": code, "inputs": inputs }))[1].get("value").cloned()
+    };
+    assert_eq!(value("n", json!({ "n": null })), Some(Value::Null));
+    assert_eq!(value("n = 1", Value::Null), None);
+    assert_eq!(value("len(n)", json!({ "n": vec![0; 200_000] })), Some(json!(200_000)));
+    let refused = host.ask(&json!({ "op": "run", "code": "1", "inputs": [1] }));
+    check(refused, json!([false, { "has": "an object of names" }, "invalid-request"]));
+    let refused = host.ask(&json!({ "op": "ls", "inputs": {} }));
+    check(refused, json!([false, { "has": "no such field" }, "invalid-request"]));
+}

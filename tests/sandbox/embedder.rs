@@ -40,6 +40,19 @@ fn catching(call: &str) -> String {
     format!("try:\n {call}\nexcept Exception as e:\n r = [type(e).__name__, str(e)]\nr")
 }
 
+#[tokio::test]
+async fn the_manuals_example_works() -> Result<(), Box<dyn std::error::Error>> {
+    let (sandbox, (_tree, workspace)) = (&*SANDBOX, plain());
+    let functions = Functions::new().with("price", |call: Call| match call.parse::<(String,)>()? {
+        (item,) if item == "kiwi" => Ok(Json::of(&3)?),
+        (item,) => Err(FunctionError::new("KeyError", item)),
+    });
+    let run = Run::new().input("count", json!(2)).functions(functions);
+    let report = sandbox.script(&workspace, Python, "count * price('kiwi')", run).await?;
+    assert_eq!(report.value.unwrap().parse::<u32>()?, 6);
+    Ok(())
+}
+
 #[test]
 fn a_value_crosses_every_way_exactly() {
     let text = r#"[{"__proto__":-123456789012345678901234567890,"é\u0000":[null,true,1.5,"\"); x(\"\n"]}]"#;

@@ -49,6 +49,7 @@ fn the_manual_quotes_only_examples_that_are_run() {
         "host/sandbox/examples/tenants",
         "host/sandbox/examples/custom_world",
         "guest-sdk/rust/examples/embargo",
+        "tests/sandbox/embedder",
     ];
     let sources = squeezed(&sources.map(|path| text_of(&format!("{path}.rs")).unwrap()).concat());
     let quotes = Page("docs/embedding.md").all("rust");
