@@ -37,7 +37,7 @@ function buildLibrary() {
 }
 
 const tsc = join(directory, "node_modules/typescript/bin/tsc");
-if (!existsSync(tsc)) run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], "npm");
+if (!existsSync(tsc)) run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"], "npm");
 rmSync(dist, { recursive: true, force: true });
 run(process.execPath, [tsc], "Node.js");
 chmodSync(join(dist, "command.js"), 0o755);
