@@ -44,9 +44,10 @@ const PARTS = {
     }
   },
   async *runs(scripts) {
-    for (const [language, code] of scripts) {
+    for (const [kind, code] of scripts) {
+      const [view, language] = kind === "audited" ? [ws.narrow({ audit() {} }), "python"] : [ws, kind];
       const run = async () => {
-        const { exitCode, stderr } = await ws.run(code, { language, functions: { echo: (value) => value } });
+        const { exitCode, stderr } = await view.run(code, { language, functions: { echo: (value) => value } });
         if (exitCode !== 0) throw new Error(stderr);
       };
       if (code) await run();

@@ -66,9 +66,9 @@ pub(crate) fn run(tree: &Path) {
         ("Python, a search", "python", "len(grep('kmem_cache_alloc_bulk'))"),
         ("Python, a loop", "python", "sum(n * n for n in range(200_000))"),
         ("JavaScript, ten calls of a function", "javascript", "for (let n = 0; n < 10; n++) echo(n)"),
+        ("Python, `1 + 1`, audited", "audited", "1 + 1"),
     ];
-    let waits =
-        measure(tree, "runs", scripts.iter().map(|(_, language, code)| json!([language, code])).collect());
+    let waits = measure(tree, "runs", scripts.iter().map(|(_, kind, code)| json!([kind, code])).collect());
     scripts.iter().zip(waits).for_each(|((label, ..), figures)| row(label, &figures));
 
     header(&["`grep -rn`, ms", "rows", "transom", "just-bash's rows", "just-bash", "times as fast"]);

@@ -31,6 +31,8 @@ export interface WorkspaceOptions extends ViewOptions {
   index?: boolean;
   /** Directories of pure-Python packages that scripts may import. */
   pythonPath?: HostPath | Iterable<HostPath>;
+  /** Globs, each with a component that gives the text of the files that match. The last match wins. */
+  extractors?: Readonly<Record<string, HostPath>>;
   /** The bytes for all runs, queries, indexes and mounts. Workspaces with the same value share them. */
   totalMemory?: number;
 }
@@ -56,6 +58,8 @@ const OPEN_CHECKS = {
   policyFiles: check.flag,
   index: check.flag,
   pythonPath: check.listOf(check.hostPath),
+  extractors: (name: string, given: unknown) =>
+    check.entriesOf(name, given).map(([glob, file]) => [glob, check.hostPath(`the extractor for ${glob}`, file)]),
   totalMemory: check.wholeNumber(0),
 } satisfies Record<keyof WorkspaceOptions, unknown>;
 

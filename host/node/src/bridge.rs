@@ -144,7 +144,7 @@ impl Callback {
     pub(crate) fn call(&self, json: String, bytes: Option<&[u8]>) -> Reply {
         let (sender, reply) = mpsc::sync_channel(1);
         self.post(json, bytes, move |reply| _ = sender.send(reply));
-        reply.recv().unwrap_or_else(|_| Err(Thrown::thread_ended()))
+        crate::promise::blocking(|| reply.recv()).unwrap_or_else(|_| Err(Thrown::thread_ended()))
     }
 
     pub(crate) async fn call_async(self, json: String) -> Reply {

@@ -80,6 +80,7 @@ pub(crate) struct Options {
     policy_files: Option<bool>,
     index: Option<bool>,
     python_path: Vec<PathBuf>,
+    extractors: Vec<(String, PathBuf)>,
     total_memory: Option<usize>,
 }
 
@@ -126,6 +127,7 @@ impl Options {
             hide_from: self.hide_from,
             config: self.config,
             python_path: self.python_path,
+            extractors: self.extractors,
             policy_files: self.policy_files.unwrap_or(usual.policy_files),
             index: self.index.unwrap_or(usual.index),
             limits,

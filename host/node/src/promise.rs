@@ -3,6 +3,7 @@
 //! A promise keeps the event loop alive until it is settled, and nothing else here does. It is always
 //! resolved: a failure is a [`Failed`], of which the TypeScript makes an error with its caller's stack.
 
+use std::cell::Cell;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::task::{Context, Wake};
@@ -40,12 +41,28 @@ impl Failed {
     }
 }
 
-/// It only waits, and hands work to other threads, so one thread is enough for all of Node's.
+thread_local! {
+    static IS_RUNTIME_THREAD: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Guests run on it, for all of Node's threads. It has one thread for each core, so that however many
+/// runs there are, JavaScript's thread competes with few others.
 pub(crate) fn runtime() -> napi::Result<&'static Runtime> {
     static RUNTIME: OnceLock<std::io::Result<Runtime>> = OnceLock::new();
-    let build =
-        || Builder::new_multi_thread().worker_threads(1).thread_name("transom-node").enable_time().build();
+    let build = || {
+        let mut builder = Builder::new_multi_thread();
+        builder
+            .thread_name("transom-node")
+            .on_thread_start(|| IS_RUNTIME_THREAD.set(true))
+            .enable_time()
+            .build()
+    };
     RUNTIME.get_or_init(build).as_ref().map_err(|error| napi::Error::from_reason(error.to_string()))
+}
+
+/// Waits without holding up other runs. A run's own audit line is passed on from the runtime.
+pub(crate) fn blocking<T>(wait: impl FnOnce() -> T) -> T {
+    if IS_RUNTIME_THREAD.get() { tokio::task::block_in_place(wait) } else { wait() }
 }
 
 /// The promise of what `work` gives.

@@ -1,15 +1,13 @@
 //! A workspace, or a narrowing of one, whose methods give promises.
 
-use std::time::Instant;
-
 use napi::Env;
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use transom::{Error, Request, on_worker_thread};
+use transom_tools::Failure;
 use transom_tools::tools::Tools;
-use transom_tools::{Failure, Job};
 
 use crate::bridge::{Bridge, Callbacks};
 use crate::options::{File, Options, parse};
@@ -128,8 +126,6 @@ impl Tenant {
         )
     }
 
-    /// Each run has a thread, since its callbacks block. The runtime starts it, so that a burst of runs
-    /// does not have JavaScript's thread start them all.
     #[napi]
     pub fn run<'env>(
         &self,
@@ -140,15 +136,11 @@ impl Tenant {
         cancel: &Cancel,
     ) -> Promise<'env> {
         let (tenant, callbacks, cancel) = (self.inner.clone(), self.callbacks.clone(), cancel.0.clone());
-        let (options, untimed) = (parse::<RunOptions>(&options)?, cancel.clone());
-        let run = move |tenant: &transom_tools::Tenant, timed: &transom::Cancel| {
-            // A run's clock starts only once it is compiled.
-            let time_left =
-                timed.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            let job = Job { time_left, ..options.into_job(&code, &stdin, &callbacks)? };
-            tenant.run(job, &untimed).map(Ran::from)
-        };
-        promise::spawn(env, async move { tenant.in_queue("run", &cancel, run).await? })
+        let options = parse::<RunOptions>(&options)?;
+        promise::spawn(env, async move {
+            let job = options.into_job(&code, &stdin, &callbacks)?;
+            tenant.run_async(job, &cancel).await.map(Ran::from)
+        })
     }
 
     /// The reply, as JSON.

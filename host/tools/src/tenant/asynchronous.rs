@@ -14,17 +14,12 @@ use transom::{Answer, Cancel, Report, Request, on_worker_thread, unless_cancelle
 use super::Tenant;
 use super::scope::Scope;
 use crate::dispatcher::{CancelOnDrop, query_threads};
-use crate::tools::{NAMES, RUN, Reply, Tools};
+use crate::tools::{Call, NAMES, RUN, Reply, Tools};
 use crate::{Failure, Job};
 
-/// More than a sandbox runs at once, so that runs wait in its bounded queue.
-const RUN_THREADS: usize = 256;
-
 /// One for each tool, and a last for all else.
-static THREADS: LazyLock<Vec<Semaphore>> = LazyLock::new(|| {
-    let count = |name: &str| if name == RUN { RUN_THREADS } else { query_threads() };
-    NAMES.into_iter().chain([""]).map(|name| Semaphore::new(count(name))).collect()
-});
+static THREADS: LazyLock<Vec<Semaphore>> =
+    LazyLock::new(|| (0..=NAMES.len()).map(|_| Semaphore::new(query_threads())).collect());
 
 impl Tenant {
     /// As [`Self::query`].
@@ -53,7 +48,7 @@ impl Tenant {
         self.scope()?.run(job, cancel).await
     }
 
-    /// As [`Self::call_tool`].
+    /// As [`Self::call_tool`]. A script runs as in [`Self::run_async`].
     pub async fn call_tool_async(
         &self,
         tools: &Tools,
@@ -61,6 +56,13 @@ impl Tenant {
         arguments: Map<String, Value>,
         cancel: &Cancel,
     ) -> Result<Reply, Failure> {
+        // A thread for each of a burst of runs would take the processor from the caller's own thread.
+        if name == RUN
+            && let Ok(Call::Run(job)) = tools.parse(name, arguments.clone())
+        {
+            let scope = self.scope()?;
+            return Ok(tools.run_reply(scope.run(job, cancel).await));
+        }
         let (tools, own_name) = (tools.clone(), name.to_owned());
         self.on_thread(name, cancel, move |scope, cancel, waited| {
             scope.call_tool(&tools, &own_name, arguments, cancel, waited)

@@ -198,11 +198,18 @@ impl Tools {
     }
 
     pub(crate) fn carry_out(&self, target: &impl CallTarget, call: Call, cancel: &Cancel) -> Reply {
-        let reply = match call {
-            Call::Query(request) => reply::of_query(&target.view(cancel), request, self.answer_bytes),
-            Call::Run(job) => target.run(job, cancel).map(|report| reply::of_run(&report, self.answer_bytes)),
-        };
-        reply.unwrap_or_else(|failure| self.failure_reply(&failure))
+        match call {
+            Call::Query(request) => reply::of_query(&target.view(cancel), request, self.answer_bytes)
+                .unwrap_or_else(|failure| self.failure_reply(&failure)),
+            Call::Run(job) => self.run_reply(target.run(job, cancel)),
+        }
+    }
+
+    pub(crate) fn run_reply(&self, ended: Result<Report, Failure>) -> Reply {
+        ended.map_or_else(
+            |failure| self.failure_reply(&failure),
+            |report| reply::of_run(&report, self.answer_bytes),
+        )
     }
 
     pub(crate) fn failure_reply(&self, failure: &Failure) -> Reply {
