@@ -73,7 +73,7 @@ impl Guest {
         }
         let (guest, own_view) = (self.clone(), view.clone());
         let start = |run| async move { guest.run_here(&own_view, run).await };
-        on_own_thread(run, view, &self.sandbox.scheduler.limits, start).await
+        on_own_thread(run, view, &self.sandbox.scheduler, start).await
     }
 
     async fn run_here(&self, view: &View, run: Run) -> Result<Report, SandboxError> {

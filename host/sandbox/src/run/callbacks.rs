@@ -8,6 +8,7 @@
 //! the thread.
 
 use std::collections::VecDeque;
+use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -19,10 +20,10 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use transom_fs::View;
 
-use super::{Report, Run};
+use super::{Report, Run, Scheduler};
+use crate::SandboxError;
 use crate::stop::{StopOnDrop, unless_cancelled};
 use crate::threads::{owning_thread, panic_error, start_on_worker_thread};
-use crate::{Limits, SandboxError};
 
 /// How long a run that was stopped waits for its callbacks, so that its last output is passed on.
 const GRACE: Duration = Duration::from_millis(50);
@@ -31,6 +32,8 @@ const GRACE: Duration = Duration::from_millis(50);
 const MOST_LEFT_BEHIND: usize = 1024;
 
 static LEFT_BEHIND: AtomicUsize = AtomicUsize::new(0);
+/// A run that has not yielded by now is in a slow query, and must not keep others from starting.
+const LONGEST_START: Duration = Duration::from_millis(20);
 
 type Ended = Result<Report, SandboxError>;
 type Running = Pin<Box<dyn Future<Output = Ended> + Send>>;
@@ -171,7 +174,7 @@ impl Wake for WakeThread {
 pub(crate) async fn on_own_thread<F: Future<Output = Ended> + Send + 'static>(
     mut run: Run,
     view: &View,
-    limits: &Limits,
+    scheduler: &Scheduler,
     start: impl FnOnce(Run) -> F,
 ) -> Ended {
     SandboxError::check(
@@ -179,10 +182,18 @@ pub(crate) async fn on_own_thread<F: Future<Output = Ended> + Send + 'static>(
         MOST_LEFT_BEHIND,
         "functions that have outlived their runs",
     )?;
-    let stop = StopOnDrop(run.cancel.and(view.cancel()).with_timeout(run.time_limit(limits)));
+    let stop = StopOnDrop(run.cancel.and(view.cancel()).with_timeout(run.time_limit(&scheduler.limits)));
     run.cancel = stop.0.clone();
     let (scope, callbacks) = (run.thread_scope.take(), run.callbacks.clone());
-    let stage = Mutex::new(Stage::Paused(Box::pin(start(run))));
+    // A run that is stopped while it waits goes ahead, only to end at once.
+    let starting = unless_cancelled(&stop.0, scheduler.starts.acquire()).await;
+    let (has_yielded, yielded) = oneshot::channel::<()>();
+    let (mut running, mut has_yielded) = (Box::pin(start(run)), Some(has_yielded));
+    let running = poll_fn(move |context| {
+        let _until_polled = has_yielded.take();
+        running.as_mut().poll(context)
+    });
+    let stage = Mutex::new(Stage::Paused(Box::pin(running)));
     let handover = Arc::new(Handover { stage, callbacks });
     let caller = Caller(handover.clone());
     let (is_done, mut done) = oneshot::channel::<()>();
@@ -198,6 +209,8 @@ pub(crate) async fn on_own_thread<F: Future<Output = Ended> + Send + 'static>(
         }
     })
     .map_err(|error| SandboxError::Unavailable(error.to_string()))?;
+    _ = tokio::time::timeout(LONGEST_START, yielded).await;
+    drop(starting);
 
     if unless_cancelled(&stop.0, &mut done).await.is_err() {
         _ = tokio::time::timeout(GRACE, done).await;

@@ -38,15 +38,20 @@ pub(crate) struct Scheduler {
     waiting: AtomicUsize,
     /// One for each core, so that busy guests cannot fill the runtime's queue.
     turns: Semaphore,
+    /// One for each core. A run that has a thread of its own holds one until it first yields, so that a
+    /// burst of them cannot take the processor from the embedder's own threads.
+    pub(super) starts: Semaphore,
     ticker: Ticker,
 }
 
 impl Scheduler {
     pub(crate) fn new(engines: [Engine; 2], limits: Limits, budget: MemoryBudget) -> Result<Self, Error> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
             slots: Arc::new(Semaphore::new(limits.concurrency.clamp(1, Semaphore::MAX_PERMITS))),
             waiting: AtomicUsize::new(0),
-            turns: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
+            turns: Semaphore::new(cores),
+            starts: Semaphore::new(cores),
             ticker: Ticker::start(engines)?,
             limits,
             budget,

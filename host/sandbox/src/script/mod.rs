@@ -98,7 +98,7 @@ impl Interpreters {
         self.get(language).await?;
         let (this, own_view, source) = (self.clone(), view.clone(), source.to_owned());
         let start = |run| async move { this.run_here(&own_view, language, &source, run).await };
-        on_own_thread(run, view, limits, start).await
+        on_own_thread(run, view, &self.sandbox.scheduler, start).await
     }
 
     async fn run_here(
