@@ -1,8 +1,9 @@
 """Prints the licence notices of the third-party code in a package: `notices.py RUST_TARGET`.
 
 That code is the host's crates, the crates of each embedded guest, the npm libraries in the JavaScript
-runtime, CPython, and the standard libraries of Rust and of C. Each text is taken from the source that was
-built, and is printed once, under the names of all that use it. Run it with the Python that has `ziglang`.
+runtime, CPython and its bundled packages, and the standard libraries of Rust and of C. Each text is taken
+from the source that was built, and is printed once, under the names of all that use it. Run it with the
+Python that has `ziglang`.
 """
 
 import importlib.metadata
@@ -84,6 +85,14 @@ def npm_libraries(scratch: Path) -> Iterator[Part]:
             yield Part(f"{name} {package['version']}", terms, notice_files(scratch / path))
 
 
+def python_packages(scratch: Path) -> Iterator[Part]:
+    build_script = (PROJECT / "host/sandbox/build/python.rs").read_text("utf-8")
+    for name, version in re.findall(r'\("([\w-]+)", "(\d[\d.]*)", "\w+"\)', build_script):
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
+        output(*pip, "--target", scratch / name, f"{name}=={version}")
+        yield Part(f"{name} {version}", f"https://pypi.org/project/{name}", notice_files(scratch / name))
+
+
 def runtimes() -> Iterator[Part]:
     zig = Path(str(importlib.metadata.distribution("ziglang").locate_file("ziglang")))
     rust = "MIT OR Apache-2.0; The Rust Project Contributors; https://github.com/rust-lang/rust"
@@ -111,9 +120,11 @@ def notices(parts: list[Part]) -> str:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        parts = [*crates(PROJECT / "Cargo.toml", sys.argv[1]), *npm_libraries(Path(scratch)), *runtimes()]
+        parts = [*crates(PROJECT / "Cargo.toml", sys.argv[1]), *runtimes()]
+        parts += [*npm_libraries(Path(scratch)), *python_packages(Path(scratch))]
         for manifest in PROJECT.glob("host/*/guests/*/manifest"):
-            parts += crates(manifest.resolve(), "wasm32-wasip1")
+            for target in ("wasm32-wasip1", "wasm32-wasip2"):
+                parts += crates(manifest.resolve(), target)
         by_name = {part.name: part for part in parts}
         sys.stdout.buffer.write(notices([by_name[name] for name in sorted(by_name, key=str.lower)]).encode())
 
