@@ -10,7 +10,7 @@ export { TransomError, type ErrorKind, type Kind } from "./errors";
 export { Git, type Content, type Files, type Provider, type ProviderEntry, type Storage } from "./mounts";
 export type * from "./options";
 export { ALLOW, HIDE, deny, type AuditEvent, type Verdict, type ViewOptions } from "./policy";
-export type { Directory, Entry, FileCount, Listing, Match, ReadPage, Rows, Skip } from "./queries";
+export type { Definition, Directory, Entry, FileCount, Listing, Match, ReadPage, Rows, Skip } from "./queries";
 export type { Language, RunOptions, RunResult, ScriptFunction } from "./run";
 export { stubs, toolSchemas, type ToolOptions, type ToolReply, type ToolSchema } from "./tools";
 export { Workspace, type NarrowOptions, type Status, type WorkspaceOptions } from "./workspace";

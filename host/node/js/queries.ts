@@ -52,6 +52,17 @@ export interface Entry {
   denied?: string;
 }
 
+/** `kind` is such as `class`, `function`, `method` or `heading`. */
+export interface Definition {
+  path: string;
+  name: string;
+  kind: string;
+  parent: string | null;
+  line: number;
+  endLine: number;
+  signature: string;
+}
+
 /** `path` is the directory's real location. */
 export type Listing = Rows<Entry> & { path: string };
 export type Directory = string | { path: string; depth?: number };
@@ -176,7 +187,9 @@ function ask<T>(
 /** @internal A query whose answer is one list. A string in place of the options is the path. */
 export function search<T>(handle: Handle, op: Op, subject: object, options: unknown): Promise<Rows<T>> {
   return ask(handle, op, subject, typeof options === "string" ? { path: options } : options, async (query, fields) => {
-    const [page] = await query.pages<Page<T>>(fields);
+    // To the library, no paths would mean the root.
+    const hasNoPaths = Array.isArray(fields.path) && fields.path.length === 0;
+    const [page] = hasNoPaths ? [{ rows: [], truncated: false }] : await query.pages<Page<T>>(fields);
     return query.gather(page, fields);
   });
 }

@@ -1,6 +1,7 @@
 // This module starts a run, and serves its calls to the embedder's functions and its output.
 
 import { AsyncResource } from "node:async_hooks";
+import { setImmediate } from "node:timers/promises";
 import { Callbacks, whenSettled, type Callback } from "./callbacks";
 import * as check from "./checks";
 import { unwrap } from "./errors";
@@ -67,10 +68,39 @@ const CHECKS = {
   signal: check.signal,
 } satisfies Record<keyof RunOptions, check.Check<unknown>>;
 
-function servedFunction(name: string, call: check.AnyFunction, signal: AbortSignal): Callback {
+const NO_INPUT = Buffer.alloc(0);
+const STARTS_PER_TURN = 8;
+
+let starts = 0;
+let turn = Promise.resolve();
+
+/** @internal Spreads a burst of runs over turns of the event loop, since each competes with this thread once it starts. */
+export function turnToStart(): Promise<void> {
+  if (++starts % STARTS_PER_TURN === 0) turn = turn.then(() => setImmediate());
+  return turn;
+}
+
+/** The `this` of a run's functions. Its signal is made only if one asks, since that costs more than a call. */
+class FunctionContext {
+  #controller: AbortController | undefined;
+  #hasEnded = false;
+
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.#hasEnded) this.#controller.abort();
+    return this.#controller.signal;
+  }
+
+  end(): void {
+    this.#hasEnded = true;
+    this.#controller?.abort();
+  }
+}
+
+function servedFunction(name: string, call: check.AnyFunction, context: FunctionContext): Callback {
   return (json) => {
     const [args, keywords] = parse(json) as [unknown[], object | null];
-    const result = call.apply({ signal }, keywords ? [...args, keywords] : args);
+    const result = call.apply(context, keywords ? [...args, keywords] : args);
     return whenSettled(result, (value) => stringify(value, `the result of ${name}`));
   };
 }
@@ -82,14 +112,13 @@ function resultOf({ summary, value, stdout, stderr, stdoutBytes, stderrBytes }: 
 
 /** @internal */
 export function run(handle: Handle, code: unknown, given: unknown): Promise<RunResult> {
-  const { functions = [], onOutput, stdin = Buffer.alloc(0), signal, ...options } = check.options(given, CHECKS);
+  const { functions = [], onOutput, stdin = NO_INPUT, signal, ...options } = check.options(given, CHECKS);
   const program = check.content("code", code);
   const language = typeof code === "string" ? (options.language ?? "python") : "wat";
 
   // Callbacks run in the caller's context, so that its `AsyncLocalStorage` is theirs.
-  const [callbacks, context] = [new Callbacks(), new AsyncResource("transom")];
-  const add = (callback: Callback) => callbacks.add((...call) => context.runInAsyncScope(callback, null, ...call));
-  const ended = functions.length > 0 ? new AbortController() : undefined;
+  const [callbacks, caller, context] = [new Callbacks(), new AsyncResource("transom"), new FunctionContext()];
+  const add = (callback: Callback) => callbacks.add((...call) => caller.runInAsyncScope(callback, null, ...call));
   const outputFailures: unknown[] = [];
   const serveOutput: Callback = async (json, bytes) => {
     try {
@@ -103,15 +132,16 @@ export function run(handle: Handle, code: unknown, given: unknown): Promise<RunR
   const json = JSON.stringify({
     ...options,
     language,
-    functions: functions.map(([name, call]) => [name, add(servedFunction(name, call, ended!.signal))]),
+    functions: functions.map(([name, call]) => [name, add(servedFunction(name, call, context))]),
     onOutput: onOutput && add(serveOutput),
   });
 
   const start = async (tenant: Tenant, cancel: Cancel) => {
     callbacks.patienceMs = Math.min(tenant.timeoutMs, options.timeoutMs ?? Infinity);
+    await turnToStart();
     const ran = await tenant.run(json, program, stdin, cancel).finally(() => {
       callbacks.abandonAll("the run has ended");
-      ended?.abort();
+      context.end();
     });
     if (outputFailures.length > 0) throw outputFailures[0];
     return resultOf(unwrap(ran));

@@ -7,11 +7,11 @@ import { Handle } from "./handle";
 import { stringify } from "./json";
 import { checkedFiles, checkedMount, type Content, type Files, type Storage } from "./mounts";
 import { COMPILER, native } from "./native";
-import type { Abortable, GlobOptions, GrepOptions, LsOptions, ReadOptions } from "./options";
+import type { Abortable, GlobOptions, GrepOptions, LsOptions, OutlineOptions, ReadOptions } from "./options";
 import { VIEW_CHECKS, withCallbacks, type ViewOptions } from "./policy";
 import * as queries from "./queries";
-import type { Directory, FileCount, Listing, Match, ReadPage, Rows } from "./queries";
-import { run, type RunOptions, type RunResult } from "./run";
+import type { Definition, Directory, FileCount, Listing, Match, ReadPage, Rows } from "./queries";
+import { run, turnToStart, type RunOptions, type RunResult } from "./run";
 import type { ToolReply } from "./tools";
 
 type HostPath = string | URL;
@@ -161,6 +161,15 @@ export class Workspace {
     return this.#handle.call(signal, (tenant, cancel) => tenant.readBytes(json, cancel));
   }
 
+  /** The definitions in files and directories. */
+  outline(path?: string | readonly string[], options?: OutlineOptions): Promise<Rows<Definition>>;
+  outline(options: OutlineOptions & { path?: string | readonly string[] }): Promise<Rows<Definition>>;
+  async outline(where: unknown = ".", given?: unknown): Promise<Rows<Definition>> {
+    const { path = ".", ...options } = check.isPlainObject(where) ? where : { path: where };
+    const subject = { path: check.listOf(check.text)("path", path) };
+    return queries.search(this.#handle, "outline", subject, given ?? options);
+  }
+
   /** Runs a script, or WebAssembly given as bytes. */
   async run(code: string | Uint8Array, options?: RunOptions): Promise<RunResult> {
     return run(this.#handle, code, options);
@@ -176,7 +185,11 @@ export class Workspace {
   async callTool(name: string, input: unknown, options?: Abortable): Promise<ToolReply> {
     const { signal } = check.options(options, { signal: check.signal });
     const json = typeof input === "string" ? input : stringify(input ?? {}, "the tool's input");
-    return JSON.parse(await this.#handle.call(signal, (tenant, cancel) => tenant.callTool(String(name), json, cancel)));
+    const reply = await this.#handle.call(signal, async (tenant, cancel) => {
+      if (name === "run") await turnToStart();
+      return tenant.callTool(String(name), json, cancel);
+    });
+    return JSON.parse(reply);
   }
 
   /** Writes files in a mount that was given as files, all or none. Null removes a file or a whole directory. */

@@ -46,6 +46,7 @@ pub(crate) fn parts(answer: &Answer) -> Vec<Part> {
             });
             split(&Vec::from_iter(pages))
         }
+        Answer::Outline(result) => split(&[(None, &result.symbols, &result.page)]),
         whole => vec![Either::A(to_json(&[whole]))],
     }
 }

@@ -35,6 +35,10 @@ const ANSWERS = {
     const listings = await ws.ls(paths.length > 0 ? paths : ["."], options);
     return { listings: listings.map((rows) => page(rows, { path: rows.path, entries: rows.map(snakeCase) })) };
   },
+  async outline(ws, options) {
+    const rows = await ws.outline({ ...options, path: options.path.length > 0 ? options.path : "." });
+    return page(rows, { symbols: rows.map(snakeCase) });
+  },
   read: async (ws, { path, tail, ...options }) => snakeCase(await ws.readPage(path, tail ? { ...options, line: -tail } : options)),
   run: async (ws, { code, wasm, ...options }) => snakeCase(await ws.run(code ?? Buffer.from(wasm, "base64"), options)),
 };

@@ -19,7 +19,9 @@ test("rows are plain values in camel case", async () => {
   const [{ name, kind, size, modifiedMs }] = await ws.ls("src");
   assert.deepEqual([name, kind, size, typeof modifiedMs], ["app.py", "file", 29, "number"]);
   assert.deepEqual((await ws.ls(["src", { path: ".", depth: 2 }])).map((rows) => [rows.path, rows.length]), [["src", 2], [".", 5]]);
-  assert.deepEqual(await ws.ls([]), []);
+  assert.deepEqual([await ws.ls([]), await ws.grep("TODO", { path: [] }), await ws.outline([])], [[], [], []]);
+  assert.deepEqual((await ws.outline("src")).map(({ name, endLine }) => [name, endLine]), [["main", 2]]);
+  assert.deepEqual((await ws.outline({ kind: "heading" })).map(({ name }) => name), ["Demo"]);
   assert.deepEqual((await ws.grep("KEY")).skipped, [{ reason: "denied", count: 1, paths: [".env"] }]);
 });
 
