@@ -31,3 +31,9 @@ fn the_packages_own_tests_pass() {
         python("test_package.py").env("TRANSOM_TEST_POLICY", example("embargo")).status().unwrap().success()
     );
 }
+
+#[test]
+fn the_packages_tests_of_documents_pass() {
+    let mut tests = python("test_documents.py");
+    assert!(tests.env("TRANSOM_TEST_EXTRACTOR", example("strings")).status().unwrap().success());
+}

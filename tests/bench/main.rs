@@ -2,6 +2,7 @@
 //!
 //!     cargo run --release -p transom-tests --bin bench -- PART [TREE]
 
+mod documents;
 mod git;
 mod hostile;
 mod index;
@@ -41,6 +42,8 @@ const PARTS: &[(&str, Part)] = &[
     ("views", upkeep::views),
     // A packed revision, against `git grep`.
     ("git", git::run),
+    // The tree is a collection of sample documents.
+    ("documents", documents::run),
     ("stores", stores::mounts),
     ("small-stores", stores::small),
     // A fresh guest, against bare wasmtime.

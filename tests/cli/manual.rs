@@ -8,9 +8,10 @@ use transom_tests::manual::{Page, fenced, shell};
 use transom_tests::{Tree, example, project_dir};
 
 /// The kinds of block that each page's tests take from it.
-const TESTED: [(&str, &[&str]); 9] = [
+const TESTED: [(&str, &[&str]); 10] = [
     ("README.md", &["console", "sh"]),
     ("docs/cli.md", &["console", "toml"]),
+    ("docs/documents.md", &["console", "rust", "toml"]),
     ("docs/embedding.md", &["rust"]),
     ("docs/guests.md", &["console", "python", "rust", "toml", "wit"]),
     ("docs/javascript.md", &["console"]),

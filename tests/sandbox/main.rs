@@ -3,6 +3,7 @@
 mod compiler;
 mod embedder;
 mod examples;
+mod extractors;
 mod fairness;
 mod features;
 mod hostile;

@@ -26,6 +26,7 @@ pub(crate) struct OpenArguments {
     deny: Vec<String>,
     allow: Vec<String>,
     hide_from: Vec<PathBuf>,
+    extractors: Vec<(String, PathBuf)>,
     config: Option<PathBuf>,
     policy_files: bool,
     index: bool,
@@ -44,6 +45,7 @@ impl From<OpenArguments> for OpenOptions {
         (options.hide, options.deny, options.allow) = (given.hide, given.deny, given.allow);
         (options.hide_from, options.policy_files) = (given.hide_from, given.policy_files);
         options.mounts = given.mounts.into_iter().map(|(name, storage)| (name, storage.into())).collect();
+        options.extractors = given.extractors;
         options.index = given.index;
         options.limits = LimitOverrides { timeout, memory, total_memory, ..LimitOverrides::default() };
         options.compiler = Some(compiler(given.compiler));

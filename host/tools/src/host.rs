@@ -51,7 +51,8 @@ fn shared_budget(limit: usize) -> MemoryBudget {
     budgets.entry(limit).or_insert_with(|| MemoryBudget::new(limit)).clone()
 }
 
-/// Gives a workspace the built-in parsers and then the operator's extractors, whose own files it hides.
+/// Gives a workspace the built-in parsers and then the operator's extractors, those of the configuration
+/// file first. It hides their own files.
 pub(crate) fn with_parsers(
     builder: WorkspaceBuilder,
     extractors: Vec<(String, PathBuf)>,
@@ -59,7 +60,8 @@ pub(crate) fn with_parsers(
     compiler: &Option<Compiler>,
 ) -> Result<WorkspaceBuilder, Failure> {
     let parsers = compiler.iter().cloned().fold(Parsers::new().limits(limits), Parsers::compiler);
-    extractors.into_iter().try_fold(parsers.add_to(builder), |builder, (glob, path)| {
+    let mut all = builder.configured_extractors()?.into_iter().chain(extractors);
+    all.try_fold(parsers.add_to(builder), |builder, (glob, path)| {
         let unusable = |cause: &dyn std::fmt::Display| {
             Failure::other(format!("the extractor {}: {cause}", path.display()))
         };

@@ -47,6 +47,9 @@ class Workspace(Queries):
     in bytes, are the most that any query or run may take. `total_memory` bounds the sum of the runs,
     repls, queries and indexes of all the workspaces that are given that same value.
 
+    `extractors` maps globs to components that give `read` and `grep` the text of the files that match.
+    PDF, Office and compressed files need none.
+
     `audit(event)` gets a dict for each query, run and call of a function, which has the `label`.
     """
 
@@ -59,6 +62,7 @@ class Workspace(Queries):
         deny: Paths = (),
         allow: Paths = (),
         hide_from: Paths = (),
+        extractors: Mapping[str, Path] | None = None,
         config: Path | None = None,
         policy_files: bool = True,
         fs_access: Hook | None = None,
@@ -79,6 +83,7 @@ class Workspace(Queries):
             # An empty dict of mounts must not serve the working directory.
             "default_root": root if mounts is None else None,
             "mounts": checked_mounts({} if mounts is None else mounts, held),
+            "extractors": list((extractors or {}).items()),
             "config": config,
             "policy_files": policy_files,
             "index": index,
