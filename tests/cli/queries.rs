@@ -154,7 +154,7 @@ fn the_status_is_1_for_no_match_and_2_for_a_failure() {
 fn every_command_has_help_with_an_example_and_completions() {
     let tree = tree();
     let scripts = ["bash", "zsh", "fish"].map(|shell| ran(&tree, &format!("completions {shell}")).printed());
-    for name in ["run", "glob", "grep", "ls", "read", "why", "call", "mcp"] {
+    for name in ["run", "glob", "grep", "ls", "read", "outline", "why", "call", "mcp"] {
         let help = ran(&tree, &format!("{name} --help")).printed();
         assert!(["Example", "--root", "--hide", "--audit"].iter().all(|part| help.contains(part)), "{help}");
         assert!(scripts.iter().all(|script| script.contains(name) && script.contains("hide-from")));

@@ -44,6 +44,9 @@ def answer(workspace, op, request):
                 page(rows, path=rows.path, entries=[row._asdict() for row in rows]) for rows in listings
             ]
         }
+    if op == "outline":
+        rows = workspace.outline(request.pop("path") or ".", **request)
+        return page(rows, symbols=[row._asdict() for row in rows])
     rows = getattr(workspace, op)(**request)
     if op == "read":
         return dict.fromkeys(

@@ -184,7 +184,8 @@ class Package(unittest.TestCase):
 
     def test_tools(self):
         self.assertEqual(
-            [tool["name"] for tool in transom.tool_schemas()], ["glob", "grep", "ls", "read", "outline", "run"]
+            [tool["name"] for tool in transom.tool_schemas()],
+            ["glob", "grep", "ls", "read", "outline", "run"],
         )
         self.assertEqual(self.ws.call_tool("grep", {"pattern": "TODO"}), ("src/a.py\n", False))
         self.assertEqual(self.ws.call_tool("read", '{"path": "README.md"}'), ("1\thi\n", False))

@@ -279,7 +279,7 @@ pub(crate) struct WhyArgs {
 Example:
   echo '{\"op\": \"grep\", \"pattern\": \"TODO\"}' | transom call
 
-`op` is glob, grep, ls, read, run or status. Each answer is [true, result, null] or [false, message, kind].")]
+`op` is glob, grep, ls, read, outline, run or status. Each answer is [true, result, null] or [false, message, kind].")]
 pub(crate) struct CallArgs {
     #[command(flatten)]
     pub(crate) policy: PolicyFlags,
