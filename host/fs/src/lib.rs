@@ -54,11 +54,11 @@ pub use extractor::{ExtractError, Extraction, Extractor, Stopped};
 pub use hook::{FsAccess, HookError, Kind, Verdict};
 pub use json::from_json;
 pub use outline::{Definition, Definitions, Outline, OutlineError, OutlineResult, Outliner, Source, Symbol};
-pub use query::{Files, Image, Metadata, ModelAnswer};
+pub use query::{Files, Image, Metadata, ModelAnswer, Opening};
 pub use render::Text;
 pub use request::*;
 pub use view::{
-    CacheDir, Effect, FileId, Finding, IndexCoverage, IndexSaved, IndexStatus, MemoryEntry, MemoryStore,
-    Mount, PolicyWatch, Provider, ProviderEntry, ProviderError, ProviderStore, Rules, SettingNames, View,
-    Workspace, WorkspaceBuilder, default_cache_dir,
+    CacheDir, Effect, FileId, Finding, IndexCoverage, IndexSaved, IndexStatus, KnownDirs, MemoryEntry,
+    MemoryStore, Mount, PolicyWatch, Provider, ProviderEntry, ProviderError, ProviderStore, Rules,
+    SettingNames, View, Workspace, WorkspaceBuilder, default_cache_dir,
 };

@@ -2,7 +2,7 @@
 
 use crate::fault::{Fault, unless_fatal};
 use crate::text::ReadAt;
-use crate::view::{Children, FileId, OpenFile, Resolve, Resolved, Session, ViewReader};
+use crate::view::{Children, FileId, KnownDirs, OpenFile, Resolved, Session, ViewReader};
 use crate::{Error, Kind, path};
 
 /// What may be known of an entry. Nothing in it depends on a hidden one.
@@ -19,21 +19,38 @@ pub struct Metadata {
     pub modified: Option<i128>,
 }
 
+/// What [`Files::open_and_read`] found.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Opening {
+    /// What it is, as it was opened.
+    pub metadata: Metadata,
+    /// For a file, the identity that [`Files::read_at`] takes.
+    pub file: Option<FileId>,
+    /// All of a file that is small enough.
+    pub bytes: Option<Vec<u8>>,
+}
+
 /// A view at one moment, as the tree that queries see with `ignored` set.
 ///
 /// It takes paths and keeps no handle, so each call obeys the policy as it then stands.
 pub struct Files {
     reader: ViewReader,
+    known: KnownDirs,
     last_policy_digest: u64,
 }
 
 impl Files {
-    pub(super) fn new(session: &Session) -> Self {
-        Self { reader: session.reader(), last_policy_digest: 0 }
+    pub(super) fn new(session: &Session, known: KnownDirs) -> Self {
+        Self { reader: session.reader(), known, last_policy_digest: 0 }
+    }
+
+    pub(super) fn into_known_dirs(self) -> KnownDirs {
+        self.known
     }
 
     fn resolve(&mut self, path: &str, follow: bool) -> Result<Resolved, Error> {
-        self.reader.resolve(path, Resolve { follow, ..Resolve::ENTRY })
+        self.reader.resolve_near(path, follow, &mut self.known)
     }
 
     /// Describes an entry. Without `follow`, a symlink at the end of the path is that entry.
@@ -93,12 +110,28 @@ impl Files {
         follow: bool,
         only_dir: bool,
     ) -> Result<(String, Option<FileId>), Error> {
+        self.open_and_read(path, follow, only_dir, 0).map(|opening| (opening.metadata.path, opening.file))
+    }
+
+    /// As [`Self::open`], and reads a file of at most `most` bytes while it is open.
+    pub fn open_and_read(
+        &mut self,
+        path: &str,
+        follow: bool,
+        only_dir: bool,
+        most: u64,
+    ) -> Result<Opening, Error> {
         let found = self.resolve(path, follow)?;
-        let file = match only_dir || found.kind == Kind::Dir {
-            true => found.dir().map(|_| None)?,
-            false => Some(self.open_file(&found)?.id()),
-        };
-        Ok((path::shown(&found.path), file))
+        let mut metadata =
+            Metadata { path: path::shown(&found.path), kind: found.kind, size: 0, modified: None };
+        if only_dir || found.kind == Kind::Dir {
+            return found.dir().map(|_| Opening { metadata, file: None, bytes: None });
+        }
+        let file = self.open_file(&found)?;
+        (metadata.size, metadata.modified) = (file.stat().size, Some(file.stat().modified));
+        // A failure is left for the read that meets it.
+        let bytes = (file.size() <= most).then(|| read(&file, 0, usize::MAX).ok()).flatten();
+        Ok(Opening { metadata, file: Some(file.id()), bytes })
     }
 
     fn open_file(&mut self, found: &Resolved) -> Result<OpenFile, Error> {
@@ -112,9 +145,13 @@ impl Files {
         if file.id() != id {
             return Err(Fault::Gone.at(path));
         }
-        let mut bytes = vec![0; file.size().saturating_sub(offset).min(most as u64) as usize];
-        let count = file.read_at(&mut bytes, offset).map_err(|fault| fault.at(path))?;
-        bytes.truncate(count);
-        Ok(bytes)
+        read(&file, offset, most).map_err(|fault| fault.at(path))
     }
+}
+
+fn read(file: &OpenFile, offset: u64, most: usize) -> Result<Vec<u8>, Fault> {
+    let mut bytes = vec![0; file.size().saturating_sub(offset).min(most as u64) as usize];
+    let count = file.read_at(&mut bytes, offset)?;
+    bytes.truncate(count);
+    Ok(bytes)
 }

@@ -25,7 +25,7 @@ mod search;
 
 use std::time::Instant;
 
-pub use files::{Files, Metadata};
+pub use files::{Files, Metadata, Opening};
 pub use for_model::{Image, ModelAnswer};
 pub(crate) use list::{EntryNote, EntryNotes};
 
@@ -33,8 +33,8 @@ use near_miss::Wanted;
 
 use crate::view::Session;
 use crate::{
-    Answer, Error, Event, Glob, GlobResult, Grep, GrepResult, List, ListResult, Outline, OutlineResult, Read,
-    ReadResult, Request, View,
+    Answer, Error, Event, Glob, GlobResult, Grep, GrepResult, KnownDirs, List, ListResult, Outline,
+    OutlineResult, Read, ReadResult, Request, View,
 };
 
 impl View {
@@ -114,7 +114,22 @@ impl View {
 
     /// Uses the view as a plain read-only file system, as it is now.
     pub fn with_files<T>(&self, operate: impl FnOnce(&mut Files) -> Result<T, Error>) -> Result<T, Error> {
-        self.run(|| None, |session, _| operate(&mut Files::new(session)), |_| Vec::new())
+        self.with_files_after(&mut KnownDirs::default(), operate)
+    }
+
+    /// As [`Self::with_files`], and sooner where its paths lie near those of the last call with the same `known`.
+    pub fn with_files_after<T>(
+        &self,
+        known: &mut KnownDirs,
+        operate: impl FnOnce(&mut Files) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let query = |session: &_, _| {
+            let mut files = Files::new(session, std::mem::take(known).for_view(self.policy_id()));
+            let answer = operate(&mut files);
+            *known = files.into_known_dirs();
+            answer
+        };
+        self.run(|| None, query, |_| Vec::new())
     }
 
     /// Does as [`Self::localize_path`] to every path and pattern of a request from the host's side.

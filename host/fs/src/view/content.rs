@@ -57,6 +57,10 @@ impl OpenFile {
         FileId(self.stamp)
     }
 
+    pub(crate) fn stat(&self) -> FileStat {
+        FileStat::of(&self.stamp)
+    }
+
     /// Whether it is read as the text that an extractor gives, rather than as its own bytes.
     pub(crate) fn is_extracted(&self) -> bool {
         self.file.is_extracted()

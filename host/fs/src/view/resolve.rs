@@ -11,6 +11,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 use super::entries::{Child, Dir, File};
+use super::known_dirs::KnownDirs;
 use super::reader::{Enter, Entered, ViewReader};
 use super::scope::{Judged, Scope};
 use super::tree::{Node, Origin};
@@ -164,18 +165,45 @@ impl ViewReader {
         how: Resolve,
         tracer: Option<Tracer<'_>>,
     ) -> Result<Resolved, Error> {
+        self.start(asked, how, tracer.map(|tracer| tracer as _), None)?.run(how.follow)
+    }
+
+    /// Resolves an entry, starting from those of the `known` directories that are on its way and unchanged.
+    pub(crate) fn resolve_near(
+        &mut self,
+        asked: &str,
+        follow: bool,
+        known: &mut KnownDirs,
+    ) -> Result<Resolved, Error> {
+        let mut resolution = self.start(asked, Resolve::ENTRY, None, Some(known))?;
+        let resolved = resolution.run(follow);
+        known.remember(resolution.reader, resolution.way);
+        resolved
+    }
+
+    fn start<'a>(
+        &'a mut self,
+        asked: &'a str,
+        how: Resolve,
+        tracer: Option<Tracer<'a>>,
+        known: Option<&mut KnownDirs>,
+    ) -> Result<Resolution<'a>, Error> {
         limits::PATH_BYTES.check(asked.len())?;
         if asked.contains('\0') {
             return Err(Error::invalid_request("path", "no name holds a NUL"));
         }
         let respelled = self.respell_host_path(asked)?;
-        let way = self.way_to_root(how.ignore_rules)?;
-        let (root_depth, pending) = (way.len(), Vec::new());
-        let tracer = tracer.map(|tracer| tracer as _);
+        let (way, pending, root_depth) =
+            (Vec::new(), Vec::new(), path::names(&self.session.0.root).count() + 1);
         let mut resolution =
             Resolution { reader: self, asked, way, root_depth, pending, link: None, hops: 0, tracer };
         resolution.push_names(respelled.as_deref().unwrap_or(asked));
-        resolution.run(how.follow)
+        resolution.way =
+            match known.and_then(|known| known.resume(resolution.reader, &mut resolution.pending)) {
+                Some(way) => way,
+                None => resolution.reader.way_to_root(how.ignore_rules)?,
+            };
+        Ok(resolution)
     }
 }
 
@@ -201,7 +229,7 @@ struct Link {
 }
 
 impl Resolution<'_> {
-    fn run(mut self, follow: bool) -> Result<Resolved, Error> {
+    fn run(&mut self, follow: bool) -> Result<Resolved, Error> {
         while let Some(name) = self.pending.pop() {
             self.reader.session.cancel().check()?;
             self.link.take_if(|link| self.pending.len() < link.names_after);

@@ -34,6 +34,7 @@ LAYERS = [
     "entries",
     "reader",
     "content",
+    "known_dirs",
     "resolve",
     "walk",
     "explain",

@@ -11,6 +11,7 @@ mod hooks;
 mod index;
 #[cfg(target_os = "linux")]
 mod kernel;
+mod known_dirs;
 mod libraries;
 mod memory;
 mod mounts;

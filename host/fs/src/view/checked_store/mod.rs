@@ -142,7 +142,8 @@ impl CheckedStore {
             own.add_policy_of(in_checkout);
             watch = watch.zip(checkout_watch).map(|both| Arc::new(both) as Watch);
         }
-        let scope = permit.into_scope(opened.identity, Arc::new(own));
+        let mut scope = permit.into_scope(opened.identity, Arc::new(own));
+        scope.version = opened.version.filter(|_| listing.is_none()).map(Arc::new);
         let is_exact = matches!(listing, Some((_, true))) && scope.mount_names().next().is_none();
         let entries = listing.map(|(entries, _)| with_mounts(&scope, entries));
         Ok(Opened { scope, entries, version: version.filter(|_| is_exact), watch })
@@ -172,6 +173,13 @@ impl CheckedStore {
             &self.config.memory.warnings,
         )?;
         Ok(Some((config, watch)))
+    }
+
+    /// Whether the directory is known to have just the names that it had when it was entered.
+    pub(super) fn has_same_version(&mut self, scope: &Scope) -> bool {
+        let Some(version) = &scope.version else { return false };
+        let (reader, config) = self.reader(scope.id().mount);
+        reader.dir_version(config.mounts[scope.id().mount].store_path(scope.path())) == Some(**version)
     }
 
     /// The entries of a directory that was entered without them.

@@ -13,7 +13,7 @@ pub(super) use judged::{DirEntry, Judged, JudgedDir};
 
 use super::config::{DirConfig, Weight, WhatToRead, digest};
 use super::policy::{Allowances, IgnoreStack, IgnoreStatus, Relative, UnlessAllowed};
-use super::store::Identity;
+use super::store::{Identity, Stamp};
 use crate::{Error, FsAccess, Kind, Verdict, hook, path};
 
 /// The cost of asking the operator's policies about one name, in the units of [`crate::cancel::PacedCancel`].
@@ -171,7 +171,12 @@ impl DirPermit {
         }
         self.git_ignores_case = config.git_ignores_case.unwrap_or(self.git_ignores_case);
         self.config_weight = self.config_weight.plus(config.weight);
-        Scope { id: DirId { mount: self.mount, identity, policy_digest }, in_force: self, config }
+        Scope {
+            id: DirId { mount: self.mount, identity, policy_digest },
+            in_force: self,
+            config,
+            version: None,
+        }
     }
 }
 
@@ -205,6 +210,9 @@ pub(super) struct Scope {
     /// The permit that it was entered with, and its own configuration on top.
     in_force: DirPermit,
     config: Arc<DirConfig>,
+    /// The directory's stamp before its configuration was read, if it was entered without a listing and its
+    /// store has stamps that show every change of a name.
+    pub(super) version: Option<Arc<Stamp>>,
 }
 
 impl Scope {

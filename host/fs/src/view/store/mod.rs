@@ -112,6 +112,11 @@ pub(super) trait StoreReader: Send {
     /// Opens a directory. With `parent`, it must lie in the directory of that identity.
     fn open_dir(&mut self, path: &str, parent: Option<Identity>) -> Result<OpenedDir, Fault>;
 
+    /// The stamp of the directory at `path`, to compare with the version that it was opened with.
+    fn dir_version(&mut self, _path: &str) -> Option<Stamp> {
+        None
+    }
+
     /// Lists a directory in any order. False if it may have changed meanwhile, and so lack a name.
     fn list(&mut self, dir: StoreDir<'_>, each: EachEntry<'_>) -> Result<bool, Fault>;
 

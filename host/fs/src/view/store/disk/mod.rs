@@ -106,6 +106,11 @@ impl StoreReader for DiskReader {
         Ok(OpenedDir { identity: stamp.identity, version })
     }
 
+    /// The caller has just checked each directory above, so the path leads through no symlink.
+    fn dir_version(&mut self, path: &str) -> Option<Stamp> {
+        calls::stat(self.store.fd.as_fd(), if path.is_empty() { "." } else { path }).ok()
+    }
+
     fn list(&mut self, dir: StoreDir<'_>, each: EachEntry<'_>) -> Result<bool, Fault> {
         let portable = self.store.portable;
         let opened = self.reopen(dir, true)?;
