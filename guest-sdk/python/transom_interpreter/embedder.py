@@ -1,6 +1,7 @@
 """What a script gets from the program that runs it, and gives back: inputs, functions and a value."""
 
 import builtins
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -25,11 +26,16 @@ def bind(namespace: dict[str, Any]) -> int | None:
             del namespace[name]
     context = embedder.context()
     for name, text in context.inputs:
-        namespace[name] = values.loads(text)
+        namespace[_variable(name)] = values.loads(text)
     for name in context.functions:
-        namespace[name] = _functions[name] = _function(name)
+        namespace[_variable(name)] = _functions[_variable(name)] = _function(name)
     limit: int | None = context.value_limit
     return limit
+
+
+def _variable(name: str) -> str:
+    """The parser normalizes a name in the source, so that the micro sign there is a Greek letter."""
+    return name if name.isascii() else unicodedata.normalize("NFKC", name)
 
 
 def give(value: object, limit: int) -> None:
