@@ -26,6 +26,7 @@ pub(crate) struct OpenArguments {
     deny: Vec<String>,
     allow: Vec<String>,
     hide_from: Vec<PathBuf>,
+    python_path: Vec<PathBuf>,
     extractors: Vec<(String, PathBuf)>,
     config: Option<PathBuf>,
     policy_files: bool,
@@ -43,6 +44,7 @@ impl From<OpenArguments> for OpenOptions {
         let mut options = Self::default();
         (options.root, options.default_root, options.config) = (given.root, given.default_root, given.config);
         (options.hide, options.deny, options.allow) = (given.hide, given.deny, given.allow);
+        options.python_path = given.python_path;
         (options.hide_from, options.policy_files) = (given.hide_from, given.policy_files);
         options.mounts = given.mounts.into_iter().map(|(name, storage)| (name, storage.into())).collect();
         options.extractors = given.extractors;

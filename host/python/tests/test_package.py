@@ -36,6 +36,12 @@ class Package(unittest.TestCase):
             (self.root / name).write_text(text)
         self.ws = transom.Workspace(self.root, hide="secrets/")
 
+    def test_scripts_import_from_the_python_path(self):
+        ws = transom.Workspace(self.root / "secrets", python_path=self.root / "src")
+        self.assertEqual(ws.run("import b; b.x, glob('*.py')").stdout, "(1, ['k.py'])\n")
+        with self.assertRaisesRegex(Exception, "lies in the workspace"):
+            transom.Workspace(self.root, python_path=[self.root / "src"])
+
     def test_total_memory_bounds_the_repls_of_all_workspaces_that_share_it(self):
         first, second = (transom.Workspace(self.root, total_memory=160 << 20) for _ in range(2))
         self.assertEqual(first.run("x = bytearray(70 << 20)", repl="r").stderr, "")

@@ -62,6 +62,7 @@ class Workspace(Queries):
         deny: Paths = (),
         allow: Paths = (),
         hide_from: Paths = (),
+        python_path: Paths = (),
         extractors: Mapping[str, Path] | None = None,
         config: Path | None = None,
         policy_files: bool = True,
@@ -77,7 +78,13 @@ class Workspace(Queries):
         if root is None and mounts is None:
             raise TypeError("a workspace needs a root or mounts")
         held: list[object] = []
-        lists = {"hide": hide, "deny": deny, "allow": allow, "hide_from": hide_from}
+        lists = {
+            "hide": hide,
+            "deny": deny,
+            "allow": allow,
+            "hide_from": hide_from,
+            "python_path": python_path,
+        }
         options = {
             "root": None if root is _DEFAULT_ROOT else root,
             # An empty dict of mounts must not serve the working directory.
