@@ -108,7 +108,7 @@ pub enum ExtractError {
     #[error("it is an archive of several files, which is never opened")]
     Archive,
     /// It does not parse, or made the extractor crash, for this reason.
-    #[error("it is damaged: {}", detail(.0))]
+    #[error("it is damaged{}", detail(.0))]
     Damaged(String),
     /// It took more than the extractor's limit on time.
     #[error("its text takes too long to extract")]
@@ -117,11 +117,18 @@ pub enum ExtractError {
     #[error("it expands past the limit")]
     TooLarge,
     /// The extractor could not run, through no fault of the file's. Unlike the others, this is not remembered.
-    #[error("its extractor could not run: {}", detail(.0))]
+    #[error("its extractor could not run{}", detail(.0))]
     Unavailable(String),
     /// A call on the [`Extraction`] failed, or its switch was thrown.
     #[error("the extraction was stopped")]
     Stopped,
+}
+
+impl ExtractError {
+    /// The same error without the extractor's words on the damage, which may quote the file and so are never indexed.
+    pub(crate) fn without_detail(self) -> Self {
+        if let Self::Damaged(_) = self { Self::Damaged(String::new()) } else { self }
+    }
 }
 
 impl From<Stopped> for ExtractError {
@@ -132,5 +139,5 @@ impl From<Stopped> for ExtractError {
 
 /// An extractor's own words may hold anything that the file does.
 fn detail(text: &str) -> String {
-    escaped(crate::text::clip(text, 200)).to_string()
+    if text.is_empty() { String::new() } else { format!(": {}", escaped(crate::text::clip(text, 200))) }
 }

@@ -114,7 +114,7 @@ impl<R> Pager<R> {
     pub(super) fn explain_skip(&mut self, path: String, cause: ExtractError) -> ControlFlow<()> {
         // One more than is shown tells that there were more.
         if self.causes.len() <= SKIP_PATHS {
-            self.causes.push((path, cause));
+            self.causes.push((path, cause.without_detail()));
         }
         ControlFlow::Continue(())
     }

@@ -217,6 +217,7 @@ impl ViewReader {
         let known = if filter.is_some() { self.recall(file)? } else { None };
         let (filter, blocks) = match filter.zip(known.map(|known| &known.content)) {
             Some((_, Content::Binary)) => return Err(TextError::Binary),
+            Some((_, Content::NotExtracted(cause))) => return Err(Fault::from(cause.clone()).into()),
             Some((filter, Content::Text(blocks))) => (filter, blocks),
             _ => return Ok((Parts::Whole(self.open_as(file, text)?), None)),
         };

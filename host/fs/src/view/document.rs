@@ -130,7 +130,7 @@ impl DocumentReader<'_> {
 }
 
 /// Whether the same file would fail so again.
-fn is_lasting(fault: &Fault) -> bool {
+pub(super) fn is_lasting(fault: &Fault) -> bool {
     fault
         .extract_error()
         .is_some_and(|error| !matches!(error, ExtractError::Unavailable(_) | ExtractError::Stopped))

@@ -16,7 +16,7 @@ use super::{Shared, Snapshot, kept_text};
 use crate::parallel::{JobOutput, in_order_with_slow_jobs};
 use crate::text::{Buffer, ReadAt, Reader, TextError, count_line_ends, line_from};
 use crate::view::checked_store::CheckedStore;
-use crate::view::document::{DocumentReader, Source};
+use crate::view::document::{DocumentReader, Source, is_lasting};
 use crate::view::extractors::Extractors;
 use crate::view::scope::{DirId, FilePermit};
 use crate::view::tree::{BlockStart, Blocks, Body, Content, FileState, Marks, Node, Summary};
@@ -205,9 +205,13 @@ impl Worker<'_> {
                 Some(extractors) => {
                     let memory = &QueryMemory::new(extractors.budget(), self.stop);
                     let reader = DocumentReader { extractors, memory, cancel: self.stop, allows_key: false };
-                    reader
-                        .text(&permit, file)
-                        .map_or(Ok(Content::Unindexed), |text| self.content(&text, out))?
+                    match reader.text(&permit, file) {
+                        Ok(text) => self.content(&text, out)?,
+                        Err(fault) => match fault.extract_error().filter(|_| is_lasting(&fault)) {
+                            Some(cause) => Content::NotExtracted(cause.clone().without_detail()),
+                            None => Content::Unindexed,
+                        },
+                    }
                 }
             },
             Err(_) => Content::Unindexed,

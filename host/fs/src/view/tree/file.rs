@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::ExtractError;
 use crate::limits::LINE_BYTES;
 use crate::view::store::Stamp;
 
@@ -46,7 +47,7 @@ impl FileState {
 
     /// Whether the index has read its start, and so knows that it is no private key.
     pub(crate) fn was_checked(&self) -> bool {
-        matches!(self.content, Content::Binary | Content::Text(_))
+        matches!(self.content, Content::Binary | Content::NotExtracted(_) | Content::Text(_))
     }
 }
 
@@ -54,10 +55,11 @@ impl FileState {
 pub(in crate::view) enum Content {
     /// Waiting to be indexed.
     Unread,
-    /// It cannot or may not be indexed, as a damaged document cannot and a private key may not, so each query
-    /// opens it.
+    /// It cannot or may not be indexed, as a private key may not, so each query opens it.
     Unindexed,
     Binary,
+    /// A document that gives no text at all, for a cause that lasts as long as the file does.
+    NotExtracted(ExtractError),
     Text(Blocks),
 }
 

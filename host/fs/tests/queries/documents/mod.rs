@@ -109,9 +109,9 @@ fn a_bad_file_is_a_skip_and_an_error_that_name_the_cause() {
         (marked(b'N', "kiwi\n"), "binary", "it has no text"),
         (marked(b'A', ""), "binary", "an archive of several files"),
         (packed(tar), "binary", "an archive of several files"),
-        (marked(b'D', "kiwi\n"), "unreadable", r"it is damaged: it ends\nearly"),
+        (marked(b'D', "kiwi\n"), "unreadable", "it is damaged"),
         (marked(b'S', "kiwi\n"), "too-large", "takes too long"),
-        (marked(b'P', "kiwi\n"), "unreadable", "panic"),
+        (marked(b'P', "kiwi\n"), "unreadable", "it is damaged"),
     ];
     for (bytes, reason, cause) in cases {
         let tree = tree_of(&[("a.gz", bytes.clone()), ("b", "kiwi\n".into())]);
@@ -131,6 +131,32 @@ fn a_bad_file_is_a_skip_and_an_error_that_name_the_cause() {
             assert_eq!(mock.take_runs(), 1, "the failure is remembered");
         }
     }
+}
+
+#[test]
+fn a_saved_index_spares_the_extractor_that_made_it_and_no_other() {
+    let files = [
+        ("root/a.doc", packed("kiwis\n")),
+        ("root/b.doc", packed("plums\n")),
+        ("root/c.doc", marked(b'D', "")),
+        ("root/d.doc", marked(b'N', "")),
+    ];
+    let tree = tree_of(&files);
+    let builder = || tree.builder("root").index_cache(Some(tree.join("cache")));
+    let expected = grep(&Mock::new().on(tree.builder("root")).open().unwrap(), "kiwis");
+    Mock::new().on(builder()).open().unwrap().save_index(|_| {}).unwrap();
+    let saved =
+        std::fs::read(tree.join("cache").read_dir().unwrap().next().unwrap().unwrap().path()).unwrap();
+    assert!(!saved.windows(5).any(|bytes| bytes == b"kiwis" || bytes == b"early"));
+
+    let mock = Mock::new();
+    let workspace = mock.on(builder()).open().unwrap();
+    assert_eq!((&grep(&workspace, "kiwis"), mock.take_runs()), (&expected, 1));
+    assert!(read(&workspace, "c.doc")["message"].as_str().unwrap().ends_with(r"damaged: it ends\nearly"));
+    mock.take_runs();
+    let other = builder().extractor(["*.do?"], mock.clone()).open().unwrap();
+    assert_eq!((&grep(&other, "kiwis"), mock.take_runs()), (&expected, 4));
+    assert_eq!(grep(&builder().open().unwrap(), "kiwis")["skipped"][0]["count"], 4);
 }
 
 #[test]

@@ -6,16 +6,26 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use super::pieces::{Fields, put_counted};
-use crate::Kind;
 use crate::view::index::layout::Layout;
 use crate::view::scope::DirEntry;
 use crate::view::store::Stamp;
 use crate::view::tree::{BlockStart, Blocks, Content, FileState, Node};
+use crate::{ExtractError, Kind};
 
 const KINDS: [Kind; 4] = [Kind::File, Kind::Dir, Kind::Symlink, Kind::Other];
 const IS_TEXT: u8 = 1;
 const IS_UTF8: u8 = 2;
 const IS_EXTRACTED: u8 = 4;
+/// A document with no text. The place of its cause among [`CAUSES`] follows.
+const HAS_CAUSE: u8 = 8;
+static CAUSES: [ExtractError; 6] = [
+    ExtractError::Encrypted,
+    ExtractError::NoText,
+    ExtractError::Archive,
+    ExtractError::Damaged(String::new()),
+    ExtractError::TooSlow,
+    ExtractError::TooLarge,
+];
 
 /// Whether another process could trust what the index knows of a file, on seeing the same stamp.
 pub(in crate::view::index) fn is_worth_saving(file: &FileState) -> bool {
@@ -46,6 +56,10 @@ pub(super) fn encode(node: &Node, layout: &Layout, extractors: u64, out: &mut Ve
 }
 
 fn encode_file(file: &FileState, layout: &Layout, out: &mut Vec<u8>) {
+    if let Content::NotExtracted(cause) = &file.content {
+        let Some(at) = CAUSES.iter().position(|known| known == cause) else { return };
+        return out.extend(file.stamp.to_bytes().into_iter().chain([HAS_CAUSE, at as u8]));
+    }
     let Content::Text(blocks) = &file.content else {
         return out.extend(file.stamp.to_bytes().into_iter().chain([0]));
     };
@@ -125,6 +139,9 @@ impl SavedEntry<'_> {
         let mut fields = Fields(self.state);
         let (stamp, flags) = (Stamp::of_saved_file(fields.array()?), fields.u8()?);
         let content = match flags & IS_TEXT {
+            0 if flags & HAS_CAUSE != 0 => {
+                Content::NotExtracted(CAUSES.get(usize::from(fields.u8()?))?.clone())
+            }
             0 => Content::Binary,
             _ => {
                 let range = fields.u32()?..fields.u32()?;
