@@ -10,6 +10,7 @@ mod javascript;
 mod mcp;
 mod node;
 mod options;
+mod outline;
 mod peers;
 mod python;
 mod queries;
@@ -40,6 +41,8 @@ const PARTS: &[(&str, Part)] = &[
     ("edits", upkeep::edits),
     ("large-changes", upkeep::large_changes),
     ("views", upkeep::views),
+    // Definitions, against `ast-grep outline`.
+    ("outline", outline::run),
     // A packed revision, against `git grep`.
     ("git", git::run),
     // The tree is a collection of sample documents.

@@ -22,8 +22,13 @@ const NAMES: [&str; 8] = [
     "task_struct",
     "kmalloc",
 ];
-const FILES: [&str; 5] =
-    ["lib/sort.c", "include/linux/sched.h", "kernel/sched/core.c", "scripts/bpf_doc.py", "rust/alloc/vec/mod.rs"];
+const FILES: [&str; 5] = [
+    "lib/sort.c",
+    "include/linux/sched.h",
+    "kernel/sched/core.c",
+    "scripts/bpf_doc.py",
+    "rust/alloc/vec/mod.rs",
+];
 
 pub(crate) fn run(tree: &Path) {
     header(&["One file, a new process", "ast-grep, ms", "transom, ms", "times its time"]);
@@ -34,7 +39,8 @@ pub(crate) fn run(tree: &Path) {
     }
 
     let started = Instant::now();
-    let found = output(ast_grep(tree).args(["--items", "structure", "--match", &format!("^{}$", NAMES[2]), "."]));
+    let found =
+        output(ast_grep(tree).args(["--items", "structure", "--match", &format!("^{}$", NAMES[2]), "."]));
     let theirs = started.elapsed().as_secs_f64() * 1e3;
     assert!(String::from_utf8_lossy(&found).contains(NAMES[2]), "ast-grep did not find {}", NAMES[2]);
 
@@ -43,7 +49,14 @@ pub(crate) fn run(tree: &Path) {
     definitions(&parsers().add_to(Workspace::builder(other.path())).open().unwrap(), "a");
     let indexed = parsers().add_to(Workspace::builder(tree)).index(true).open().unwrap();
     indexed.wait_for_index();
-    header(&["A name, with an index", "rows", "first time, ms", "again, ms", "× ast-grep, first time", "× again"]);
+    header(&[
+        "A name, with an index",
+        "rows",
+        "first time, ms",
+        "again, ms",
+        "× ast-grep, first time",
+        "× again",
+    ]);
     let ratios = NAMES.map(|name| {
         let started = Instant::now();
         let (rows, first) = (definitions(&indexed, name), started.elapsed().as_secs_f64() * 1e3);

@@ -54,7 +54,8 @@ pub(crate) fn signature(matched: &Matched, source: &str, name: &Name, kind: Kind
     let Matched { node, outer, .. } = *matched;
     let outer = if matched.is_first() { outer } else { node };
     let limit = |from: usize| source.floor_char_boundary(from + MAX_HEADER_BYTES).min(node.end_byte());
-    let line_end = |from: usize| from + source[from..limit(from).max(from)].split('\n').next().map_or(0, str::len);
+    let line_end =
+        |from: usize| from + source[from..limit(from).max(from)].split('\n').next().map_or(0, str::len);
     let mut end = match body(node).filter(|body| body.kind() != "ordered_field_declaration_list") {
         Some(body) => body.start_byte(),
         None if kind.is_callable() || kind == Kind::Declaration => node.end_byte(),
