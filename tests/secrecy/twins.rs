@@ -92,6 +92,15 @@ fn agree_through_call() {
 }
 
 #[test]
+#[ignore = "it needs the npm package built, so .ci/parts/node-package.sh runs it"]
+fn agree_through_node() {
+    check((31 << 20, 12), None, false, some_queries, |side, _, requests| {
+        let mut host = Host::through_node(side.tree.path(), &side.flags());
+        requests.iter().map(|request| comparable(host.ask(request))).collect()
+    });
+}
+
+#[test]
 fn agree_in_the_text_for_a_model() {
     check((20 << 20, 40), None, true, some_queries, |side, mode, requests| {
         let view = side.view(mode);
