@@ -64,7 +64,10 @@ async def main():
             return await session.feed_run(code, external_lookup=FUNCTIONS)
 
     with Monty() as pool:
-        for label, call in (("Two integers", "add(i, 1)"), ("A keyword, and ten rows back", "lookup('kiwi', limit=10)")):
+        for label, call in (
+            ("Two integers", "add(i, 1)"),
+            ("A keyword, and ten rows back", "lookup('kiwi', limit=10)"),
+        ):
             print(label, await cost(ours, call), await cost(theirs, call), sep="\t")
     async with AsyncMonty() as async_pool:
         for label, call, awaited in (

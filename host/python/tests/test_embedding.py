@@ -134,7 +134,9 @@ class Embedding(unittest.TestCase):
     def test_on_output_sees_bytes_while_the_script_runs(self):
         seen = []
         code = "import sys\nsys.stdout.buffer.write(b'\\xff')\nprint(count(), file=sys.stderr, end='')"
-        result = self.ws.run(code, functions={"count": lambda: len(seen)}, on_output=lambda *part: seen.append(part))
+        result = self.ws.run(
+            code, functions={"count": lambda: len(seen)}, on_output=lambda *part: seen.append(part)
+        )
         self.assertEqual(seen, [("stdout", b"\xff"), ("stderr", b"1")])
         self.assertEqual((result.stdout_bytes, result.stderr_bytes, result.stdout), (b"\xff", b"1", "\ufffd"))
 
@@ -159,7 +161,11 @@ class Embedding(unittest.TestCase):
         acme = self.ws.narrow(label="acme", audit=outer.append)
         ann = acme.narrow(label="ann", audit=inner.append)
         acme.glob("*")
-        ann.run("f(1, k=2); read('hidden.txt')", functions={"f": lambda n, k: "a result"}, inputs={"x": "an input"})
+        ann.run(
+            "f(1, k=2); read('hidden.txt')",
+            functions={"f": lambda n, k: "a result"},
+            inputs={"x": "an input"},
+        )
         ann.call_tool("run", {"code": "1"})
         ann.call_tool("grep", {})
         self.assertEqual(outer[1:], inner)
@@ -185,7 +191,10 @@ class Embedding(unittest.TestCase):
         events, release = [], threading.Event()
         self.addCleanup(release.set)
         self.ws.narrow(audit=events.append).run("f()", functions={"f": release.wait}, timeout=1)
-        self.assertEqual([(e["request"]["op"], e["outcome"]) for e in events], [("call", "timed-out"), ("run", "timed-out")])
+        self.assertEqual(
+            [(e["request"]["op"], e["outcome"]) for e in events],
+            [("call", "timed-out"), ("run", "timed-out")],
+        )
 
     def test_an_answer_is_withheld_if_the_audit_fails(self):
         tenant = transom.Workspace(self.root, audit=lambda event: 1 / 0)
@@ -233,7 +242,9 @@ class Embedding(unittest.TestCase):
         page = self.ws.read_page("a.txt", line=2, limit=1)
         self.assertEqual((page.path, page.text, page.truncated, page.next_line), ("a.txt", "lime\n", True, 3))
         page = asyncio.run(self.ws.aread_page("a.txt", line=3))
-        self.assertEqual((page.text, page.truncated, page.next_line, page.total_lines), ("plum\n", False, None, 3))
+        self.assertEqual(
+            (page.text, page.truncated, page.next_line, page.total_lines), ("plum\n", False, None, 3)
+        )
 
     def test_end_repl_ends_only_this_tenants_repl_of_that_name(self):
         other = self.ws.narrow()

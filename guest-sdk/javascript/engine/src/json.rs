@@ -37,6 +37,11 @@ pub(crate) fn write(value: Value, limit: usize) -> Result<String, Failure> {
     }
 }
 
+fn is_ordinary(value: &Value) -> bool {
+    // SAFETY: The value is alive for the call, which only reads its class.
+    unsafe { qjs::JS_GetClassID(value.as_raw()) == ORDINARY_CLASS }
+}
+
 struct Writer<'js> {
     text: String,
     limit: usize,
@@ -75,12 +80,7 @@ impl<'js> Writer<'js> {
                 Err(Failure::Formless("a value that holds itself, or is nested over 100 deep,"))
             }
             (Type::Array, Some(array)) => self.array(array, depth - 1),
-            // SAFETY: The value is alive for the call, which only reads its class.
-            (Type::Object, Some(object))
-                if unsafe { qjs::JS_GetClassID(value.as_raw()) } == ORDINARY_CLASS =>
-            {
-                self.object(object, depth - 1)
-            }
+            (Type::Object, Some(object)) if is_ordinary(&value) => self.object(object, depth - 1),
             (Type::Function | Type::Constructor, _) => Err(Failure::Formless("a function")),
             (Type::Symbol, _) => Err(Failure::Formless("a symbol")),
             _ => Err(Failure::Formless("a built-in object such as a Map, an Error or a Promise")),
