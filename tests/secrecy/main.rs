@@ -18,6 +18,7 @@ static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| {
     transom_tests::sandbox().limits(limits).build().unwrap()
 });
 static RELAY: LazyLock<Guest> = LazyLock::new(|| load("relay"));
+static OUTLINE_RELAY: LazyLock<Guest> = LazyLock::new(|| load("outline_relay"));
 static FILES: LazyLock<Guest> = LazyLock::new(|| load("files"));
 static FILES_PREVIEW1: LazyLock<Guest> = LazyLock::new(|| load("preview1/files"));
 
@@ -64,11 +65,16 @@ fn converse(guest: &Guest, view: &View, lines: &[String]) -> Vec<String> {
 }
 
 fn ask_through_imports(view: &View, requests: &[Value]) -> Vec<Value> {
-    let lines: Vec<_> = requests.iter().map(|request| json!(typed(request).unwrap()).to_string()).collect();
-    converse(&RELAY, view, &lines)
-        .iter()
-        .map(|line| comparable(serde_json::from_str(line).unwrap()))
-        .collect()
+    let is_outline = |request: &Value| request["op"] == "outline";
+    let [mut others, mut outlines] =
+        [(&RELAY, false), (&OUTLINE_RELAY, true)].map(|(relay, takes_outlines)| {
+            let its_own = requests.iter().filter(|request| is_outline(request) == takes_outlines);
+            let lines: Vec<_> = its_own.map(|request| json!(typed(request).unwrap()).to_string()).collect();
+            if lines.is_empty() { Vec::new() } else { converse(relay, view, &lines) }.into_iter()
+        });
+    let lines =
+        requests.iter().map(|request| if is_outline(request) { outlines.next() } else { others.next() });
+    lines.map(|line| comparable(serde_json::from_str(&line.unwrap()).unwrap())).collect()
 }
 
 fn ask_through_wasi(view: &View, commands: &[String]) -> Vec<Value> {

@@ -45,13 +45,18 @@ fn glob(rng: &mut Rng, known: &[&str]) -> String {
 }
 
 fn request(rng: &mut Rng, known: &[&str]) -> Value {
-    let (mut request, options) = match rng.u8(..7) {
+    let (mut request, options) = match rng.u8(..8) {
         0 => return json!({ "op": "read", "path": path(rng, known), "line": pick(rng, &["1", "-1"]) }),
         1 | 2 => (json!({ "op": "ls" }), json!({ "depth": rng.u8(2..5) })),
         3 | 4 => (
             json!({ "op": "glob", "pattern": glob(rng, known) }),
             json!({ "kind": pick(rng, &["dir", "any"]), "sort": "modified", "ignore_case": true,
                 "exclude": glob(rng, known) }),
+        ),
+        5 => (
+            json!({ "op": "outline" }),
+            json!({ "name": pick(rng, &["one", "THREE", "nowhere"]), "kind": "function", "ignore_case": true,
+                "glob": glob(rng, known), "type": "rust" }),
         ),
         _ => (
             json!({ "op": "grep", "pattern": pick(rng, &["one", "three", "é", "^", "hide", "nowhere"]) }),

@@ -39,7 +39,14 @@ const NAMES: &[&str] = &[
 ];
 /// Stands for a name that is not UTF-8.
 const BAD_NAME: &str = "\u{fffd}.rs";
-const CONTENTS: &[&str] = &["", "one\n", "one two\nthree\r\nONE\n", "two\0binary", "é one\n\n\nthree"];
+const CONTENTS: &[&str] = &[
+    "",
+    "one\n",
+    "one two\nthree\r\nONE\n",
+    "two\0binary",
+    "# one\nfn one() {}\nfn three() {}\n",
+    "é one\n\n\nthree",
+];
 /// Denied by what they hold. The twin has the second in place of the first.
 const KEYS: [&str; 2] = ["-----BEGIN PRIVATE KEY-----\none two\n", "PuTTY-User-Key-File-3: three\n"];
 /// The same for compressed files, whose size and time are shown, so these compress to one size.

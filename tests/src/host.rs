@@ -55,12 +55,17 @@ impl Host {
 
     /// A guest that passes each request to the WIT imports.
     pub fn relay(root: &Path, flags: &[&str]) -> Self {
+        Self::relay_by("relay", root, flags)
+    }
+
+    /// The same, by the test guest `name`.
+    pub fn relay_by(name: &str, root: &Path, flags: &[&str]) -> Self {
         let mut command = transom();
         command
             .args(["run", "--timeout", "1h", "--max-output", "100GB"])
             .args(root_flag(root))
             .args(flags)
-            .arg(guest("relay"));
+            .arg(guest(name));
         let mut host = Self::typed(&mut command);
         host.is_guest = true;
         host
