@@ -136,7 +136,14 @@ fn access_log(lines: usize, random: &mut fastrand::Rng) -> String {
 }
 
 fn our_command(tree: &Path, flag: &str, pattern: &str) -> Vec<u8> {
-    transom().current_dir(tree).args(["grep", "--limit=0", flag, pattern]).output().unwrap().stdout
+    output(transom().current_dir(tree).args([
+        "grep",
+        "--no-index",
+        "--timeout=10m",
+        "--limit=0",
+        flag,
+        pattern,
+    ]))
 }
 
 /// A command's rows, in order and without its notes.

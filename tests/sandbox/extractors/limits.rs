@@ -35,8 +35,8 @@ fn a_limit_costs_only_its_own_file() {
     for (order, cause) in causes {
         let mut request = Grep::new("plain");
         request.path = format!("{order}.order");
-        let error = workspace.grep(&request).unwrap_err().to_string();
-        assert!(error.contains(cause), "{order}: {error}");
+        let hint = workspace.grep(&request).unwrap().page.hint.unwrap();
+        assert!(hint.contains(cause), "{hint}");
     }
     assert_eq!(workspace.grep(&Grep::new("plain")).unwrap().matches().len(), 1);
 }
