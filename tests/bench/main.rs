@@ -63,6 +63,8 @@ const PARTS: &[(&str, Part)] = &[
     ("small-read", total_memory::small_read),
     ("soak", hostile::soak),
     ("deadlines", hostile::deadlines),
+    // A script's call of an embedder's function, against pydantic-monty.
+    ("functions", python::functions),
     ("python-start", python::start),
     ("python-rows", python::rows),
     ("python-walk", python::walk),
