@@ -56,8 +56,8 @@ const PARTS = {
   },
   async *"just-bash"([peer, word]) {
     const { Bash, OverlayFs } = createRequire(`${peer}/`)("just-bash");
-    const fs = new OverlayFs({ root: tree, readOnly: true });
     // Its default limits would refuse a tree of this size.
+    const fs = new OverlayFs({ root: tree, readOnly: true, maxFileReadSize: 2 ** 30 });
     const limits = ["maxInputBytes", "maxLiveBytes", "maxWorkUnits", "maxLoopIterations"].map((name) => [name, 2 ** 40]);
     const bash = new Bash({ fs, cwd: fs.getMountPoint(), executionLimits: Object.fromEntries(limits) });
     const own = [(await ws.grep(word)).length, await medianMs(() => ws.grep(word))];
