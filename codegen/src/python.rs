@@ -22,7 +22,7 @@ pub(crate) fn regions(queries: &[Query]) -> Vec<Region> {
     let stubs = queries().map(|query| Region {
         file: "guest-sdk/python/transom.pyi",
         after: vec![format!("def {}(", query.op), " *,".into()],
-        before: ") ->",
+        before: if query.op == "read" { "    offset:" } else { ") ->" },
         text: format!(
             "\n{}\n",
             packed("    ", query.named_options().map(|option| stub_parameter(option) + ","))

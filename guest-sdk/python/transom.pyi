@@ -74,6 +74,7 @@ def ls(path: list[Path], depth: int = 1, **options: Any) -> list[Rows[Entry]]: .
 def read(
     path: Path, *,
     line: int = 1, limit: int = 0, max_columns: int = 0, encoding: str | None = None,
+    offset: int | None = None,
 ) -> str: ...
 
 # Definitions in C, C++, Go, Java, JS, TS, Python, Rust and Markdown. name is exact, or "Class.method".

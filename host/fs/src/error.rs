@@ -106,7 +106,8 @@ fn offer(similar: &[String]) -> Option<String> {
     (!paths.is_empty()).then(|| format!("did you mean {}?", paths.join(" or ")))
 }
 
-/// Escapes what cannot be told from a space or from nothing, since that may be all that the path got wrong.
+/// A path with a character that cannot be told from a space or from nothing is given again with that escaped,
+/// since it may be all that the request got wrong.
 fn quoted_for_copying(path: &str) -> String {
     let is_unseen = |found: char| {
         (found.is_whitespace() && found != ' ')
@@ -114,7 +115,11 @@ fn quoted_for_copying(path: &str) -> String {
     };
     let shown =
         |found: char| if is_unseen(found) { format!("\\u{:04x}", u32::from(found)) } else { found.into() };
-    quoted(path).chars().map(shown).collect()
+    let plain = quoted(path);
+    match plain.contains(is_unseen) {
+        true => format!("{plain} (in JSON, {})", plain.chars().map(shown).collect::<String>()),
+        false => plain,
+    }
 }
 
 fn where_to_look(path: &str, nearest: &str, dangling_link: Option<&str>) -> String {

@@ -104,6 +104,17 @@ class Package(unittest.TestCase):
         parameters = self.ws.run("import inspect; print(*inspect.signature(grep).parameters)").stdout.split()
         self.assertEqual(parameters, list(inspect.signature(self.ws.grep).parameters))
 
+    def test_a_list_of_paths_a_tail_and_a_near_miss(self):
+        found = self.ws.grep(".", [self.root / "src/b.py", "README.md"])
+        self.assertEqual([row.path for row in found], ["README.md", "src/b.py"])
+        self.assertEqual(self.ws.grep(".", []), [])
+        (self.root / "log").write_text("1\n2\n3\n")
+        self.assertEqual(
+            (self.ws.read("log", line=-2, limit=1), self.ws.read("log", offset=3)), ("2\n", "3\n")
+        )
+        with self.assertRaisesRegex(PermissionError, 'did you mean "src/a.py"'):
+            self.ws.read("/another/machine/src/a.py")
+
     def test_an_absolute_path_is_the_hosts(self):
         self.assertEqual(self.ws.read(self.root / "README.md"), "hi\n")
         with self.assertRaises(PermissionError) as caught:

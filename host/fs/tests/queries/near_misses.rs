@@ -98,7 +98,12 @@ fn every_query_offers_and_the_message_shows_what_cannot_be_seen() {
     assert_eq!(offered(view.grep(&Grep { paths, ..Grep::new("x") })), ["README.md"]);
     assert_eq!(read(&view.with_root("src").unwrap(), "../lib/main.rs"), ["main.rs"]);
     let answer = ask(&view, &json!({ "op": "read", "path": "docs/Résumé 1.02 PM.txt" }));
-    assert!(answer["message"].as_str().unwrap().ends_with(r#"did you mean "docs/Résumé 1.02\u202fPM.txt"?"#));
+    assert!(
+        answer["message"]
+            .as_str()
+            .unwrap()
+            .ends_with(r#"PM.txt" (in JSON, "docs/Résumé 1.02\u202fPM.txt")?"#)
+    );
 }
 
 /// `crowd` holds more entries than the search's budget, and comes before the file.
