@@ -15,6 +15,7 @@ mod peers;
 mod python;
 mod queries;
 mod questions;
+mod requests;
 mod routes;
 mod saved;
 mod scan;
@@ -38,6 +39,8 @@ const PARTS: &[(&str, Part)] = &[
     ("restart", saved::restart),
     ("script", saved::script),
     ("options", options::run),
+    // A list of paths, a near miss and a tail, on the Linux tree.
+    ("requests", requests::run),
     ("edits", upkeep::edits),
     ("large-changes", upkeep::large_changes),
     ("views", upkeep::views),

@@ -22,8 +22,11 @@ pub(crate) fn run(tree: &Path) {
 
     let files = views[0].glob(&Glob { limit: 2000, ..Glob::new("*.c") }).unwrap().filenames;
     let dirs = ["mm", "kernel", "fs", "net"].map(String::from).to_vec();
-    for (label, paths) in [("grep of four directories (ripgrep)", dirs), ("grep of 2,000 files (ripgrep)", files)] {
-        let args: Vec<_> = ["spin_lock_irqsave"].into_iter().chain(paths.iter().map(String::as_str)).collect();
+    for (label, paths) in
+        [("grep of four directories (ripgrep)", dirs), ("grep of 2,000 files (ripgrep)", files)]
+    {
+        let args: Vec<_> =
+            ["spin_lock_irqsave"].into_iter().chain(paths.iter().map(String::as_str)).collect();
         let request = Grep { paths: Some(paths.clone()), ..Grep::new(args[0]) };
         time(label, rg_ms(tree, &args), &views, &|view| _ = view.grep(&request).unwrap());
     }
@@ -36,7 +39,8 @@ pub(crate) fn run(tree: &Path) {
         });
     }
 
-    let logs = Tree::new(json!({ "log": { "join": [["12:00:00 INFO one more request was served\n", 6_400_000]] } }));
+    let logs =
+        Tree::new(json!({ "log": { "join": [["12:00:00 INFO one more request was served\n", 6_400_000]] } }));
     let numbered = median_ms(|| output(Command::new("wc").arg("-l").arg(logs.join("log"))));
     let request = Read { tail: 20, ..Read::new("log") };
     time("The last 20 lines of 256 MiB (`wc -l`)", numbered, &both(logs.path()), &|view| {

@@ -96,3 +96,22 @@ pub(crate) fn commands(rng: &mut Rng, known: &[&str], count: usize) -> Vec<Strin
     let random = (1..count).map(|_| format!("{} {}", pick(rng, &names), path(rng, known)));
     ["tree".into()].into_iter().chain(random).collect()
 }
+
+/// The twins can agree on near misses only if they are asked for some.
+#[test]
+fn the_questions_draw_offers_of_both_kinds() {
+    let mut kinds = Vec::new();
+    for seed in 0..6 {
+        let rng = &mut Rng::with_seed(seed);
+        let scenario = crate::scenario::Scenario::new(seed, rng, false);
+        let [_, twin] = scenario.sides(None);
+        let (paths, view) = (twin.paths(), twin.view(crate::Mode::of(0)));
+        let known: Vec<_> = paths.iter().map(String::as_str).collect();
+        let questions = (0..100).map(|_| request(rng, &known)).filter(|request| request["op"] != "outline");
+        let answers = questions.map(|request| ask_directly(&view, &request));
+        let offers =
+            answers.filter(|answer| answer[1].as_str().is_some_and(|text| text.contains("did you mean")));
+        kinds.extend(offers.map(|answer| answer[2].clone()));
+    }
+    assert!(kinds.len() > 20 && kinds.contains(&json!("outside-root")), "{kinds:?}");
+}
