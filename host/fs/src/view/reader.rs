@@ -15,7 +15,7 @@ use super::index::EarlierDir;
 use super::root_config::root_error;
 use super::scope::{DirEntry, DirPermit, JudgedDir, Scope, WalkObstacle};
 use super::session::{RootOffset, Session};
-use super::tree::{Kept, Node, Origin};
+use super::tree::{FileState, Kept, Node, Origin};
 use crate::cancel::PacedCancel;
 use crate::fault::Fault;
 use crate::pattern::Folding;
@@ -23,6 +23,9 @@ use crate::{Cancel, Error, QueryCharge, Verdict, limits, path};
 
 /// What a listed entry takes of a query's memory, with the room that growing and sorting need.
 const LISTED_ENTRY_BYTES: usize = size_of::<(DirEntry, Kept)>() + 2 * size_of::<DirEntry>();
+
+/// In the units of [`PacedCancel`]. A network's `stat` can be slow.
+const STAT_COST: usize = 1 << 13;
 
 pub(crate) struct ViewReader {
     pub(super) session: Session,
@@ -43,6 +46,22 @@ pub(crate) struct Enter {
     pub(crate) list: bool,
     /// Whether to stay out of it if the ignore rules say so.
     pub(crate) ignore_rules: bool,
+}
+
+/// Whether a walk needs to see a file that the index knows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Need {
+    Always,
+    IfChanged,
+    Never,
+}
+
+/// Lets a directory be entered without the files that a walk would only skip, which spares judging them.
+pub(super) struct Shortcut<'a> {
+    pub(super) need: &'a dyn Fn(&DirEntry, &FileState) -> Need,
+    /// A directory with more entries keeps them all.
+    pub(super) most_entries: usize,
+    pub(super) was_taken: bool,
 }
 
 /// What came of entering a directory.
@@ -161,7 +180,26 @@ impl ViewReader {
 
     #[inline(always)]
     pub(super) fn enter_from(&mut self, source: DirSource, how: Enter) -> Result<Entered, Error> {
-        let node = match self.read_dir(source, how.list) {
+        let node = self.read_dir(source, how.list);
+        self.entered(node, how)
+    }
+
+    /// As [`Self::enter_from`], for a directory in a store.
+    pub(super) fn enter_by(
+        &mut self,
+        (permit, earlier): (DirPermit, Option<Arc<Node>>),
+        how: Enter,
+        shortcut: &mut Shortcut<'_>,
+    ) -> Result<Entered, Error> {
+        // A view's hook may deny a file that the workspace allows, and then it must be reported.
+        let shortcut = self.session.0.hooks.is_empty().then_some(shortcut);
+        let node = self.read_from_store(permit, earlier, how.list, shortcut);
+        self.entered(node, how)
+    }
+
+    #[inline(always)]
+    fn entered(&self, node: Result<Arc<Node>, Fault>, how: Enter) -> Result<Entered, Error> {
+        let node = match node {
             Ok(node) => node,
             Err(Fault::Fatal(error)) => return Err(*error),
             Err(fault) => return Ok(Entered::Closed(fault)),
@@ -180,7 +218,7 @@ impl ViewReader {
                 self.session.0.tracker.as_ref().inspect(|tracker| tracker.record_scope(node.scope()));
                 Ok(node)
             }
-            DirSource::Store(permit, earlier) => self.read_from_store(permit, earlier, list),
+            DirSource::Store(permit, earlier) => self.read_from_store(permit, earlier, list, None),
         }
     }
 
@@ -189,6 +227,7 @@ impl ViewReader {
         permit: DirPermit,
         earlier: Option<Arc<Node>>,
         list: bool,
+        shortcut: Option<&mut Shortcut<'_>>,
     ) -> Result<Arc<Node>, Fault> {
         let state = self.session.0.clone();
         let tracker = state.tracker.clone();
@@ -203,11 +242,45 @@ impl ViewReader {
         if let Some((tracker, permit)) = tracked {
             tracker.record(permit, opened.as_ref().map(|opened| &opened.scope));
         }
-        let opened = opened?;
+        let mut opened = opened?;
+        if let Some((shortcut, listed)) = shortcut.zip(opened.entries.as_mut()) {
+            self.take_shortcut(shortcut, &opened.scope, listed, &mut recorded)?;
+        }
         Ok(Arc::new(match opened.entries {
             Some(entries) => self.judge(opened.scope, entries, recorded, charge)?,
             None => Node { entries: JudgedDir::empty(opened.scope), origin: Origin::Unlisted(earlier) },
         }))
+    }
+
+    fn take_shortcut(
+        &mut self,
+        shortcut: &mut Shortcut<'_>,
+        scope: &Scope,
+        listed: &mut Vec<DirEntry>,
+        recorded: &mut EarlierDir<'_>,
+    ) -> Result<(), Error> {
+        let (all, mut outcome) = (listed.len(), Ok(()));
+        let is_needless = |entry: &DirEntry, known: &FileState| match (shortcut.need)(entry, known) {
+            Need::IfChanged if outcome.is_ok() => {
+                self.is_unchanged(scope, entry, known).map_err(|error| outcome = Err(error)) == Ok(true)
+            }
+            need => need == Need::Never,
+        };
+        shortcut.was_taken = all <= shortcut.most_entries && recorded.drop_files(scope, listed, is_needless);
+        self.session.0.listed.fetch_add(all - listed.len(), Ordering::Relaxed);
+        outcome
+    }
+
+    /// Whether what the index knows of a file still holds.
+    #[inline]
+    pub(super) fn is_unchanged(
+        &mut self,
+        scope: &Scope,
+        entry: &DirEntry,
+        known: &FileState,
+    ) -> Result<bool, Error> {
+        self.paced.spend(STAT_COST)?;
+        Ok(known.is_settled && self.store.has_stamp(scope, entry.name(), &known.stamp)?)
     }
 
     /// The same directory, with its entries.

@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use serde_json::json;
 use transom_fs::{
-    ExtractError, Extraction, Extractor, IndexStatus, MemoryEntry, MemoryStore, Workspace, WorkspaceBuilder,
+    ExtractError, Extraction, Extractor, IndexStatus, MemoryEntry, MemoryStore, Verdict, Workspace,
+    WorkspaceBuilder,
 };
 
 use crate::support::{Tree, ask, files_with, indexed, rounds};
@@ -210,6 +211,44 @@ fn a_documents_signatures_hold_only_for_its_extractor_and_its_path() {
         ["kiwi", "plum"].map(|word| files_with(&with("kiwi"), word)),
         [json!(["docs/b"]), json!(["old/a"])]
     );
+}
+
+#[test]
+fn a_file_that_cannot_match_is_reported_once_any_rule_covers_it() {
+    type Change = fn(&Tree, WorkspaceBuilder) -> WorkspaceBuilder;
+    let in_files = [
+        ("transom.toml", "deny = ['f']"),
+        ("root/transom.toml", "deny = ['f']"),
+        ("root/d/.cursorignore", "f"),
+        ("root/.gitignore", "f"),
+        ("root/.git/info/exclude", "f"),
+        ("operator.toml", "ignore = ['f']"),
+    ];
+    let in_settings: [Change; 3] = [
+        |_, builder| builder.deny(["f"]),
+        |_, builder| {
+            builder
+                .fs_access(|path: &str, _| if path == "d/e/f" { Verdict::deny("no") } else { Verdict::Allow })
+        },
+        |tree, builder| builder.config(tree.join("operator.toml")),
+    ];
+    let cached = Cached::new(&[("d/e/f", "plum"), (".git/HEAD", "")]);
+    let is_reported = |builder: WorkspaceBuilder| {
+        let answer = ask(&builder.open().unwrap(), &json!({ "op": "grep", "pattern": "kiwis" }));
+        answer["skipped"].to_string().contains("d/e/f")
+    };
+    cached.0.write("operator.toml", "deny = ['f']");
+    cached.save();
+    assert!(!is_reported(cached.builder()));
+    assert!(in_settings.iter().all(|change| is_reported(change(&cached.0, cached.builder()))));
+    let configured = || in_settings[2](&cached.0, cached.builder());
+    cached.0.write("operator.toml", "# none");
+    configured().open().unwrap().save_index(|_| {}).unwrap();
+    for (file, text) in in_files {
+        cached.0.write(file, text);
+        assert!(is_reported(configured()), "{file}");
+        fs::remove_file(cached.0.join(file)).unwrap();
+    }
 }
 
 #[test]

@@ -21,9 +21,9 @@ use super::scope::{DirEntry, DirId, DirPermit, FilePermit, Judged, Scope};
 use super::store::{
     ChangeFeed, DiskStore, Identity, Lookup, OpenedDir, Stamp, Store, StoreDir, StoreReader, Watch, found,
 };
-use crate::fault::Fault;
+use crate::fault::{Fault, unless_fatal};
 use crate::pattern::Folding;
-use crate::{Cancel, Kind, limits, path};
+use crate::{Cancel, Error, Kind, limits, path};
 
 /// How often one operation has its directory judged again before it gives up.
 const RETRIES: usize = 3;
@@ -247,6 +247,13 @@ impl CheckedStore {
         let scope = entry.scope();
         let stamp = self.in_dir(scope.path(), scope.id(), |reader, dir| reader.stat(dir, entry.name()))?;
         if stamp.kind == entry.kind() { Ok(stamp) } else { Err(Fault::Gone) }
+    }
+
+    /// Whether the entry `name` has this stamp. The policy need not have judged it, so nothing more is told.
+    #[inline]
+    pub(super) fn has_stamp(&mut self, scope: &Scope, name: &str, stamp: &Stamp) -> Result<bool, Error> {
+        Ok(unless_fatal(self.in_dir(scope.path(), scope.id(), |reader, dir| reader.stat(dir, name)))?
+            == Ok(*stamp))
     }
 
     /// Opens a regular file. `known` is its stamp, where the index vouches for that.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::files::{CACHE_TAG, ConfigFiles, DOT_IGNORE, GIT, GIT_IGNORE};
 use super::git::GitDir;
-use super::text::{digest, refuse_garbled, why_unread};
+use super::text::{digest, refuse_garbled, stable_digest, why_unread};
 use super::{HostPaths, Warnings, WorkspaceRuleBase};
 use crate::Kind;
 use crate::fault::Fault;
@@ -52,6 +52,8 @@ pub(in crate::view) struct DirConfig {
     /// 0 with no policy file.
     pub(crate) policy_digest: u64,
     pub(crate) ignore_digest: u64,
+    /// Of both kinds of file, and 0 with neither.
+    pub(crate) stable_digest: u64,
     pub(crate) weight: Weight,
     pub(crate) probes: Probes,
 }
@@ -137,6 +139,7 @@ impl DirConfig {
             return Err(Unusable::unread(&origin, Fault::TooLarge(CONFIG_BYTES)));
         }
         self.policy_digest = digest(self.policy_digest, (&text, rules.weight()));
+        self.stable_digest = stable_digest(self.stable_digest, (&text, rules.weight()));
         self.rules.extend((!rules.is_empty()).then(|| Arc::new(rules)));
         self.ignore_lists.push(Arc::new(IgnoreList {
             rank: Rank::Config,
@@ -168,6 +171,7 @@ impl DirConfig {
         }
         let text = refuse_garbled(&origin, text, &['\0'])?;
         self.policy_digest = digest(self.policy_digest, (name, &text));
+        self.stable_digest = stable_digest(self.stable_digest, (name, &text));
         let rules = AssistantRules::parse(name, &text, origin, &files.shown(name));
         self.weight.policy += text.len().max(rules.weight());
         self.assistant_rules.push(Arc::new(rules));
@@ -202,6 +206,7 @@ impl DirConfig {
         let marks = (self.is_cache, self.git_ignores_case, self.has_oversized_ignore_file);
         if marks != Default::default() {
             self.ignore_digest = digest(self.ignore_digest, marks);
+            self.stable_digest = stable_digest(self.stable_digest, marks);
         }
         Ok(())
     }
@@ -217,6 +222,7 @@ impl DirConfig {
             Ok(text) => {
                 self.weight.ignore += text.len();
                 self.ignore_digest = digest(self.ignore_digest, (rank as u8, &text));
+                self.stable_digest = stable_digest(self.stable_digest, (rank as u8, &text));
                 let patterns = parse_gitignore(&text, folding);
                 self.ignore_lists.push(Arc::new(IgnoreList { rank, origin, patterns }));
             }
@@ -230,6 +236,7 @@ impl DirConfig {
     pub(crate) fn add_policy_of(&mut self, other: Self) {
         if other.policy_digest != 0 {
             self.policy_digest = digest(self.policy_digest, other.policy_digest);
+            self.stable_digest = stable_digest(self.stable_digest, other.stable_digest);
         }
         self.rules.extend(other.rules);
         self.assistant_rules.extend(other.assistant_rules);

@@ -15,5 +15,5 @@ pub(super) use dir::{DirConfig, Weight, WhatToRead};
 pub(super) use files::{AbsentNames, ConfigFiles, NameSet, StoreLocation, is_config_name};
 pub(super) use host_paths::{HostDir, HostPaths};
 pub(super) use rule_base::WorkspaceRuleBase;
-pub(super) use text::{digest, read_operator_file};
+pub(super) use text::{digest, read_operator_file, stable_digest};
 pub(super) use warnings::Warnings;

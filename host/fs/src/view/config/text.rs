@@ -1,6 +1,6 @@
 //! The text of one configuration file.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -12,6 +12,11 @@ use crate::view::store::{StoredFile, host};
 pub(in crate::view) fn digest(so_far: u64, text: impl std::hash::Hash) -> u64 {
     static KEY: LazyLock<std::hash::RandomState> = LazyLock::new(Default::default);
     KEY.hash_one((so_far, text))
+}
+
+/// As [`digest`], but the same in every process. It only ever spares work on entries that would go unreported.
+pub(in crate::view) fn stable_digest(so_far: u64, text: impl std::hash::Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((so_far, text))
 }
 
 /// The text of a file of at most `room` bytes. A byte-order mark selects its encoding.

@@ -3,13 +3,15 @@
 //! The record is the index's earlier copy, or else the saved index's. None of it is vouched for. Its names
 //! spare a listing only if the directory's version is the same, and a file's state holds only if its stamp is.
 
+use std::cmp::Ordering;
+use std::iter::Peekable;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::saved::{Record, SavedIndex};
 use crate::view::extractors::Extractors;
 use crate::view::root_config::RootConfig;
-use crate::view::scope::{DirEntry, JudgedDir};
+use crate::view::scope::{DirEntry, JudgedDir, Scope};
 use crate::view::store::{Identity, Stamp};
 use crate::view::tree::{Body, Content, FileState, Kept, Node};
 use crate::{Kind, path};
@@ -48,6 +50,43 @@ impl<'a> EarlierDir<'a> {
         }
     }
 
+    /// Drops from a listing the files that `is_needless` picks. It is asked only about indexed files that the very
+    /// rules of `scope` allowed and did not ignore, so no walk would report them. False if the rules differ.
+    pub(crate) fn drop_files(
+        &mut self,
+        scope: &Scope,
+        listed: &mut Vec<DirEntry>,
+        mut is_needless: impl FnMut(&DirEntry, &FileState) -> bool,
+    ) -> bool {
+        let is_file = |entry: &DirEntry| entry.kind() == Kind::File && !entry.has_bad_name();
+        if let Some(node) = self.node {
+            let has_same_rules =
+                scope.rules_digest().is_some_and(|now| node.scope().rules_digest() == Some(now));
+            if !has_same_rules || node.scope().path() != scope.path() {
+                return false;
+            }
+            let mut earlier = node.entries.items().iter().peekable();
+            listed.retain(|entry| {
+                let found = take_named(&mut earlier, entry.name(), |(then, _)| then.name().as_bytes());
+                let known = found.filter(|(then, _)| then.is_walked()).and_then(|(_, kept)| kept.file());
+                !known.is_some_and(|known| is_file(entry) && is_needless(entry, known))
+            });
+        } else {
+            let Some(record) =
+                self.record(scope.id().identity).filter(|record| record.was_judged_alike(scope))
+            else {
+                return false;
+            };
+            let mut saved = record.entries().peekable();
+            listed.retain(|entry| {
+                let known = take_named(&mut saved, entry.name(), |saved| saved.name)
+                    .and_then(|saved| saved.uncut_file());
+                !known.is_some_and(|known| is_file(entry) && is_needless(entry, &known))
+            });
+        }
+        true
+    }
+
     /// Gives each entry what was kept under its name, but no summary, since nothing vouches for that.
     pub(crate) fn restore(mut self, entries: &mut JudgedDir<Kept>, extractors: &Extractors) {
         let was_read_alike = if let Some(node) = self.node {
@@ -78,6 +117,22 @@ fn keep_only_plain_text(entries: &mut JudgedDir<Kept>, extractors: &Extractors) 
     }
 }
 
+/// Passes over the items before `name`, which are in byte order, and takes the one of that name.
+#[inline]
+fn take_named<'a, I: Iterator>(
+    items: &mut Peekable<I>,
+    name: &str,
+    name_of: impl Fn(&I::Item) -> &'a [u8],
+) -> Option<I::Item> {
+    loop {
+        match name_of(items.peek()?).cmp(name.as_bytes()) {
+            Ordering::Less => _ = items.next(),
+            Ordering::Equal => return items.next(),
+            Ordering::Greater => return None,
+        }
+    }
+}
+
 fn restore_from_memory(node: &Node, entries: &mut JudgedDir<Kept>) {
     // A view's hooks have judged an id under one path, so a directory that was moved keeps none.
     let keeps_ids = node.scope().path() == entries.scope().path();
@@ -96,9 +151,7 @@ fn restore_from_memory(node: &Node, entries: &mut JudgedDir<Kept>) {
 fn restore_from_record(record: &Record, entries: &mut JudgedDir<Kept>) {
     let (mut saved, mut closed) = (record.entries().peekable(), Vec::new());
     for (entry, kept) in entries.iter_mut().filter(|(entry, _)| !entry.has_bad_name()) {
-        let name = entry.name().as_bytes();
-        while saved.next_if(|saved| saved.name < name).is_some() {}
-        match saved.next_if(|saved| saved.name == name).and_then(|saved| saved.file()) {
+        match take_named(&mut saved, entry.name(), |saved| saved.name).and_then(|saved| saved.file()) {
             Some(file) if !entry.is_allowed() => closed.extend(blocks_of(&file.content)),
             Some(file) if entry.kind() == Kind::File => kept.body = Body::File(Arc::new(file)),
             _ => {}

@@ -23,7 +23,7 @@ const CHANGED_SHARE: usize = 100;
 const DOCUMENT_WEIGHT: usize = 100;
 /// Saves are at least this far apart, and take at most one part in so many of the time.
 const SAVE_GAP: Duration = Duration::from_secs(2);
-const SAVE_SHARE: u32 = 200;
+const SAVE_SHARE: u32 = 50;
 
 pub(super) struct Saver {
     index: Arc<Shared>,

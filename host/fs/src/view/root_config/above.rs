@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::fault::Fault;
-use crate::view::config::{ConfigFiles, DirConfig, Warnings, Weight, WhatToRead, digest};
+use crate::view::config::{ConfigFiles, DirConfig, Warnings, Weight, WhatToRead, digest, stable_digest};
 use crate::view::policy::{Allowances, FILE_NAME, IgnoreStack, Rank};
 use crate::view::scope::policies_of;
 use crate::view::store::{Aspect, Probes};
@@ -23,6 +23,7 @@ pub(super) struct Inherited {
     pub(super) weight: Weight,
     pub(super) policy_digest: u64,
     pub(super) ignore_digest: u64,
+    pub(super) stable_digest: u64,
 }
 
 /// Reads what lies above `top`, which the workspace shows as `mount`. It fails if that denies `top` itself.
@@ -58,6 +59,7 @@ pub(super) fn read_above(
             inherited.policy_digest = digest(inherited.policy_digest, (config.policy_digest, &way_down));
         }
         inherited.ignore_digest = digest(inherited.ignore_digest, config.ignore_digest);
+        inherited.stable_digest = stable_digest(inherited.stable_digest, (config.stable_digest, &way_down));
         inherited.weight = inherited.weight.plus(config.weight);
         inherited.git_ignores_case = config.git_ignores_case.unwrap_or(inherited.git_ignores_case);
         inherited.has_oversized_ignore_file |= config.has_oversized_ignore_file;

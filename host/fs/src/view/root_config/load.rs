@@ -13,7 +13,7 @@ use super::{
 };
 use crate::fault::Fault;
 use crate::pattern::Expansion;
-use crate::view::config::{HostDir, HostPaths, WorkspaceRuleBase, digest, read_operator_file};
+use crate::view::config::{HostDir, HostPaths, WorkspaceRuleBase, digest, read_operator_file, stable_digest};
 use crate::view::policy::{
     Allowances, AsInCheckout, CheckoutPath, Defaults, IgnoreList, IgnoreStack, OperatorFile, OwnFiles, Rank,
     Relative, RuleList, Rules, UnlessAllowed, listed_patterns,
@@ -30,8 +30,14 @@ pub(super) fn load(
     earlier: Option<&RootConfig>,
     state: &mut OperatorState,
 ) -> Result<(RootConfig, Probes), OpenError> {
-    let mut loading =
-        Loading { settings, memory, probes: Probes::default(), policy_digest: 0, ignore_digest: 0 };
+    let mut loading = Loading {
+        settings,
+        memory,
+        probes: Probes::default(),
+        policy_digest: 0,
+        ignore_digest: 0,
+        stable_digest: 0,
+    };
     let opened = plans.iter().enumerate().map(|(at, plan)| {
         let earlier = earlier.map(|all| &all.mounts[at]);
         loading.open_mount(plan, earlier).or_else(|error| {
@@ -95,6 +101,8 @@ struct Loading<'a> {
     probes: Probes,
     policy_digest: u64,
     ignore_digest: u64,
+    /// Of the operator's rules.
+    stable_digest: u64,
 }
 
 /// What the operator's settings and files come to. Every mount obeys it.
@@ -150,6 +158,7 @@ impl Loading<'_> {
         self.probes.record(file.into(), Aspect::Target);
         let text = read_operator_file(file)?;
         self.policy_digest = digest(self.policy_digest, &text);
+        self.stable_digest = stable_digest(self.stable_digest, (file, &text));
         Ok((file.display().to_string(), text))
     }
 
@@ -197,6 +206,9 @@ impl Loading<'_> {
         let own_files: Arc<[String]> = own_files.flat_map(|file| workspace_paths(mounts, file)).collect();
         // How a rule is read can depend on what exists, and then its weight differs.
         self.policy_digest = digest(self.policy_digest, (&own_files, given.weight(), from_files.weight()));
+        let lists = (&settings.hide, &settings.deny, &settings.allow, settings.ignores_policy_files);
+        self.stable_digest =
+            stable_digest(self.stable_digest, (lists, &own_files, given.weight(), from_files.weight()));
         allowed.retain(|list| !list.patterns.is_empty());
         let allowances = Arc::new(Allowances { lists: allowed, setting: settings.names.allow });
         allowances.futile().for_each(|warning| warnings.warn(warning));
@@ -263,6 +275,9 @@ impl Loading<'_> {
             ignore: ignore.merged(above.ignore),
             git_ignores_case: above.git_ignores_case,
             config_weight: above.weight,
+            // A hook can say anything, and a revision also obeys the mounts that serve its checkout.
+            rules_digest: (self.settings.hooks.is_empty() && mount.checkouts.is_empty())
+                .then(|| stable_digest(self.stable_digest, above.stable_digest)),
         })
     }
 }

@@ -71,6 +71,11 @@ impl DirEntry {
         matches!(self.verdict, Verdict::Allow) && !self.has_bad_name
     }
 
+    /// Whether it is allowed, and not ignored either.
+    pub(crate) fn is_walked(&self) -> bool {
+        self.is_allowed() && !self.is_ignored()
+    }
+
     /// Whether its name equals `name` once both are folded.
     pub(crate) fn is_named(&self, name: &str, folding: Folding) -> bool {
         !self.has_bad_name && folding.with(name, |name| folding.with(&self.name, |own| own == name))

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub(super) use judged::{DirEntry, Judged, JudgedDir};
 
-use super::config::{DirConfig, Weight, WhatToRead, digest};
+use super::config::{DirConfig, Weight, WhatToRead, digest, stable_digest};
 use super::policy::{Allowances, IgnoreStack, IgnoreStatus, Relative, UnlessAllowed};
 use super::store::{Identity, Stamp};
 use crate::{Error, FsAccess, Kind, Verdict, hook, path};
@@ -69,6 +69,7 @@ pub(super) struct MountTop {
     pub(super) ignore: IgnoreStack,
     pub(super) git_ignores_case: bool,
     pub(super) config_weight: Weight,
+    pub(super) rules_digest: Option<u64>,
 }
 
 /// The named mounts, which stand among the root's entries but inherit nothing from its files.
@@ -95,6 +96,8 @@ pub(super) struct DirPermit {
     ignore_status: IgnoreStatus,
     git_ignores_case: bool,
     config_weight: Weight,
+    /// See [`Scope::rules_digest`].
+    rules_digest: Option<u64>,
     /// Only the root has any.
     named_mounts: Option<Arc<NamedMounts>>,
 }
@@ -114,6 +117,7 @@ impl DirPermit {
             ignore_status: IgnoreStatus::Kept,
             git_ignores_case: top.git_ignores_case,
             config_weight: top.config_weight,
+            rules_digest: top.rules_digest,
             named_mounts: named_mounts.map(Arc::new),
         }
     }
@@ -162,6 +166,10 @@ impl DirPermit {
             self.policies = self.policies.iter().cloned().chain(own).collect();
             self.policy_cost += config.rules.iter().map(|rules| rules.cost()).sum::<usize>()
                 + config.assistant_rules.iter().map(|rules| rules.cost()).sum::<usize>();
+        }
+        if config.stable_digest != 0 {
+            let own = (self.depth, config.stable_digest);
+            self.rules_digest = self.rules_digest.map(|inherited| stable_digest(inherited, own));
         }
         if config.is_cache && self.ignore_status == IgnoreStatus::Unlisted {
             (self.ignore_status, self.ignore) = (IgnoreStatus::Ignored, None);
@@ -223,6 +231,11 @@ impl Scope {
 
     pub(super) fn id(&self) -> DirId {
         self.id
+    }
+
+    /// Stands for every policy and ignore rule in force, in any process. None if a hook has a say as well.
+    pub(super) fn rules_digest(&self) -> Option<u64> {
+        self.in_force.rules_digest
     }
 
     /// What the directory's own files say.

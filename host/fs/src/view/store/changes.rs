@@ -78,6 +78,8 @@ pub(in crate::view) struct ChangeFeed {
     /// How many more directories the kernel may be asked to watch for this feed.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub(crate) watches_left: AtomicUsize,
+    /// False if it may have none at all, so that the kernel need not be asked.
+    pub(crate) takes_watches: bool,
     /// Set once a directory has gone unwatched for lack of watches.
     pub(crate) lacks_watches: AtomicBool,
 }
@@ -85,7 +87,13 @@ pub(in crate::view) struct ChangeFeed {
 impl ChangeFeed {
     pub(crate) fn new(most_watches: usize) -> Arc<Self> {
         let (pending, has_news, lacks_watches) = Default::default();
-        Arc::new(Self { pending, has_news, watches_left: most_watches.into(), lacks_watches })
+        Arc::new(Self {
+            pending,
+            has_news,
+            watches_left: most_watches.into(),
+            takes_watches: most_watches > 0,
+            lacks_watches,
+        })
     }
 
     pub(crate) fn report(&self, add: impl FnOnce(&mut Changes)) {

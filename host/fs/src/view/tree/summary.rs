@@ -64,8 +64,14 @@ impl Summary {
         summary
     }
 
-    pub(crate) fn of_file(entry: &DirEntry, file: &FileState) -> Self {
-        let mut summary = Self::of_name(entry);
+    pub(super) fn of_file(entry: &DirEntry, file: &FileState) -> Self {
+        Self { names: NameFilter::of(entry.name()), ..Self::of_content(file) }
+    }
+
+    /// Of a file under any name.
+    #[inline]
+    pub(crate) fn of_content(file: &FileState) -> Self {
+        let mut summary = Self { names: NameFilter::ANY, ..Self::default() };
         if let Content::Text(blocks) = &file.content
             && !blocks.range.is_empty()
         {

@@ -20,7 +20,7 @@ pub(crate) use selection::Selection;
 use selection::{Cursors, Interest};
 
 use super::entries::{Child, Dir, File};
-use super::reader::{Enter, Entered, ViewReader};
+use super::reader::{DirSource, Enter, Entered, ViewReader};
 use crate::cancel::PacedCancel;
 use crate::{Error, Kind, SkipReason, path};
 
@@ -216,7 +216,14 @@ impl Walk {
         let how = Enter { list: descends, ignore_rules: self.selection.ignore_rules };
         let (entered, scheduled) = match self.read_ahead.as_ref().zip(job) {
             Some((read_ahead, job)) => read_ahead.finish(&mut self.reader, &job)?,
-            None => (self.reader.enter(child, how)?, None),
+            None => match DirSource::of(child) {
+                Ok(source @ DirSource::Store(..)) if descends => {
+                    let below = self.selection.cursors_below(cursors, child.name());
+                    (unchanged::enter(&mut self.reader, source, &self.selection, &below)?, None)
+                }
+                Ok(source) => (self.reader.enter_from(source, how)?, None),
+                Err(fault) => (Entered::Closed(fault), None),
+            },
         };
         let is_wanted = matches && self.selection.wants(Kind::Dir);
         let dir = match entered {
@@ -235,12 +242,8 @@ impl Walk {
         if is_wanted {
             self.ready.push_back(Step::Found(Found::Path(child.path())));
         }
-        let Some(mut dir) = dir.filter(|_| descends) else { return Ok(None) };
+        let Some(dir) = dir.filter(|_| descends) else { return Ok(None) };
         let cursors = self.selection.cursors_below(cursors, child.name());
-        // A directory that was read ahead has been checked, and has its own subdirectories scheduled.
-        if scheduled.is_none() {
-            unchanged::rule_out(&mut self.reader, &mut dir, &self.selection, &cursors)?;
-        }
         let schedule = |read_ahead: &ReadAhead| read_ahead.schedule(&mut self.reader, &dir.node, 0, &cursors);
         let scheduled = scheduled.or_else(|| self.read_ahead.as_ref().map(schedule)).unwrap_or_default();
         Ok(Some(self.frame(dir, cursors, scheduled)))

@@ -15,7 +15,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::selection::{Cursors, Selection};
 use super::unchanged;
 use crate::parallel::{FOR_WAITING, ThreadPermit, ThreadQuota, WORTH_A_THREAD};
-use crate::view::reader::{DirSource, Enter, Entered, ViewReader};
+use crate::view::reader::{DirSource, Entered, ViewReader};
 use crate::view::session::Session;
 use crate::view::tree::Node;
 use crate::{Error, Kind, path};
@@ -145,13 +145,7 @@ impl Shared {
         // Held to the end, so that the walk can wait on it.
         let mut result = slot.result.try_lock()?;
         let (source, cursors) = slot.work.lock().take()?;
-        let how = Enter { list: true, ignore_rules: self.selection.ignore_rules };
-        let entered = reader.enter_from(source, how).and_then(|mut entered| {
-            if let Entered::Open(dir) = &mut entered {
-                unchanged::rule_out(reader, dir, &self.selection, &cursors)?;
-            }
-            Ok(entered)
-        });
+        let entered = unchanged::enter(reader, source, &self.selection, &cursors);
         let node = if let Ok(Entered::Open(dir)) = &entered { Some(dir.node.clone()) } else { None };
         let scheduled = node.as_ref().map(|node| self.schedule(reader, node, 0, &cursors));
         let listed = result.insert(entered.map(|entered| (entered, scheduled)));

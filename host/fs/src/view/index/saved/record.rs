@@ -2,12 +2,12 @@
 //!
 //! A record holds no verdict and no text. Whoever reads it judges the names by its own policy.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use super::pieces::{Fields, put_counted};
+use crate::view::config::stable_digest;
 use crate::view::index::layout::Layout;
-use crate::view::scope::DirEntry;
+use crate::view::scope::{DirEntry, Scope};
 use crate::view::store::Stamp;
 use crate::view::tree::{BlockStart, Blocks, Content, FileState, Node};
 use crate::{ExtractError, Kind};
@@ -33,13 +33,22 @@ pub(in crate::view::index) fn is_worth_saving(file: &FileState) -> bool {
 }
 
 /// Stands for all that decides which of a directory's files are documents, and what their text is.
-fn reading_digest(path: &str, extractors: u64) -> [u8; 8] {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one((path, extractors)).to_le_bytes()
+fn reading_digest(path: &str, extractors: u64) -> [u8; DIGEST_BYTES] {
+    stable_digest(extractors, path).to_le_bytes()
+}
+
+/// Both digests are as long as this.
+const DIGEST_BYTES: usize = 8;
+
+/// Stands for the rules that judged a directory's entries.
+fn rules_digest(scope: &Scope) -> [u8; DIGEST_BYTES] {
+    scope.rules_digest().unwrap_or(0).to_le_bytes()
 }
 
 /// Appends a directory's record, with its blocks numbered as `layout` has them.
 pub(super) fn encode(node: &Node, layout: &Layout, extractors: u64, out: &mut Vec<u8>) {
     out.extend(reading_digest(node.scope().path(), extractors));
+    out.extend(rules_digest(node.scope()));
     // A hidden name is not written down, so its directory is listed afresh by every reader.
     let is_saved = |entry: &DirEntry| !entry.is_hidden() && !entry.has_bad_name();
     let items = node.entries.items();
@@ -50,7 +59,9 @@ pub(super) fn encode(node: &Node, layout: &Layout, extractors: u64, out: &mut Ve
         put_counted(out, |out| out.extend(entry.name().as_bytes()));
         out.push(KINDS.iter().position(|&kind| kind == entry.kind()).unwrap_or(KINDS.len() - 1) as u8);
         put_counted(out, |out| {
-            kept.file().filter(|file| is_worth_saving(file)).inspect(|file| encode_file(file, layout, out));
+            kept.file()
+                .filter(|file| entry.is_walked() && is_worth_saving(file))
+                .inspect(|file| encode_file(file, layout, out));
         });
     }
 }
@@ -100,9 +111,17 @@ impl Record {
         self.bytes.starts_with(&reading_digest(path, self.extractors))
     }
 
+    /// Whether, besides that, the rules of `scope` judged it. Each file that it has was allowed and not ignored.
+    pub(in crate::view::index) fn was_judged_alike(&self, scope: &Scope) -> bool {
+        let saved = self.bytes.get(DIGEST_BYTES..2 * DIGEST_BYTES);
+        scope.rules_digest().is_some()
+            && saved == Some(&rules_digest(scope))
+            && self.was_read_alike(scope.path())
+    }
+
     /// From the version on.
     fn fields(&self) -> Fields<'_> {
-        Fields(self.bytes.get(size_of::<u64>()..).unwrap_or_default())
+        Fields(self.bytes.get(2 * DIGEST_BYTES..).unwrap_or_default())
     }
 
     /// The names, if the directory had this version when they were listed.
@@ -136,6 +155,17 @@ impl SavedEntry<'_> {
     /// None unless it is an indexed file.
     #[inline]
     pub(in crate::view::index) fn file(&self) -> Option<FileState> {
+        self.decode(usize::MAX)
+    }
+
+    /// The same without the places of its blocks, which would take an allocation.
+    #[inline]
+    pub(in crate::view::index) fn uncut_file(&self) -> Option<FileState> {
+        self.decode(0)
+    }
+
+    #[inline]
+    fn decode(&self, most_starts: usize) -> Option<FileState> {
         let mut fields = Fields(self.state);
         let (stamp, flags) = (Stamp::of_saved_file(fields.array()?), fields.u8()?);
         let content = match flags & IS_TEXT {
@@ -147,7 +177,7 @@ impl SavedEntry<'_> {
                 let range = fields.u32()?..fields.u32()?;
                 let extracted_bytes = if flags & IS_EXTRACTED != 0 { Some(fields.u64()?) } else { None };
                 let start = || Some(BlockStart { offset: fields.u64()?, line: fields.u64()? });
-                let starts: Box<[_]> = std::iter::from_fn(start).collect();
+                let starts: Box<[_]> = std::iter::from_fn(start).take(most_starts).collect();
                 (range.start <= range.end && range.end <= self.blocks).then_some(())?;
                 can_be_starts(&starts, &range, stamp.size).then_some(())?;
                 Content::Text(Blocks {

@@ -27,14 +27,16 @@ use crate::{Cancel, path};
 
 impl Store for DiskStore {
     fn reader(self: Arc<Self>, _: &Cancel) -> Box<dyn StoreReader> {
-        Box::new(DiskReader { store: self, current: None, last_shortcut: String::new() })
+        Box::new(DiskReader { store: self, current: None, above: None, last_shortcut: String::new() })
     }
 }
 
-/// It keeps the last directory open, and no other, so a deep tree cannot use up descriptors.
+/// It keeps the last directory open, and at most its parent too, so a deep tree cannot use up descriptors.
 struct DiskReader {
     store: Arc<DiskStore>,
     current: Option<OpenDir>,
+    /// Where each name of a path takes a system call: the path and handle of the directory that holds `current`.
+    above: Option<(String, OwnedFd)>,
     /// The directory of the last file that was opened by its whole path.
     last_shortcut: String,
 }
@@ -51,12 +53,26 @@ struct OpenDir {
 impl DiskReader {
     /// Opens whatever directory is at `path` now.
     fn open_any(&mut self, path: &str) -> Result<&mut OpenDir, Fault> {
-        let below =
-            self.current.as_ref().and_then(|at| Some((at.fd.as_fd(), path::strip_dir(path, &at.path)?)));
-        let (from, rest) = below.unwrap_or((self.store.fd.as_fd(), path));
-        let fd = calls::open_dir(from, rest, self.store.portable)?;
+        let parent = path::split(path).0;
+        if self.store.portable && !parent.is_empty() && self.above.as_ref().is_none_or(|(at, _)| at != parent)
+        {
+            let fd = match self.current.take_if(|at| at.path == parent) {
+                Some(at) => at.fd,
+                None => self.open_from_nearest(parent)?,
+            };
+            self.above = Some((parent.into(), fd));
+        }
+        let fd = self.open_from_nearest(path)?;
         let stamp = Stamp::from(rustix::fs::fstat(&fd)?);
         Ok(self.current.insert(OpenDir { path: path.into(), fd, stamp, was_listed: false }))
+    }
+
+    fn open_from_nearest(&self, path: &str) -> Result<OwnedFd, Fault> {
+        let current = self.current.iter().map(|at| (&at.path, &at.fd));
+        let mut held = current.chain(self.above.iter().map(|(at, fd)| (at, fd)));
+        let below = held.find_map(|(at, fd)| Some((fd.as_fd(), path::strip_dir(path, at)?)));
+        let (from, rest) = below.unwrap_or((self.store.fd.as_fd(), path));
+        calls::open_dir(from, rest, self.store.portable)
     }
 
     /// Opens the very directory that was judged, unless it is open already.
@@ -68,7 +84,9 @@ impl DiskReader {
             self.open_any(dir.path)?;
         }
         // The wrong handle is not kept, or paths below it would go on being opened from it.
-        self.current.take_if(|at| at.stamp.identity != dir.identity);
+        if self.current.take_if(|at| at.stamp.identity != dir.identity).is_some() {
+            self.above = None;
+        }
         self.current.as_mut().ok_or(Fault::Replaced)
     }
 
@@ -98,7 +116,7 @@ impl StoreReader for DiskReader {
         if let Some(parent) = parent.filter(|_| path.contains('/'))
             && calls::stat(opened.fd.as_fd(), "..")?.identity != parent
         {
-            self.current = None;
+            (self.current, self.above) = (None, None);
             return Err(Fault::Replaced);
         }
         let has_reliable_times = self.store.is_local && stamp.identity.0 == self.store.identity.0;
@@ -156,7 +174,8 @@ impl StoreReader for DiskReader {
     }
 
     fn watch(&mut self, dir: StoreDir<'_>, feed: &Arc<ChangeFeed>, shown_as: &str) -> Option<Watch> {
-        let host_path = self.store.uses_events.then(|| self.store.path.join(dir.path))?;
+        let host_path =
+            (self.store.uses_events && feed.takes_watches).then(|| self.store.path.join(dir.path))?;
         let opened = self.reopen(dir, false).ok()?;
         let watch = platform::watch(opened.fd.as_fd(), &host_path, feed, shown_as)?;
         // A change from just before the watch began has no event, so the version must show it.
