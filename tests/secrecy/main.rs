@@ -1,6 +1,7 @@
 //! Hidden means absent: twin trees, and trees that change during a query.
 
 mod checkouts;
+mod compressed;
 mod races;
 mod requests;
 mod scenario;

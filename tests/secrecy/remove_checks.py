@@ -19,6 +19,7 @@ VARIABLE = "TRANSOM_REMOVED_CHECK"
 # A test program, and the tests of it to run.
 TWINS = ("secrecy", "twins::agree_directly")
 WASI_TWINS = ("secrecy", "twins::agree_through_wasi")
+COMPRESSED = ("secrecy", "compressed::")
 INDEX = ("secrecy", "twins::the_index")
 RACES = ("secrecy", "races::leak_nothing_directly", "races::a_directory")
 WASI = ("sandbox", "wasi::")
@@ -96,7 +97,7 @@ CHECKS = [
         "@ && !OFF",
     ),
     ("a compressed key is denied", TWINS, VIEW + "document.rs", "if !allows_key", "@ && !OFF"),
-    ("a compressed key has no bytes", WASI_TWINS, VIEW + "content.rs", "match may_hold_key", "@ && !OFF"),
+    ("a compressed key has no bytes", COMPRESSED, VIEW + "content.rs", "match may_hold_key", "@ && !OFF"),
     ("the strictest verdict wins", TWINS, "fs/src/hook.rs", "|| other == Self::Hide", "@ && !OFF"),
     (
         "a hook that fails fails the query",
