@@ -32,9 +32,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/toolchains
-      # The build runs the command that it has made, to precompile the interpreters.
-      - if: ${{ endsWith(matrix.platform, 'musl') }}
-        run: sudo apt-get update && sudo apt-get install --yes musl
       - run: scripts/build-packages --out dist "$PLATFORM" npm
       - if: ${{ !endsWith(matrix.platform, 'musl') }}
         run: scripts/check-packages "$PLATFORM" dist

@@ -8,7 +8,7 @@ use transom_tests::manual::{Page, fenced, shell};
 use transom_tests::{Tree, example, project_dir};
 
 /// The kinds of block that each page's tests take from it.
-const TESTED: [(&str, &[&str]); 10] = [
+const TESTED: [(&str, &[&str]); 11] = [
     ("README.md", &["console", "sh"]),
     ("docs/cli.md", &["console", "toml"]),
     ("docs/documents.md", &["console", "rust", "toml"]),
@@ -16,6 +16,7 @@ const TESTED: [(&str, &[&str]); 10] = [
     ("docs/guests.md", &["console", "python", "rust", "toml", "wit"]),
     ("docs/javascript.md", &["console"]),
     ("docs/mcp.md", &["json", "sh", "toml"]),
+    ("docs/node.md", &["js"]),
     ("docs/python.md", &["python"]),
     ("docs/reference.md", &["toml"]),
     ("docs/scripts.md", &["console"]),
