@@ -35,7 +35,9 @@ def squeezed(text):
 
 def check_pdf(path):
     """Each check gives how many things the peer finds, and a function that lists those that a text lacks."""
-    theirs = words(subprocess.run(["pdftotext", "-q", path, "-"], capture_output=True, check=True).stdout.decode())
+    theirs = words(
+        subprocess.run(["pdftotext", "-q", path, "-"], capture_output=True, check=True).stdout.decode()
+    )
     return theirs.total(), lambda ours: list((theirs - words(ours)).elements())
 
 
@@ -83,7 +85,9 @@ def is_same_cell(value, ours):
         match value:
             case bool():
                 return ours == str(value).upper()
-            case int() if ours[4:5] == "-":  # openpyxl finds the styles that mark dates only under their usual name.
+            case int() if (
+                ours[4:5] == "-"
+            ):  # openpyxl finds the styles that mark dates only under their usual name.
                 return datetime.datetime.fromisoformat(ours) == from_excel(value)
             case int() | float():
                 return abs(float(ours) - value) <= abs(value) * 1e-14
@@ -140,7 +144,13 @@ def main(transom, root, verbose=None):
     def read(path):
         text, line = "", 1
         while line:
-            request = {"op": "read", "path": str(path.relative_to(root)), "line": line, "limit": 0, "max_columns": 0}
+            request = {
+                "op": "read",
+                "path": str(path.relative_to(root)),
+                "line": line,
+                "limit": 0,
+                "max_columns": 0,
+            }
             print(json.dumps(request), file=host.stdin, flush=True)
             is_ok, page, _ = json.loads(host.stdout.readline())
             if not is_ok:

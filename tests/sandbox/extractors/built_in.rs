@@ -132,7 +132,7 @@ fn a_tree_with_no_document_never_starts_the_engine() {
 fn the_manuals_examples_work() {
     let page = Page("docs/documents.md");
     let tree = tree_of(&["good/talk.pptx", "good/report.pdf", "bad/locked.pdf"]);
-    let ([configuration], [embedding, extractor]) = (page.blocks("toml"), page.blocks("rust"));
+    let ([configuration], [extractor, embedding]) = (page.blocks("toml"), page.blocks("rust"));
     tree.write(&json!({ "operator.toml": configuration, "app.so": "\x7fELF\0\x01\0libkiwi.so.1\0" }));
     std::fs::copy(transom_tests::example("strings"), tree.join("strings.wasm")).unwrap();
     text(&WORKSPACE, "good/open.pdf").unwrap();

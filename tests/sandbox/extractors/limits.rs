@@ -22,8 +22,8 @@ fn orders(orders: &[&str]) -> Tree {
 #[test]
 fn a_limit_costs_only_its_own_file() {
     let causes = [
-        ("trap", "crashed"),
-        ("exit", "crashed"),
+        ("trap", "damaged"),
+        ("exit", "damaged"),
         ("spin", "too long"),
         ("sleep", "too long"),
         ("hog", "expands past"),

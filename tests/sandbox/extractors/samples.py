@@ -35,9 +35,13 @@ def pdf(pages, password=None, encode=zlib.compress, annotations=b""):
     trailer, key = b"", None
     if password is not None:
         owner = bytes(32)
-        key = hashlib.md5((password + PASSWORD_PADDING)[:32] + owner + struct.pack("<i", -4) + b"id").digest()[:5]
+        key = hashlib.md5(
+            (password + PASSWORD_PADDING)[:32] + owner + struct.pack("<i", -4) + b"id"
+        ).digest()[:5]
         entries = (owner.hex().encode(), rc4(key, PASSWORD_PADDING).hex().encode())
-        trailer = b"/ID [(id) (id)] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <%s> /U <%s> >>" % entries
+        trailer = (
+            b"/ID [(id) (id)] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <%s> /U <%s> >>" % entries
+        )
 
     def stream(number, data, entries=b""):
         if key:
@@ -50,11 +54,17 @@ def pdf(pages, password=None, encode=zlib.compress, annotations=b""):
         b"<< /Type /Pages /Count %d /Kids [%s] /MediaBox [0 0 600 800]" % (len(pages), kids)
         + b" /Resources << /Font << /F 3 0 R >> /XObject << /X 4 0 R >> >> >>",
         b"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
-        stream(4, zlib.compress(b"BT /F 10 Tf 50 50 Td (stamp) Tj ET /X Do"), b"/Subtype /Form /BBox [0 0 600 800]"),
+        stream(
+            4,
+            zlib.compress(b"BT /F 10 Tf 50 50 Td (stamp) Tj ET /X Do"),
+            b"/Subtype /Form /BBox [0 0 600 800]",
+        ),
     ]
     for content in pages:
         number = len(objects) + 2
-        objects.append(b"<< /Type /Page /Parent 2 0 R /Contents %d 0 R /Annots [%s] >>" % (number, annotations))
+        objects.append(
+            b"<< /Type /Page /Parent 2 0 R /Contents %d 0 R /Annots [%s] >>" % (number, annotations)
+        )
         objects.append(stream(number, encode(content)))
     out, table = b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n", b"0000000000 65535 f \n"
     for number, body in enumerate(objects, 1):
@@ -91,7 +101,9 @@ def part(root, body):
 
 
 def paragraph(*runs, prefix="w"):
-    return "<w:p>{}</w:p>".format("".join(f"<w:r><w:t>{run}</w:t></w:r>" for run in runs)).replace("w:", f"{prefix}:")
+    return "<w:p>{}</w:p>".format("".join(f"<w:r><w:t>{run}</w:t></w:r>" for run in runs)).replace(
+        "w:", f"{prefix}:"
+    )
 
 
 def docx(body, encoding="utf-8", **attached):
@@ -109,16 +121,20 @@ def docx(body, encoding="utf-8", **attached):
 
 def letter(encoding):
     box = f"<w:txbxContent>{paragraph('boxed')}</w:txbxContent>"
-    box = f"<mc:AlternateContent><mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback></mc:AlternateContent>"
+    box = f"<mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback>"
+    box = f"<mc:AlternateContent>{box}</mc:AlternateContent>"
     cells = (paragraph("fruit") + paragraph("name"), "<w:p/>", paragraph("price"))
     body = [
         paragraph("ki", "wi &amp; caf&#233;"),
-        '<w:p><w:pPr><w:tabs><w:tab w:pos="9"/></w:tabs></w:pPr><w:r><w:t>a</w:t><w:tab/><w:t>b</w:t><w:br/></w:r>',
+        '<w:p><w:pPr><w:tabs><w:tab w:pos="9"/></w:tabs></w:pPr>',
+        "<w:r><w:t>a</w:t><w:tab/><w:t>b</w:t><w:br/></w:r>",
         f"<w:del><w:r><w:delText>gone</w:delText></w:r></w:del><w:r><w:t>be</w:t>{box}<w:t>side</w:t></w:r></w:p>",
         "<w:tbl><w:tr>{}</w:tr></w:tbl>".format("".join(f"<w:tc>{cell}</w:tc>" for cell in cells)),
         paragraph("[page 9]"),
     ]
-    return docx("".join(body), encoding, comments="why?", footnotes="see", footer="foot", header="head", endnotes="")
+    return docx(
+        "".join(body), encoding, comments="why?", footnotes="see", footer="foot", header="head", endnotes=""
+    )
 
 
 def xlsx():
@@ -134,7 +150,9 @@ def xlsx():
         {
             "_rels/.rels": relationships("officeDocument xl/workbook.xml"),
             "xl/workbook.xml": part("workbook", f"<sheets>{sheets}</sheets>"),
-            "xl/_rels/workbook.xml.rels": relationships("worksheet worksheets/a.xml", "worksheet worksheets/b.xml"),
+            "xl/_rels/workbook.xml.rels": relationships(
+                "worksheet worksheets/a.xml", "worksheet worksheets/b.xml"
+            ),
             "xl/sharedStrings.xml": part("sst", "<si><r><t>ki</t></r><r><t>wi</t></r></si>"),
             "xl/styles.xml": part("styleSheet", formats),
             "xl/worksheets/a.xml": part("worksheet", "<sheetData/>"),
@@ -152,7 +170,9 @@ def pptx():
         {
             "_rels/.rels": relationships("officeDocument /ppt/presentation.xml"),
             "ppt/presentation.xml": part("p:presentation", slides),
-            "ppt/_rels/presentation.xml.rels": relationships("slide slides/slide1.xml", "slide slides/slide2.xml"),
+            "ppt/_rels/presentation.xml.rels": relationships(
+                "slide slides/slide1.xml", "slide slides/slide2.xml"
+            ),
             "ppt/slides/slide1.xml": part("p:sld", paragraph("last", prefix="a")),
             "ppt/slides/slide2.xml": part("p:sld", paragraph("ki", "wi", prefix="a")),
             "ppt/slides/_rels/slide2.xml.rels": relationships("notesSlide ../notesSlides/notesSlide1.xml"),
@@ -180,7 +200,12 @@ def compound_file(stream):
 def zstd(text):
     """A frame of one stored block, after one that is to be skipped."""
     skipped = struct.pack("<2I", 0x184D2A50, 3) + b"abc"
-    return skipped + struct.pack("<IBB", 0xFD2FB528, 0x20, len(text)) + struct.pack("<I", len(text) << 3 | 1)[:3] + text
+    return (
+        skipped
+        + struct.pack("<IBB", 0xFD2FB528, 0x20, len(text))
+        + struct.pack("<I", len(text) << 3 | 1)[:3]
+        + text
+    )
 
 
 def tar():
@@ -201,7 +226,8 @@ def inflating_to(mebibytes):
 
 report = [
     page(
-        b"[(k) 20 (iwi) -300 (fruit)] TJ T* (\\256ne caf) Tj [(\\302) 440 (e)] TJ ( ex-) Tj T* (traction here) Tj"
+        b"[(k) 20 (iwi) -300 (fruit)] TJ T* (\\256ne caf) Tj [(\\302) 440 (e)] TJ"
+        b" ( ex-) Tj T* (traction here) Tj"
         b" T* 200 0 Td (right) Tj -200 0 Td (left) Tj T* (bold) Tj 0.3 0 Td (bold) Tj"
         b" T* /Span << /ActualText (meant) >> BDC (drawn) Tj EMC T* 3 Tr (unseen) Tj"
     ),
