@@ -4,6 +4,7 @@ mod audit;
 mod call;
 mod index;
 mod manual;
+mod outline;
 mod policy;
 mod queries;
 mod revisions;

@@ -22,5 +22,8 @@ fn cases_pass_on_the_portable_path() {
 
 #[test]
 fn cases_pass_through_a_guest() {
-    Case::check_each(&Case::all(), Host::relay);
+    let (outlines, others): (Vec<_>, Vec<_>) =
+        Case::all().into_iter().partition(|case| case.mentions(r#""op":"outline""#));
+    Case::check_each(&others, Host::relay);
+    Case::check_each(&outlines, |root, flags| Host::relay_by("outline_relay", root, flags));
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use transom::{Run, Workspace};
-use transom_tests::{Tree, guest, sandbox};
+use transom_tests::{Tree, guest, parsers, sandbox};
 
 #[test]
 fn the_sdk_gathers_pages_and_its_errors_work_with_the_question_mark() {
@@ -12,9 +12,12 @@ fn the_sdk_gathers_pages_and_its_errors_work_with_the_question_mark() {
         "binary": "\0",
         "many": { "join": [[line, 60_000]] },
         "z-binary": "\0",
+        "z.py": { "join": [["class Fruit:\n", 1], ["  def peel(): pass\n", 299]] },
     }));
-    let (view, sandbox) =
-        (Workspace::open(tree.path()).unwrap().with_page_bytes(1 << 20), sandbox().build().unwrap());
+    let (view, sandbox) = (
+        parsers().add_to(Workspace::builder(tree.path())).open().unwrap().with_page_bytes(1 << 20),
+        sandbox().build().unwrap(),
+    );
     let guest = sandbox.block_on(sandbox.load(std::fs::read(guest("sdk")).unwrap())).unwrap();
     let report = sandbox.block_on(guest.run(&view, Run::new())).unwrap();
     assert_eq!(report.stdout_text(), "all checked\n", "{}", report.stderr_text());

@@ -1,7 +1,10 @@
 //! `outline`: each language, broken and oddly saved files, its limits, and its text.
 
+use std::sync::{Arc, Mutex};
+
 use serde_json::{Value, json};
-use transom_tests::{Host, Tree};
+use transom::{Definitions, Outline, OutlineError, Outliner, Source, Workspace};
+use transom_tests::{Host, Tree, ask_directly};
 
 use crate::ran;
 
@@ -61,7 +64,9 @@ fn every_definition_is_found_by_its_name() {
 
 #[test]
 fn a_syntax_error_in_one_method_loses_no_other() {
-    let braces = |head: &str, member: &str| (format!("{head} {{\n"), format!("    {member} {{\n        BODY\n    }}\n\n"), "}\n");
+    let braces = |head: &str, member: &str| {
+        (format!("{head} {{\n"), format!("    {member} {{\n        BODY\n    }}\n\n"), "}\n")
+    };
     let languages = [
         ("a.py", ("class OWNER:\n".into(), "    def NAME(self):\n        BODY\n\n".into(), "")),
         ("a.java", braces("class OWNER", "void NAME()")),
@@ -77,15 +82,20 @@ fn a_syntax_error_in_one_method_loses_no_other() {
         for error in ["f(1,", "x = [", "if (x) {", "x = ;", "f(1));", "x = y +"] {
             let body = |owner, name| if (owner, name) == ("A", "two") { error } else { "f(1);" };
             let class = |owner| {
-                let members =
-                    ["one", "two", "three"].map(|name| member.replace("NAME", name).replace("BODY", body(owner, name)));
+                let members = ["one", "two", "three"]
+                    .map(|name| member.replace("NAME", name).replace("BODY", body(owner, name)));
                 format!("{head}{}{tail}\n", members.concat()).replace("OWNER", owner)
             };
             tree.write(&json!({ file: class("A") + &class("B") }));
             let rows = symbols(&mut host, file);
             for (owner, name) in [("A", "one"), ("A", "three"), ("B", "one"), ("B", "two"), ("B", "three")] {
-                let is_it = |row: &Value| row["name"] == name && row["parent"] == owner && row["kind"] == "method";
-                assert!(rows.iter().any(is_it), "{file} with `{error}` lost {owner}.{name}:\n{}", listed(&rows));
+                let is_it =
+                    |row: &Value| row["name"] == name && row["parent"] == owner && row["kind"] == "method";
+                assert!(
+                    rows.iter().any(is_it),
+                    "{file} with `{error}` lost {owner}.{name}:\n{}",
+                    listed(&rows)
+                );
             }
         }
     }
@@ -93,7 +103,8 @@ fn a_syntax_error_in_one_method_loses_no_other() {
 
 #[test]
 fn a_huge_file_is_a_skip_or_an_error_that_names_the_limit() {
-    let tree = Tree::new(json!({ "huge.py": { "join": [["kiwi = 1\n", 2 << 20]] }, "small.py": "kiwi = 2\n" }));
+    let tree =
+        Tree::new(json!({ "huge.py": { "join": [["kiwi = 1\n", 2 << 20]] }, "small.py": "kiwi = 2\n" }));
     assert_eq!(ran(&tree, "outline").printed(), "small.py\n  1 kiwi = 2\n[Skipped 1 too-large: huge.py]\n");
     ran(&tree, "outline huge.py").failed(2, "16777216 bytes in a file to outline");
 }
@@ -106,7 +117,10 @@ fn deep_nesting_costs_at_most_its_own_file() {
         "plain.js": "function plain() {}\n",
     }));
     let printed = ran(&tree, "outline").printed();
-    assert!(printed.contains("  1 function deep()\n") && printed.contains("  1 function plain()\n"), "{printed}");
+    assert!(
+        printed.contains("  1 function deep()\n") && printed.contains("  1 function plain()\n"),
+        "{printed}"
+    );
 }
 
 #[test]
@@ -122,4 +136,72 @@ fn the_text_indents_members_and_names_a_parent_that_is_not_shown() {
     assert_eq!(ran(&tree, "outline --name m").printed(), named);
     let nothing = ran(&tree, "outline -n absent");
     assert_eq!((nothing.status, &*nothing.stdout), (1, "No definitions found\n"));
+}
+
+/// Finds nothing, fails as its text says, and keeps each text that it is given.
+struct Recorder(Arc<Mutex<Vec<String>>>);
+
+impl Outliner for Recorder {
+    fn language_of(&self, _: &str) -> Option<&'static str> {
+        Some("any")
+    }
+
+    fn languages(&self) -> &str {
+        "any"
+    }
+
+    fn outline(&self, source: &Source<'_>) -> Result<Definitions, OutlineError> {
+        self.0.lock().unwrap().push(source.text.into());
+        match source.text {
+            "slow" => Err(OutlineError::TooSlow),
+            "crash" => Err(OutlineError::Failed("a trap".into())),
+            _ => Ok(Definitions::default()),
+        }
+    }
+}
+
+fn recorded(tree: &Tree, index: bool) -> (Workspace, impl Fn() -> Vec<String>) {
+    let texts = Arc::default();
+    let workspace =
+        Workspace::builder(tree.path()).outliner(Recorder(Arc::clone(&texts))).index(index).open().unwrap();
+    workspace.wait_for_index();
+    (workspace, move || std::mem::take(&mut *texts.lock().unwrap()))
+}
+
+#[test]
+fn only_files_that_hold_the_word_are_parsed_and_each_text_once() {
+    let tree = Tree::new(json!({ "a": "one peel", "b": "peeler", "c": "other" }));
+    for index in [false, true] {
+        tree.write(&json!({ "a": "one peel" }));
+        let (workspace, parsed) = recorded(&tree, index);
+        let ask = || workspace.outline(&Outline::named("peel")).map(|_| parsed()).unwrap();
+        assert_eq!(ask(), ["one peel"]);
+        assert!(ask().is_empty());
+        tree.write(&json!({ "a": "two peel" }));
+        assert_eq!(ask(), ["two peel"]);
+    }
+}
+
+#[test]
+fn a_slow_file_and_a_failed_parse_are_reported_and_tried_once() {
+    let tree = Tree::new(json!({ "a": "slow", "b": "crash" }));
+    let (workspace, parsed) = recorded(&tree, false);
+    let ask = |path: &str| ask_directly(&workspace, &json!({ "op": "outline", "path": path }));
+    let skip = |reason: &str, path: &str| json!({ "reason": reason, "count": 1, "paths": [path] });
+    assert_eq!(ask(".")[1]["skipped"], json!([skip("too-large", "a"), skip("unreadable", "b")]));
+    assert!(ask("a")[1].as_str().unwrap().contains("takes too long to parse"));
+    assert!(ask("b")[1].as_str().unwrap().contains("the parser failed on it: a trap"));
+    assert_eq!(parsed().len(), 2);
+}
+
+#[test]
+fn a_cached_outline_never_reaches_a_view_that_may_not_read_its_file() {
+    let tree = Tree::new(json!({ "hidden.py": "def kiwi(): pass", "denied.py": "kiwi = 1" }));
+    let workspace = transom_tests::parsers().add_to(Workspace::builder(tree.path())).open().unwrap();
+    assert_eq!(workspace.outline(&Outline::named("kiwi")).unwrap().symbols.len(), 2);
+    let view = workspace.narrow(workspace.rules(&["hidden.py"], &["denied.py"]).unwrap());
+    assert_eq!(view.outline(&Outline::named("kiwi")).unwrap().symbols, []);
+    let refusals =
+        ["hidden.py", "denied.py"].map(|path| view.outline(&Outline::new(path)).unwrap_err().kind());
+    assert_eq!(refusals, ["not-found", "access-denied"]);
 }

@@ -147,10 +147,30 @@ fn in_cpp<'h, 'a>(head: &'h [Item<'a>], end: &str) -> Vec<&'h Item<'a>> {
             at > 0 && matches!(head[at - 1].text, "class" | "struct") && matches!(end, "{" | ":");
         let is_macro =
             |next: &Item| is_start(next) || (follows_class && next.is_unknown_word() && next.text != "final");
-        if head.get(at + run).is_some_and(is_macro) {
+        let is_trailing = run > 0 && at + run == head.len() && ends_with_a_name(&head[..at], &head[at]);
+        if head.get(at + run).is_some_and(is_macro) || is_trailing {
             macros.extend(&head[at..at + run]);
         }
         at += run.max(1);
     }
     macros
+}
+
+/// Whether `head` has had its type and its name, so that `next` is as in `void lock() ACQUIRES(mutex)` or
+/// `int count GUARDED_BY(mutex)`.
+fn ends_with_a_name(head: &[Item], next: &Item) -> bool {
+    let is_type = |item: &Item| {
+        item.is_unknown_word() || TYPES.contains(&item.text) || matches!(item.text, "*" | "&" | ">")
+    };
+    match head {
+        [rest @ .., last] if matches!(last.text, "const" | "noexcept" | "override") => {
+            rest.last().is_some_and(|item| item.has_parameters() || item.text == "const")
+        }
+        [.., last] if last.has_parameters() && !last.is_in_capitals() => true,
+        [.., its_type, name] => {
+            let is_specifier = CPP_STARTS.contains(&its_type.text) || its_type.is_in_capitals();
+            is_type(its_type) && !is_specifier && name.is_unknown_word() && next.arguments.is_some()
+        }
+        _ => false,
+    }
 }

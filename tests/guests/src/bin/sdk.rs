@@ -1,6 +1,6 @@
 //! Checks the Rust SDK from inside, on the tree that `tests/contract/sdk.rs` makes.
 
-use transom_guest::{GlobKind, Result, SkipReason, glob, grep, ls, read};
+use transom_guest::{GlobKind, Result, SkipReason, glob, grep, ls, outline, read};
 
 fn main() -> Result<()> {
     let all = grep("kiwi").lines()?;
@@ -27,7 +27,7 @@ fn main() -> Result<()> {
     assert_eq!(grep("kiwi").exclude("many").files()?.rows, ["a/x"]);
     assert_eq!(glob("*").kind(GlobKind::Dir).paths()?.rows, ["a"]);
     let listings = ls("a").and(".").listings()?;
-    assert_eq!((listings[0][0].name(), listings[1].len()), ("x", 4));
+    assert_eq!((listings[0][0].name(), listings[1].len()), ("x", 5));
 
     let line = format!("kiwi{}\n", "-".repeat(200));
     assert!(read("many").text()? == line.repeat(60_000));
@@ -38,6 +38,10 @@ fn main() -> Result<()> {
     assert!(grep("kiwi").path("many").paths(["a/x", "a"]).lines()?.rows == all.rows);
     assert_eq!(grep("kiwi").paths(["many", "a"]).files()?.rows, ["a/x", "many"]);
     assert!(grep("kiwi").paths([""; 0]).files()?.is_empty());
+
+    let symbols = outline("z.py").kind("method").stream().collect::<Result<Vec<_>>>()?;
+    assert!(symbols.iter().map(|row| row.line).eq(2..=300));
+    assert_eq!(outline(".").name("Fruit").symbols()?[0].end_line, 300);
 
     let error = read("none").text().unwrap_err();
     assert_eq!(
