@@ -3,7 +3,8 @@
 //! Compiling has no bound of its own on time or memory, so untrusted bytes go to a child process,
 //! which can be limited and killed. `parent` and `child` are the two ends of that. `prepare` has the
 //! steps that the child takes: it refuses what `checks` finds cannot run, and rewrites the rest with
-//! `atomics`, `adapter` and `checkpoints`. The result is kept in the `cache`. `native` makes and loads
+//! `atomics`, `adapter` and `checkpoints`. An interpreter's shared libraries are joined by
+//! `static_link`. The result is kept in the `cache`. `native` makes and loads
 //! the code that a package holds for its own components.
 
 mod adapter;
@@ -17,6 +18,7 @@ mod native;
 mod parent;
 mod prepare;
 mod sections;
+mod static_link;
 
 pub(crate) use adapter::{EXIT_IMPORT, SPAWN_IMPORT};
 pub(crate) use atomics::SLEEP_EXPORT;
@@ -40,7 +42,7 @@ pub(crate) fn key(bytes: &[u8]) -> blake3::Hash {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Origin {
     Guest,
-    /// It is compiled as it is, since a script cannot choose its instructions.
+    /// It needs no checks or checkpoints, since a script cannot choose its instructions.
     Interpreter,
 }
 

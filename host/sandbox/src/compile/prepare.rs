@@ -7,7 +7,7 @@ use wasm_encoder::{ExportKind, SectionId};
 use wasmparser::ExportSectionReader;
 
 use super::sections::{Result, Sections, encoded, is_module};
-use super::{Origin, adapter, atomics, checkpoints, checks};
+use super::{Origin, adapter, atomics, checkpoints, checks, static_link};
 use crate::linkers::Linkers;
 
 /// Takes a component, a WASI preview 1 module, or the text of either. An error says why it is no guest.
@@ -23,6 +23,10 @@ pub(super) fn precompile(linkers: &Linkers, bytes: &[u8], origin: Origin) -> Res
     with_own_threads(move || {
         if origin == Origin::Guest {
             binary = prepare(linkers, &binary)?.into();
+        } else if !is_module(&binary)
+            && let Some(linked) = static_link::link(&binary)?
+        {
+            binary = linked.into();
         }
         let compiled = match is_module(&binary) {
             true => linkers.engine().precompile_module(&binary),
