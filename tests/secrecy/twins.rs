@@ -77,6 +77,24 @@ fn agree_through_wasi() {
 }
 
 #[test]
+fn agree_by_host_paths() {
+    check((40 << 20, 16), None, true, some_commands, |side, mode, lines| {
+        // A C library passes an absolute path without its first slash.
+        let root = &side.tree.path().to_str().unwrap()[1..];
+        let by_host_path = |line: &String| match line.split_once(' ') {
+            Some((name @ ("read" | "list" | "raw-stat" | "raw-lstat"), path)) => {
+                format!("{name} {root}/{path}")
+            }
+            _ => line.clone(),
+        };
+        ask_through_wasi(
+            &side.view(mode).with_host_paths([]),
+            &Vec::from_iter(lines.iter().map(by_host_path)),
+        )
+    });
+}
+
+#[test]
 fn agree_through_preview1() {
     check((9 << 20, 40), None, true, some_commands, |side, mode, lines| {
         ask_through_preview1(&side.view(mode), lines)

@@ -57,7 +57,7 @@ impl Access {
     }
 
     pub(crate) fn grant(&self, grant: Option<(View, Cancel)>) {
-        self.freshness.note_event();
+        self.freshness.forget();
         *self.grant.lock().unwrap_or_else(PoisonError::into_inner) =
             grant.map(|(view, cancel)| (view.sharing_near_miss_budget(), cancel));
     }

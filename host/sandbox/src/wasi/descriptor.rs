@@ -5,8 +5,9 @@
 //! alone, so none of them moves with a hidden entry.
 
 use std::ops::Deref;
+use std::sync::Arc;
 
-use transom_fs::{Error, Files, Kind, Metadata};
+use transom_fs::{Error, Files, Kind, Metadata, Opening};
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::clocks::wall_clock::Datetime;
 use wasmtime_wasi::p2::bindings::filesystem::preopens;
@@ -18,9 +19,12 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult, IoEr
 
 use super::FileSystem;
 use super::file_stream::{Failure, FileStream, READ_AHEAD, read_at};
-use super::freshness::{RecentStat, Stamp};
+use super::freshness::{RecentFile, RecentStat, Stamp};
 use super::handles::{Opened, error_code, with_files};
 use crate::access::Effort;
+
+/// A file of up to this size is read as it is opened.
+const SMALL_FILE_BYTES: u64 = 128 << 10;
 
 type Handle = Resource<Descriptor>;
 
@@ -101,7 +105,12 @@ impl FileSystem<'_> {
         path: impl Deref<Target = str> + Send + 'static,
         operate: impl FnOnce(&mut Files, &str) -> Result<T, Error> + Send + 'static,
     ) -> FsResult<T> {
-        Ok(self.access.ask(effort, move |view| with_files(view, &path, operate)).await.map_err(error_code)?)
+        let freshness = self.access.freshness.clone();
+        Ok(self
+            .access
+            .ask(effort, move |view| with_files(view, &freshness, &path, operate))
+            .await
+            .map_err(error_code)?)
     }
 
     pub(super) fn stamp(&self) -> Stamp {
@@ -252,22 +261,30 @@ impl types::HostDescriptor for FileSystem<'_> {
         let path = self.under(&dir, &path)?;
         let effort = effort(&path);
         let open = move |files: &mut Files, path: &str| {
-            files.open(path, lookup.contains(PathFlags::SYMLINK_FOLLOW), how.contains(OpenFlags::DIRECTORY))
+            files.open_and_read(
+                path,
+                lookup.contains(PathFlags::SYMLINK_FOLLOW),
+                how.contains(OpenFlags::DIRECTORY),
+                SMALL_FILE_BYTES,
+            )
         };
-        let (path, file) = self.files(effort, path, open).await?;
+        let (Opening { metadata, file, bytes, .. }, stamp) = self.ask_stamped(effort, path, open).await?;
+        let path: Arc<str> = metadata.path.as_str().into();
+        self.access.freshness.recent().file = Some(RecentFile { stamp, path: path.clone(), metadata, bytes });
         let share = self.access.allowance.take(path.len(), || self.access.memory_budget())?;
-        Ok(retype(&self.table.push(Opened { path: path.into(), file, share: Some(share) })?))
+        Ok(retype(&self.table.push(Opened { path, file, share: Some(share) })?))
     }
 
     async fn read(&mut self, handle: Handle, most: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
         let Opened { path, file, .. } = self.opened(&handle)?;
-        let read = read_at(
-            path.clone(),
-            file.ok_or(ErrorCode::IsDirectory)?,
-            offset,
-            most.try_into().unwrap_or(usize::MAX),
-        );
-        let bytes = self.access.ask(Effort::Slight, read).await.map_err(error_code)?;
+        let (file, most) = (file.ok_or(ErrorCode::IsDirectory)?, most.try_into().unwrap_or(usize::MAX));
+        let (now, read) = (self.stamp(), read_at(self.access, path.clone(), file, offset, most));
+        let recent =
+            self.access.freshness.recent().file_at(path, now).and_then(|file| file.read(offset, most));
+        let bytes = match recent {
+            Some(bytes) => bytes,
+            None => self.access.ask(Effort::Slight, read).await.map_err(error_code)?,
+        };
         let is_at_end = bytes.is_empty() && most > 0;
         Ok((bytes, is_at_end))
     }
@@ -295,8 +312,11 @@ impl types::HostDescriptor for FileSystem<'_> {
     }
 
     async fn stat(&mut self, handle: Handle) -> FsResult<DescriptorStat> {
-        let path = self.opened(&handle)?.path.to_string();
-        Ok(self.metadata(path, PathFlags::empty()).await?.1)
+        let (path, now) = (&self.opened(&handle)?.path, self.stamp());
+        if let Some(file) = self.access.freshness.recent().file_at(path, now) {
+            return Ok(stat_of(&file.metadata));
+        }
+        Ok(self.metadata(path.to_string(), PathFlags::empty()).await?.1)
     }
 
     async fn stat_at(&mut self, dir: Handle, flags: PathFlags, path: String) -> FsResult<DescriptorStat> {

@@ -1,8 +1,8 @@
 //! Decides when an answer from the view may be carried over into the guest's next call.
 //!
-//! Two operations take a guest several calls. A listing takes one for each name, and `stat` takes
-//! one for the inode number and one for the rest. Asking the view from the root at every one of
-//! those calls would make a walk several times slower. So the answer is kept with a [`Stamp`], and
+//! Three operations take a guest several calls. A listing takes one for each name, `stat` takes one for
+//! the inode number and one for the rest, and reading a small file takes four. Asking the view at every
+//! one of those calls would make a walk several times slower. So the answer is kept with a [`Stamp`], and
 //! each later call checks that the stamp is still current.
 //!
 //! The stamp changes when a hook is refreshed. It also changes at every event by which the guest
@@ -12,9 +12,9 @@
 //! policy file too.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use transom_fs::Metadata;
+use transom_fs::{KnownDirs, Metadata};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Stamp {
@@ -27,11 +27,14 @@ pub(super) struct Stamp {
 pub(crate) struct Freshness {
     events: AtomicU64,
     recent: Mutex<Recent>,
+    /// The view checks these itself at each use, so they need no stamp.
+    known_dirs: Mutex<KnownDirs>,
 }
 
 #[derive(Default)]
 pub(super) struct Recent {
     pub(super) stat: Option<RecentStat>,
+    pub(super) file: Option<RecentFile>,
     /// The path of the entry that a listing gave last, until its inode number is asked for.
     pub(super) listed: Option<String>,
 }
@@ -47,7 +50,41 @@ pub(super) struct RecentStat {
     pub(super) parent_policy: u64,
 }
 
+/// The file that was opened last.
+pub(super) struct RecentFile {
+    pub(super) stamp: Stamp,
+    /// Its handle's own path, which is shared by no other handle.
+    pub(super) path: Arc<str>,
+    pub(super) metadata: Metadata,
+    /// All of it, if it is small.
+    pub(super) bytes: Option<Vec<u8>>,
+}
+
+impl RecentFile {
+    pub(super) fn read(&self, offset: u64, most: usize) -> Option<Vec<u8>> {
+        let rest = self.bytes.as_ref()?.get(usize::try_from(offset).ok()?..)?;
+        Some(rest[..rest.len().min(most)].into())
+    }
+}
+
+impl Recent {
+    /// The file of the handle that has `path`, if it was opened last and nothing has happened since.
+    pub(super) fn file_at(&mut self, path: &Arc<str>, now: Stamp) -> Option<&mut RecentFile> {
+        self.file.as_mut().filter(|file| Arc::ptr_eq(&file.path, path) && file.stamp == now)
+    }
+}
+
 impl Freshness {
+    /// For the start and the end of a run.
+    pub(crate) fn forget(&self) {
+        self.note_event();
+        (*self.recent(), *self.known_dirs()) = Default::default();
+    }
+
+    pub(super) fn known_dirs(&self) -> MutexGuard<'_, KnownDirs> {
+        self.known_dirs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(crate) fn note_event(&self) {
         self.events.fetch_add(1, Relaxed);
     }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use transom_fs::{Error, FileId, Files, Kind, View};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
+use super::Freshness;
 use crate::allowance::Share;
 
 pub(super) struct Opened {
@@ -22,11 +23,17 @@ pub(super) struct Opened {
 /// Operates on the files of the view that holds `path`.
 pub(super) fn with_files<T>(
     view: &View,
+    freshness: &Freshness,
     path: &str,
     operate: impl FnOnce(&mut Files, &str) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let absent = || Error::Other("the operator has given no Python path".into());
-    view.for_file(path).ok_or_else(absent)?.with_files(|files| operate(files, path))
+    // They are taken out, since a hook may block for longer than the run lasts.
+    let mut known = std::mem::take(&mut *freshness.known_dirs());
+    let answer =
+        view.for_file(path).ok_or_else(absent)?.with_files_after(&mut known, |files| operate(files, path));
+    *freshness.known_dirs() = known;
+    answer
 }
 
 pub(super) fn error_code(error: Error) -> ErrorCode {
