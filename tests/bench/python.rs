@@ -84,6 +84,19 @@ fn native_python() -> String {
     output(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]))
 }
 
+/// `python3` should be CPython 3.14, as the sandbox's is.
+pub(crate) fn compute(tree: &Path) {
+    let (source, python) = (include_str!("compute.py"), native_python());
+    let native = output(Command::new(&python).args(["-c", source]));
+    let ours = script(&sandbox().build().unwrap(), &Workspace::open(tree).unwrap(), source);
+    header(&[&output(Command::new(&python).arg("-V")), "native, ms", "in the sandbox, ms", "times as long"]);
+    for lines in native.lines().zip(ours.lines()) {
+        let [(label, native), (_, ours)] = <[_; 2]>::from(lines).map(|line| line.split_once('\t').unwrap());
+        let [native, ours] = [native, ours].map(|figure| figure.parse::<f64>().unwrap());
+        row(label, &[native, ours, ours / native]);
+    }
+}
+
 pub(crate) fn start(tree: &Path) {
     let python = native_python();
     let (sandbox, workspace) = (sandbox().build().unwrap(), Workspace::open(tree).unwrap());
@@ -171,6 +184,10 @@ pub(crate) fn walk(tree: &Path) {
             (
                 "And reading each `.py` file",
                 "print(sum(len(open(path, 'rb').read()) for path in paths if path.endswith('.py')))",
+            ),
+            (
+                "And reading each `.yaml` file",
+                "print(sum(len(open(path, 'rb').read()) for path in paths if path.endswith('.yaml')))",
             ),
         ] {
             let source = format!("{OS_WALK}{rest}");

@@ -26,6 +26,13 @@ fn rows_read_as_dicts_too() {
 }
 
 #[test]
+fn return_and_await_work_outside_a_function() {
+    let project = Project::new();
+    project.prints("x = 1\nreturn x + 1", "2");
+    project.prints("import asyncio\nx = await asyncio.sleep(0, 3)\nx", "3");
+}
+
+#[test]
 fn an_empty_answer_says_what_it_skipped_once_in_each_run() {
     let project = Project::new();
     let logs = (0..20).map(|n| (format!("logs{n}/a.log"), json!("kiwi")));

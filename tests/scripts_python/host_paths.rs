@@ -22,7 +22,10 @@ fn work_in_queries_and_file_operations_over_the_root_and_mounts() {
             "('one', 'three', 'one')",
         ),
         ("[at.removeprefix(top) for at, _, _ in os.walk(f'{top}/w')]", "['/w', '/w/d', '/w/src']"),
-        ("[str(path.relative_to(top)) for path in Path(top, 'w').resolve().rglob('*.py')]", "['w/src/a.py']"),
+        (
+            "[str(path.relative_to(top)) for path in Path(top, 'w').resolve(strict=True).rglob('*.py')]",
+            "['w/src/a.py']",
+        ),
         (
             "glob(f'{top}/w/**/*.py'), glob('*', f'{top}/docs'), len(ls(f'{top}/w'))",
             "(['src/a.py'], ['d/c.md'], 2)",

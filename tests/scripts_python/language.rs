@@ -78,7 +78,7 @@ fn a_traceback_holds_only_the_scripts_lines() {
 #[test]
 fn errors_quote_the_script_and_not_a_workspace_file_of_its_name() {
     let project = Project::new();
-    for source in ["x = 1\ny = (2 +)", "x = 1\nreturn 5", "x = '\x0c\u{2028}'\nx.nope"] {
+    for source in ["x = 1\ny = (2 +)", "x = 1\nyield 5", "x = '\x0c\u{2028}'\nx.nope"] {
         let stderr = project.run_with(Run::new().name("src/app.py"), source).stderr_text();
         assert!(stderr.contains("File \"src/app.py\", line 2"), "{stderr}");
         assert!(stderr.contains(source.lines().last().unwrap()) && !stderr.contains("TODO"), "{stderr}");

@@ -243,7 +243,8 @@ fn the_stub_has_the_real_parameters_and_fields() {
 import inspect, sys
 stub = {'__name__': '__main__'}
 exec(sys.stdin.read(), stub)
-parameters = lambda function: [(p.name, p.kind, p.default or None) for p in inspect.signature(function).parameters.values()]
+parameters = lambda function: [(p.name, p.kind, p.default or None) for p in inspect.signature(function).parameters.values()
+                               if (function.__name__, p.name) != ('read', 'offset')]  # Only another name for `line`.
 ([name for name in ('glob', 'grep', 'read') if parameters(stub[name]) == parameters(getattr(transom, name))],
  [name for name in ('Match', 'Entry') if stub[name]._fields == getattr(transom, name)._fields])";
     assert_eq!(

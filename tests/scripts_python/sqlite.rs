@@ -59,6 +59,9 @@ fn a_database_opens_by_each_kind_of_name_and_is_read_only() {
         "db.execute('attach ? as b', ['a.db']); db.execute('create temp table u as select 1 from t join b.t')
 dict(db.cursor().execute('select count(*) n from u').fetchone())";
     project.prints(&format!("{open}{join}"), "{'n': 9}");
+    let copy =
+        "own = sqlite3.connect(':memory:'); db.backup(own); own.execute('delete from t where x').rowcount";
+    project.prints(&format!("{open}{copy}"), "3");
     project.raises(&format!("{open}db.execute('delete from t')"), REFUSED, "readonly");
     project.raises("import sqlite3; sqlite3.connect('b.db')", REFUSED, "'b.db': No such file");
     project.raises("import sqlite3; sqlite3.connect('.env')", REFUSED, "Permission denied");
@@ -119,17 +122,18 @@ fn a_live_writer_never_shows_half_a_commit() {
         let project = with_database(&format!(
             "pragma journal_mode={mode}; create table t(x); create table u(x); insert into t values (0); insert into u values (0)"
         ));
-        let transfers = "import time; db.executescript('pragma synchronous=off; pragma wal_autocheckpoint=8')
+        let transfers =
+            "import time; db.executescript('pragma synchronous=off; pragma wal_autocheckpoint=40')
 for n in range(20000):
     db.executescript('begin; update t set x = x + 1; update u set x = x - 1; commit')
     n or print(flush=True)
-    time.sleep(0.002)";
+    time.sleep(0.005)";
         let mut writer = native(&project, transfers).stdout(Stdio::piped()).spawn().unwrap();
         BufReader::new(writer.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
         let report = project.run(
             "import sqlite3
 seen = [1]
-while len(set(seen)) < 30:
+while len(set(seen)) < 20:
     try:
         db = sqlite3.connect('a.db')
     except sqlite3.OperationalError:

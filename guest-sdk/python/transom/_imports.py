@@ -56,7 +56,8 @@ class Imports:
     def grep(self, request: Request) -> Page:
         fields = _fields(request, output_mode=types.OutputMode, sort=types.Sort)
         if isinstance(paths := request["path"], list):
-            rows, page = _ask(columns.grep_paths, types.GrepRequest(**fields | {"path": None}), paths)
+            fields["path"] = None
+            rows, page = _ask(columns.grep_paths, types.GrepRequest(**fields), paths)
         else:
             rows, page = _ask(columns.grep, types.GrepRequest(**fields))
         return _page(_GREP_ROWS[type(rows)](rows.value), page)
@@ -69,9 +70,8 @@ class Imports:
 
     def read(self, request: Request) -> tuple[str, int | None]:
         if request["line"] < 0:
-            _, result = _ask(
-                search.read_tail, types.ReadRequest(**request | {"line": None}), -request["line"]
-            )
+            fields: Request = {**request, "line": None}
+            _, result = _ask(search.read_tail, types.ReadRequest(**fields), -request["line"])
         else:
             result = _ask(search.read, types.ReadRequest(**request))
         return result.text, result.next_line

@@ -133,6 +133,18 @@ def _sqlite(module: Any) -> None:
     module.connect, module.Connection = sqlite.connect, sqlite.Connection
 
 
+@_adapts("yaml")
+def _yaml(yaml: Any) -> None:
+    """The classes that would be written in C differ only in speed."""
+    for name in ("BaseLoader", "SafeLoader", "FullLoader", "Loader", "SafeDumper", "Dumper"):
+        setattr(yaml, f"C{name}", getattr(yaml, name))
+
+
+@_adapts("tempfile")
+def _tempfile(tempfile: Any) -> None:
+    _refuse(tempfile, "_get_default_tempdir", "the sandbox cannot write files; use io.BytesIO or io.StringIO")
+
+
 @_adapts("glob")
 def _glob(glob: Any) -> None:
     """`import glob` takes the name of our function, so calling the module calls that."""

@@ -9,7 +9,7 @@ import posix
 from typing import Any
 
 _ROOT = "/./."
-_chdir, _getcwd = os.chdir, os.getcwd
+_chdir, _getcwd, _realpath = os.chdir, os.getcwd, os.path.realpath
 _is_set = False
 
 
@@ -39,6 +39,12 @@ def chdir(path: Any) -> None:
         _chdir(_ROOT)
 
 
+def realpath(filename: Any, *, strict: Any = False) -> Any:
+    """The directories above a host path are absent, though the path itself works."""
+    return _realpath(filename, strict=False if strict and os.path.exists(filename) else strict)
+
+
 def install() -> None:
+    os.path.realpath = realpath
     for module in (os, posix):
         vars(module).update(getcwd=getcwd, getcwdb=getcwdb, chdir=chdir)

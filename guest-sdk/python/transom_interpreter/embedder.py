@@ -40,6 +40,7 @@ def _variable(name: str) -> str:
 
 def give(value: object, limit: int) -> None:
     """A value with no JSON form is left out."""
+    given: embedder.RunValue
     try:
         given = embedder.RunValue_Json(values.dumps(value, limit))
     except values.TooLargeError, MemoryError:

@@ -33,4 +33,8 @@ def _is_from_javascript(error: BaseException, source: str) -> bool:
     if isinstance(error, NameError):
         return error.name in _JAVASCRIPT_NAMES
     # With a traceback, the error is of some other text that the script parsed.
-    return isinstance(error, SyntaxError) and not error.__traceback__ and bool(_JAVASCRIPT.search(_STRING.sub("''", source)))
+    return (
+        isinstance(error, SyntaxError)
+        and not error.__traceback__
+        and bool(_JAVASCRIPT.search(_STRING.sub("''", source)))
+    )

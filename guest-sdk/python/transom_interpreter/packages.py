@@ -5,6 +5,7 @@ import itertools
 import os
 import sys
 import zlib
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ class Packages:
     def __init__(self, bundled: Any) -> None:
         self._bundled = bundled
 
-    def find_spec(self, name: str, path: list[str] | None = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> ModuleSpec | None:
         found = PathFinder.find_spec(
             name, [*sys.path, *operator_directories()] if path is None else path, target
         )

@@ -3,6 +3,7 @@
 import ast
 import atexit
 import builtins
+import importlib
 import linecache
 import sys
 import textwrap
@@ -66,7 +67,9 @@ def _finish() -> None:
 
 def _execute(source: str, name: str, namespace: dict[str, Any], value_limit: int | None) -> int:
     try:
-        exec(_compile(source, name), namespace)
+        # Only a script with an `await` outside any function gives anything here.
+        if (coroutine := eval(_compile(source, name), namespace)) is not None:
+            importlib.import_module("asyncio").run(coroutine)
         if (result := namespace.get(_RESULT)) is not None:
             sys.displayhook(result)
         for variable in (_RESULT, _SILENT_RESULT):
@@ -95,11 +98,12 @@ def _compile(source: str, name: str) -> CodeType:
     try:
         module = compile(source, name, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
         assert isinstance(module, ast.Module)
-        if module.body and isinstance(last := module.body[-1], ast.Expr):
+        if module.body and isinstance(last := module.body[-1], (ast.Expr, ast.Return)) and last.value:
             variable = _SILENT_RESULT if _is_silenced(last, lines) else _RESULT
             place: Any = {"lineno": last.lineno, "col_offset": last.col_offset}
             module.body[-1] = ast.Assign([ast.Name(variable, ast.Store(), **place)], last.value, **place)
-        return compile(module, name, "exec", dont_inherit=True)
+        code: CodeType = compile(module, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+        return code
     except SyntaxError as error:
         # The parser looks for the line in a file of this name, which is some other file or none.
         if error.lineno and error.lineno <= len(lines):

@@ -139,8 +139,15 @@ class Connection(_sqlite3.Connection):
                 if sqlite_files.version(path) != opened:
                     raise UnreadableError("it has been written to since it was opened; connect again")
 
+    def backup(self, target: _sqlite3.Connection, **options: Any) -> None:
+        """Scripts copy a database in order to change it, so the copy must not be read-only too."""
+        super().backup(target, **options)
+        self._check_unchanged()
+        target.deserialize(sqlite_files.writable(target.serialize()))
+
     def cursor(self, factory: Any = None) -> Any:
-        return super().cursor(factory or (_CheckedCursor if self._in_place else Cursor))
+        make: Any = factory or (_CheckedCursor if self._in_place else Cursor)
+        return super().cursor(make)
 
     def execute(self, sql: str, parameters: Any = (), /) -> Any:
         return self.cursor().execute(sql, parameters)

@@ -5,6 +5,7 @@ into memory, with the log's committed pages laid over it, and the copy is made a
 way. The formats are those of https://sqlite.org/fileformat2.html and https://sqlite.org/walformat.html.
 """
 
+import io
 import os
 import struct
 import time
@@ -82,6 +83,12 @@ def copy(path: str) -> bytearray:
     return _copy_once(path)
 
 
+def writable(image: bytes) -> bytearray:
+    changed = bytearray(image)
+    changed[_VERSIONS] = b"\1\1"
+    return changed
+
+
 def _copy_once(path: str) -> bytearray:
     log_header = _start_of(path, "-wal", _LOG_HEADER)
     before = version(path)
@@ -90,10 +97,13 @@ def _copy_once(path: str) -> bytearray:
     with open(path, "rb") as file:
         image = bytearray(before.size)
         del image[file.readinto(image) :]
-    # SQLite too ignores the log of an empty file.
-    has_commits = bool(log_header and image) and _apply_log(path, image)
     # A checkpoint copies only pages that the log still holds, and starts a new log by changing its header.
-    if _start_of(path, "-wal", _LOG_HEADER) != log_header or (not has_commits and version(path) != before):
+    # All is read before any is parsed, to give a writer the least time.
+    log = _start_of(path, "-wal", -1)
+    is_same_log, is_same_file = _start_of(path, "-wal", _LOG_HEADER) == log_header, version(path) == before
+    # SQLite too ignores the log of an empty file.
+    has_commits = bool(is_same_log and log and image and _apply_log(log, image))
+    if not is_same_log or not (has_commits or is_same_file):
         raise _WriterError("it kept changing while it was read")
     if image.startswith(_DATABASE_MAGIC):
         image[_VERSIONS] = _READ_ONLY_WITH_NO_LOG
@@ -101,7 +111,7 @@ def _copy_once(path: str) -> bytearray:
 
 
 def _start_of(path: str, suffix: str, size: int) -> bytes | None:
-    """The first bytes of one of the database's other files. None if it is absent."""
+    """The first bytes of one of the database's other files, or all for -1. None if it is absent."""
     try:
         with open(path + suffix, "rb", buffering=0) as file:
             return file.read(size)
@@ -117,22 +127,19 @@ def _index_shows_more_commits(path: str) -> bool:
     return len(index) == 100 and index[16:20] != index[96:100]
 
 
-def _apply_log(path: str, image: bytearray) -> bool:
+def _apply_log(log: bytes, image: bytearray) -> bool:
     """Lays the log's committed pages over `image`. False if it has none."""
     has_commits = False
-    try:
-        with open(path + "-wal", "rb") as log:
-            for pages, size in _transactions(log):
-                has_commits = True
-                if size > len(image) + os.fstat(log.fileno()).st_size + (1 << 16):
-                    raise _WriterError("its -wal file does not belong to it")
-                image.extend(bytes(max(size - len(image), 0)))
-                del image[size:]
-                for offset, page in pages.items():
-                    if offset < size:
-                        image[offset : offset + len(page)] = page
-    except FileNotFoundError:
-        raise _WriterError("it kept changing while it was read") from None
+    for pages, size in _transactions(io.BytesIO(log)):
+        has_commits = True
+        # Each new page is in the log, but for one that SQLite never writes.
+        if size > len(image) + len(log) + (1 << 16):
+            raise _WriterError("its -wal file does not belong to it")
+        image.extend(bytes(max(size - len(image), 0)))
+        del image[size:]
+        for offset, page in pages.items():
+            if offset < size:
+                image[offset : offset + len(page)] = page
     return has_commits
 
 
