@@ -69,6 +69,7 @@ const PARTS: &[(&str, Part)] = &[
     // A script's call of an embedder's function, against pydantic-monty.
     ("functions", python::functions),
     ("python-start", python::start),
+    ("python-compute", python::compute),
     ("python-rows", python::rows),
     ("python-walk", python::walk),
     ("python-questions", questions::run),

@@ -67,6 +67,7 @@ fn a_functions_exception_is_the_scripts_own() {
         ("fail(['KeyError', 'LookupError'])", "KeyError", "KeyError no such id"),
         ("fail(['Gone', 'ValueError'])", "ValueError", "Gone no such id"),
         ("fail(['UnicodeDecodeError'])", "UnicodeDecodeError", "UnicodeDecodeError no such id"),
+        ("fail(['SyntaxError'])", "SyntaxError", "SyntaxError no such id"),
         ("fail(['TimeoutError'])", "OSError", "TimeoutError no such id"),
         ("fail(['SystemExit'])", "RuntimeError", "SystemExit no such id"),
         ("echo({1})", "TypeError", "TypeError echo() takes only JSON values: set has no JSON form"),

@@ -73,6 +73,8 @@ def _failure(error: Any) -> Exception:
         case embedder.CallError_Raised(raised):
             made = (kind := _exception_class(tuple(raised.classes))).__new__(kind)
             made.args = (raised.message,)
+            if isinstance(made, SyntaxError):
+                made.msg = raised.message
             return made
         case embedder.CallError_NotFound(message):
             return NameError(message)
