@@ -12,6 +12,7 @@ mod policy;
 mod preview1;
 mod query_limits;
 mod surroundings;
+mod tenant;
 mod toolchains;
 mod wasi;
 

@@ -1,14 +1,13 @@
 //! A workspace, or a narrowing of one. Each method converts its arguments, and calls the shared
 //! crate's with the GIL released.
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
-use serde_json::{Map, Value, json};
-use transom::Request;
-use transom_tools::Failure;
+use serde_json::json;
+use transom::{Answer, Error, Request};
 use transom_tools::tools::Tools;
+use transom_tools::{Failure, read_arguments};
 
 use crate::cancel::Cancel;
 use crate::options::{NarrowArguments, OpenArguments};
@@ -18,11 +17,6 @@ use crate::{errors, rows, run};
 #[pyclass(frozen, module = "transom._native")]
 pub(crate) struct Tenant(transom_tools::Tenant);
 
-fn json_object(json: &str) -> PyResult<Map<String, Value>> {
-    serde_json::from_str(json)
-        .map_err(|error| PyValueError::new_err(format!("the arguments are not a JSON object: {error}")))
-}
-
 fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T, Failure> + Send) -> PyResult<T> {
     py.detach(work).map_err(|failure| errors::of_failure(py, failure))
 }
@@ -31,6 +25,13 @@ impl Tenant {
     /// What stops one query. Its wait for a thread counts toward its time.
     fn for_query(&self, cancel: &Cancel) -> Result<transom::Cancel, Failure> {
         Ok(cancel.within(self.0.timeout()?))
+    }
+
+    fn query(&self, op: &str, fields: &str, cancel: &Cancel) -> Result<Answer, Failure> {
+        // These are the embedder's own, so their number has no limit.
+        let fields =
+            serde_json::from_str(fields).map_err(|error| Error::invalid_request("arguments", error))?;
+        self.0.query(Request::from_json(op, fields)?, &self.for_query(cancel)?)
     }
 }
 
@@ -90,19 +91,12 @@ impl Tenant {
         fields: &str,
         cancel: &Cancel,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let fields = json_object(fields)?;
-        rows::answer(
-            py,
-            &detached(py, || self.0.query(Request::from_json(op, fields)?, &self.for_query(cancel)?))?,
-        )
+        rows::answer(py, &detached(py, || self.query(op, fields, cancel))?)
     }
 
     /// One page of a query, as the JSON that `transom call` gives.
     fn ask_json(&self, py: Python<'_>, op: &str, fields: &str, cancel: &Cancel) -> PyResult<String> {
-        let fields = json_object(fields)?;
-        detached(py, || {
-            Ok(json!(self.0.query(Request::from_json(op, fields)?, &self.for_query(cancel)?)?).to_string())
-        })
+        detached(py, || Ok(json!(self.query(op, fields, cancel)?).to_string()))
     }
 
     fn read_bytes<'py>(
@@ -135,16 +129,14 @@ impl Tenant {
         repl: bool,
         cancel: &Cancel,
     ) -> PyResult<String> {
-        let arguments = match json_object(arguments) {
-            Ok(arguments) => arguments,
-            Err(error) => {
-                return Ok(json!({ "text": error.value(py).to_string(), "is_error": true }).to_string());
-            }
-        };
         detached(py, || {
             // A run's own clock starts only once it is compiled.
             let cancel = if name == "run" { cancel.switch.clone() } else { self.for_query(cancel)? };
-            Ok(json!(self.0.call_tool(&tools(repl), name, arguments, &cancel)?).to_string())
+            let reply = match read_arguments(arguments) {
+                Ok(arguments) => self.0.call_tool(&tools(repl), name, arguments, &cancel),
+                Err(error) => self.0.refuse_call(&tools(repl), name, error),
+            };
+            Ok(json!(reply?).to_string())
         })
     }
 }

@@ -204,6 +204,47 @@ class Embedding(unittest.TestCase):
         reply = tenant.call_tool("read", {"path": "a.txt"})
         self.assertTrue(reply.is_error and "could not be logged" in reply.text)
 
+    def test_a_failure_is_withheld_too_if_the_audit_fails(self):
+        tenant = self.ws.narrow(audit=lambda event: 1 / 0)
+        for ask in (tenant.read, tenant.read_bytes):
+            self.assertRaisesRegex(OSError, "could not be logged", ask, "a.text")
+
+    def test_a_script_cannot_pass_on_what_was_not_logged(self):
+        def audit(event):
+            if event["by"] == "guest":
+                lost.append(event["request"]["op"])
+                raise OSError("the disk is full")
+
+        tenant = self.ws.narrow(audit=audit)
+        for op, first in (("read", "read('a.txt')"), ("call", "get()")):
+            lost, passed = [], []
+            with self.assertRaisesRegex(OSError, "could not be logged"):
+                tenant.run(
+                    f"x = {first}; print(x, flush=True); send(x)",
+                    functions={"get": lambda: "kiwi", "send": passed.append},
+                    on_output=lambda _, data, passed=passed: passed.append(data),
+                    repl="r",
+                )
+            self.assertEqual((lost, passed), ([op], []))
+            self.assertIn("NameError", tenant.run("x", repl="r").stderr)
+
+    def test_a_run_that_closing_stops_is_audited(self):
+        events = []
+        outer = self.ws.narrow(audit=events.append)
+        result = outer.narrow().run("close()\nwhile True: pass", functions={"close": outer.close})
+        self.assertEqual(result.outcome, "cancelled")
+        self.assertEqual([event["request"]["op"] for event in events], ["call", "run"])
+
+    def test_a_tool_call_that_is_not_json_is_audited(self):
+        events = []
+        tenant = self.ws.narrow(audit=events.append)
+        self.assertIn("not a JSON object", tenant.call_tool("read", '{"path": ').text)
+        self.assertIn("values in a request", tenant.call_tool("grep", {"glob": [""] * 200_000}).text)
+        self.assertEqual(
+            [(event["request"]["op"], event["outcome"]) for event in events],
+            [("read", "invalid-request"), ("grep", "limit-exceeded")],
+        )
+
     def test_a_tenant_whose_audit_holds_it_is_collected(self):
         class Service:
             def audit(self, event):

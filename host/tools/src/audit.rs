@@ -3,7 +3,7 @@
 //! Lines go to the operator's file, or to an embedder's functions. Queries report themselves through a
 //! view's audit callback, and a run is logged when its [`RunRecord`] is dropped. No line holds an answer
 //! or a guest's output. The log names hidden files, so it may not lie under the root. A line that cannot
-//! be written is counted, and that request's answer is then withheld.
+//! be written is counted, and that request's answer is then withheld. If it is a guest's, the run is stopped.
 
 use std::fs::{File, OpenOptions};
 use std::hash::{BuildHasher, RandomState};
@@ -120,10 +120,11 @@ impl Audit {
         self.lost_lines.load(SeqCst)
     }
 
-    /// Withholds `served` if more than `lost_before` lines have been lost.
-    pub(crate) fn if_logged<T>(&self, lost_before: u64, served: T) -> Result<T, Failure> {
+    /// Withholds `served` if more than `lost_before` lines have been lost. A failure is withheld too,
+    /// since it tells what exists.
+    pub(crate) fn if_logged<T>(&self, lost_before: u64, served: Result<T, Failure>) -> Result<T, Failure> {
         match self.lost_lines() == lost_before {
-            true => Ok(served),
+            true => served,
             false => {
                 Err(Failure::other("the request could not be logged; the operator's log has the details"))
             }
@@ -142,7 +143,8 @@ impl Audit {
         if !self.is_on() {
             return job.run(sandbox, view, cancel, on_start).await;
         }
-        let mut record = RunRecord::start(self, job.summary());
+        let cancel = &cancel.child();
+        let mut record = RunRecord::start(self, job.summary(), cancel.clone());
         let (for_queries, for_calls) = (record.guest.clone(), record.guest.clone());
         job.run = job.run.on_call(move |event| for_calls.record_call(event));
         let view = view.with_audit(move |event| for_queries.record_query(event));
@@ -205,6 +207,9 @@ impl Audit {
 struct GuestLog {
     audit: Audit,
     totals: Mutex<GuestTotals>,
+    /// The audit's count when the run began.
+    lost_before: u64,
+    run: Cancel,
 }
 
 #[derive(Default)]
@@ -220,8 +225,17 @@ impl GuestLog {
         lock(&self.totals).logged_bytes < RUN_BYTES
     }
 
+    /// Withholding the report is not enough: a guest that went on could pass what it read to a function,
+    /// to an observer of its output, or to its repl's next run.
+    fn stop_if_unlogged(&self) {
+        if self.audit.lost_lines() != self.lost_before {
+            self.run.cancel();
+        }
+    }
+
     fn record_query(&self, event: &Event<'_>) {
         let logged = self.has_room().then(|| self.audit.record_event(event, true));
+        self.stop_if_unlogged();
         let mut totals = lock(&self.totals);
         totals.logged_bytes += logged.unwrap_or(0);
         totals.unlogged_queries += u64::from(logged.is_none());
@@ -248,6 +262,7 @@ impl GuestLog {
             }
         }
         let logged = self.audit.record(request, true, event.outcome, event.duration, &[]);
+        self.stop_if_unlogged();
         lock(&self.totals).logged_bytes += logged;
     }
 }
@@ -262,12 +277,13 @@ struct RunRecord {
 
 impl RunRecord {
     /// The outcome is `cancelled` until it is set.
-    fn start(audit: &Audit, request: Value) -> Self {
+    fn start(audit: &Audit, request: Value, run: Cancel) -> Self {
         let started = Instant::now();
         // It is random, so that processes which share a log do not share ids.
         let id = format!("{:016x}", RandomState::new().hash_one((started, std::process::id())));
         let audit = Audit { run_id: Some(id.into()), ..audit.clone() };
-        let guest = Arc::new(GuestLog { audit, totals: Mutex::default() });
+        let guest =
+            Arc::new(GuestLog { lost_before: audit.lost_lines(), audit, totals: Mutex::default(), run });
         Self { guest, request, started, outcome: json!("cancelled") }
     }
 }

@@ -186,7 +186,7 @@ impl Host {
     /// Withholds what `serve` gives if the audit log lost a line meanwhile.
     pub fn if_logged<T>(&self, serve: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
         let lost_before = self.audit.lost_lines();
-        self.audit.if_logged(lost_before, serve()?)
+        self.audit.if_logged(lost_before, serve())
     }
 
     /// Logs a request that no view saw: one that could not be read, or the operator's `why`.

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 use transom::{Error, Json};
 
 const REQUEST_VALUES: usize = 100_000;
@@ -16,6 +17,14 @@ pub fn check_values(json: &[u8]) -> Result<(), Error> {
         return Err(Error::LimitExceeded { limit: "values in a request", value: REQUEST_VALUES as u64 });
     }
     Ok(())
+}
+
+/// Reads the arguments of a query or of a model's call.
+pub fn read_arguments(json: &str) -> Result<Map<String, Value>, Error> {
+    check_values(json.as_bytes())?;
+    serde_json::from_str(json).map_err(|error| {
+        Error::invalid_request("arguments", format!("they are not a JSON object: {:.200}", error.to_string()))
+    })
 }
 
 /// Reads an object of a run's inputs. Their values stay text, so only their names count as values.

@@ -32,7 +32,7 @@ pub use dispatcher::Dispatcher;
 pub use failure::Failure;
 pub use host::{Host, HostOptions, Status, answer, limits_and_budget, open_workspace};
 pub use job::{Job, Program};
-pub use json::{check_values, read_inputs};
+pub use json::{check_values, read_arguments, read_inputs};
 pub use limits::{LimitOverrides, configured_limits, parse_duration, parse_size};
 pub use log::log_to_stderr;
 pub use run_request::{Lang, RunRequest, RunResult};

@@ -67,9 +67,14 @@ def _checked_audit(audit: Audit) -> Callable[[str], None]:
 
 
 def checked_hooks(
-    fs_access: Hook | None, policy: Path | None, label: str | None, audit: Audit | None, held: list[object]
+    fs_access: Hook | None,
+    policy: Path | None,
+    label: str | None,
+    audit: Audit | None,
+    held: list[object],
+    audits: list[object],
 ) -> dict[str, Any]:
-    """The hooks in the native module's terms. Functions are added to `held`, and last only as long."""
+    """The hooks in the native module's terms. They are added to `held` and `audits`, and last as long."""
     if policy is not None:
         # A missing file raises Python's own exception for that.
         os.stat(policy)
@@ -79,6 +84,7 @@ def checked_hooks(
         "fs_access": None if fs_access is None else _checked_hook(fs_access),
         "audit": None if audit is None else _checked_audit(audit),
     }
-    held.append(functions)
+    held.append(functions["fs_access"])
+    audits.append(functions["audit"])
     weak = {name: function and weakref.proxy(function) for name, function in functions.items()}
     return {"policy": policy, "label": label, **weak}

@@ -78,6 +78,7 @@ class Workspace(Queries):
         if root is None and mounts is None:
             raise TypeError("a workspace needs a root or mounts")
         held: list[object] = []
+        audits: list[object] = []
         lists = {
             "hide": hide,
             "deny": deny,
@@ -98,15 +99,18 @@ class Workspace(Queries):
             "memory": memory,
             "total_memory": total_memory,
             "compiler": COMPILER,
-            "hooks": checked_hooks(fs_access, policy, label, audit, held),
+            "hooks": checked_hooks(fs_access, policy, label, audit, held, audits),
         }
-        self._adopt(_native.Tenant(options | {name: _listed(given) for name, given in lists.items()}), held)
+        tenant = _native.Tenant(options | {name: _listed(given) for name, given in lists.items()})
+        self._adopt(tenant, held, audits)
 
-    def _adopt(self, tenant: _native.Tenant, held: list[object]) -> None:
+    def _adopt(self, tenant: _native.Tenant, held: list[object], audits: list[object]) -> None:
         self._tenant = tenant
         # Native code holds hooks and providers only weakly, so that the collector can see a cycle
         # through them. This keeps them alive.
         self._held = held
+        # These outlast `close`, since the work that it stops has yet to be logged.
+        self._audits = audits
         super().__init__(Native(tenant))
 
     def narrow(
@@ -128,13 +132,14 @@ class Workspace(Queries):
         `memory` only lower the limits. `label` and `audit` are added to this view's own.
         """
         held: list[object] = [self._held]
+        audits = list(self._audits)
         options = {
             "root": None if root is None else os.fspath(root),
             "hide": _listed(hide),
             "deny": _listed(deny),
             "timeout": _duration(timeout),
             "memory": memory,
-            "hooks": checked_hooks(fs_access, policy, label, audit, held),
+            "hooks": checked_hooks(fs_access, policy, label, audit, held, audits),
         }
         # Only finding a root can wait for a hook or a provider.
         if root is None:
@@ -142,7 +147,7 @@ class Workspace(Queries):
         else:
             tenant = stoppable(self._tenant.narrow, options)
         narrowed = copy.copy(self)
-        narrowed._adopt(tenant, held)
+        narrowed._adopt(tenant, held, audits)
         return narrowed
 
     def read_page(

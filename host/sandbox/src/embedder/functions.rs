@@ -87,6 +87,7 @@ impl Function {
                 callbacks.call(move || call.cancel.check().is_ok().then(|| function(call))).await.flatten()
             }
             Self::Async(function) => {
+                call.cancel.check()?;
                 let mut pending = std::pin::pin!(async move { function(call).await });
                 std::future::poll_fn(|context| {
                     let polled = catch_unwind(AssertUnwindSafe(|| pending.as_mut().poll(context)));

@@ -21,6 +21,10 @@ use crate::{Failure, Job};
 static THREADS: LazyLock<Vec<Semaphore>> =
     LazyLock::new(|| (0..=NAMES.len()).map(|_| Semaphore::new(query_threads())).collect());
 
+/// For calls that were stopped while they waited. Their audit may block, so a flood of them that all
+/// time out must not get a thread each.
+static STOPPED: Semaphore = Semaphore::const_new(32);
+
 impl Tenant {
     /// As [`Self::query`].
     pub async fn query_async(&self, request: Request, cancel: &Cancel) -> Result<Answer, Failure> {
@@ -95,7 +99,11 @@ impl Tenant {
         let stop = CancelOnDrop(cancel.and(scope.view.cancel()));
         let threads = &THREADS[NAMES.iter().position(|name| *name == kind).unwrap_or(NAMES.len())];
         // Work that was stopped while it waited still goes ahead, only to fail at once and be logged.
-        let thread = unless_cancelled(&scope.after_waiting(&stop.0, Duration::ZERO), threads.acquire()).await;
+        let deadline = scope.after_waiting(&stop.0, Duration::ZERO);
+        let thread = match unless_cancelled(&deadline, threads.acquire()).await {
+            Ok(thread) => thread,
+            Err(_) => STOPPED.acquire().await,
+        };
         let cancel = stop.0.clone();
         Ok(on_worker_thread(move || {
             let _thread = thread;

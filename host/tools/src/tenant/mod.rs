@@ -18,7 +18,7 @@ pub use options::{Hooks, NarrowOptions, OpenOptions};
 use scope::Scope;
 use serde_json::{Map, Value};
 use shared::Shared;
-use transom::{Answer, Cancel, Report, Request};
+use transom::{Answer, Cancel, Error, Report, Request};
 
 use crate::tools::{Reply, Tools};
 use crate::{Failure, Job, Status};
@@ -126,6 +126,11 @@ impl Tenant {
         cancel: &Cancel,
     ) -> Result<Reply, Failure> {
         Ok(self.scope()?.call_tool(tools, name, arguments, cancel, Duration::ZERO))
+    }
+
+    /// Audits and answers a model's call whose arguments [could not be read](crate::read_arguments).
+    pub fn refuse_call(&self, tools: &Tools, name: &str, error: Error) -> Result<Reply, Failure> {
+        Ok(self.scope()?.refuse_call(tools, name, error))
     }
 
     /// Ends the repl of this name, in every language. False if there was none.

@@ -90,7 +90,7 @@ impl Scope {
 
     pub(super) fn query(&self, request: Request, cancel: &Cancel) -> Result<Answer, Failure> {
         let one = self.start_request();
-        one.finish(answer(&one.view(cancel), request)?)
+        one.finish(answer(&one.view(cancel), request).map_err(Failure::from))
     }
 
     pub(super) fn read_bytes(
@@ -109,12 +109,12 @@ impl Scope {
         let request = json!({ "op": "read_bytes", "path": path, "offset": offset, "limit": limit });
         let outcome = read.as_ref().map_or_else(Error::kind, |_| "ok");
         one.audit.record(request, false, outcome, started.elapsed(), &lock(&refused));
-        one.finish(read?)
+        one.finish(read.map_err(Failure::from))
     }
 
     pub(super) async fn run(&self, job: Job, cancel: &Cancel) -> Result<Report, Failure> {
         let one = self.start_request();
-        one.finish(one.run_within_limits(job, cancel).await?)
+        one.finish(one.run_within_limits(job, cancel).await)
     }
 
     pub(super) fn call_tool(
@@ -125,16 +125,21 @@ impl Scope {
         cancel: &Cancel,
         waited: Duration,
     ) -> Reply {
-        let one = self.start_request();
-        let reply = match tools.parse(name, arguments) {
-            Ok(call) => {
-                let time_left = call.time_limit(&self.shared.limits).min(self.timeout).saturating_sub(waited);
-                let (call, cancel) = crate::dispatcher::after_waiting(call, cancel.clone(), time_left);
-                one.finish(tools.carry_out(&one, call, &cancel))
-            }
-            Err(error) => Err(error.into()).inspect_err(|failure| one.audit.record_refusal(name, failure)),
+        let call = match tools.parse(name, arguments) {
+            Ok(call) => call,
+            Err(error) => return self.refuse_call(tools, name, error),
         };
+        let one = self.start_request();
+        let time_left = call.time_limit(&self.shared.limits).min(self.timeout).saturating_sub(waited);
+        let (call, cancel) = crate::dispatcher::after_waiting(call, cancel.clone(), time_left);
+        let reply = one.finish(Ok(tools.carry_out(&one, call, &cancel)));
         reply.unwrap_or_else(|failure| tools.failure_reply(&failure))
+    }
+
+    pub(super) fn refuse_call(&self, tools: &Tools, name: &str, error: Error) -> Reply {
+        let failure = error.into();
+        self.audit.for_request().record_refusal(name, &failure);
+        tools.failure_reply(&failure)
     }
 }
 
@@ -167,13 +172,17 @@ struct OneRequest<'a> {
 }
 
 impl OneRequest<'_> {
-    fn finish<T>(&self, served: T) -> Result<T, Failure> {
+    fn finish<T>(&self, served: Result<T, Failure>) -> Result<T, Failure> {
         self.audit.if_logged(0, served)
     }
 
     async fn run_within_limits(&self, mut job: Job, cancel: &Cancel) -> Result<Report, Failure> {
         let Scope { shared, view, timeout, memory, .. } = self.scope;
         job.run = job.run.timeout(*timeout).memory(*memory);
+        if *timeout < shared.limits.timeout {
+            // A lowered limit also bounds the wait for a guest to compile, whoever lowered it.
+            job.timeout = Some(job.timeout.into_iter().fold(*timeout, Duration::min));
+        }
         self.audit.run(job, &*shared.sandbox()?, view, &cancel.and(view.cancel()), || {}).await
     }
 }
