@@ -5,6 +5,10 @@
 
 use crate::pattern::Folding;
 
+const ENDINGS: [&str; 5] = ["gz", "bz2", "xz", "zst", "zstd"];
+/// These promise a tar, but a file that holds anything else is read as any compressed one is.
+const TAR_ENDINGS: [&str; 4] = ["tgz", "tbz2", "txz", "tzst"];
+
 /// The path of the file that a compressed one holds.
 #[inline]
 pub(crate) fn original(path: &str) -> Option<&str> {
@@ -12,11 +16,20 @@ pub(crate) fn original(path: &str) -> Option<&str> {
     if !path.ends_with(['z', 'Z', '2', 't', 'T', 'd', 'D']) {
         return None;
     }
+    without_ending(path, &[&ENDINGS, &TAR_ENDINGS])
+}
+
+/// As [`original`], unless the name says that the file holds a tar.
+pub(crate) fn single_original(path: &str) -> Option<&str> {
+    without_ending(path, &[&ENDINGS])
+}
+
+#[inline]
+fn without_ending<'a>(path: &'a str, lists: &[&[&str]]) -> Option<&'a str> {
     let (rest, ending) = path.rsplit_once('.')?;
     // It is folded as an extractor's globs are, so no spelling is decompressed and yet escapes the policy.
-    let is_compressed =
-        Folding::Caseless.with(ending, |ending| matches!(ending, "gz" | "bz2" | "xz" | "zst" | "zstd"));
-    (is_compressed && !rest.is_empty() && !rest.ends_with('/')).then_some(rest)
+    let is_listed = Folding::Caseless.with(ending, |ending| lists.iter().any(|list| list.contains(&ending)));
+    (is_listed && !rest.is_empty() && !rest.ends_with('/')).then_some(rest)
 }
 
 /// The path itself, and then each that it holds: `a.gz.xz`, `a.gz` and `a`.

@@ -136,6 +136,11 @@ pub(super) fn is_lasting(fault: &Fault) -> bool {
         .is_some_and(|error| !matches!(error, ExtractError::Unavailable(_) | ExtractError::Stopped))
 }
 
+/// Whether a file that fails so would cost each query as much again. It is then skipped whole.
+pub(super) fn is_costly(cause: &ExtractError) -> bool {
+    matches!(cause, ExtractError::TooSlow | ExtractError::TooLarge)
+}
+
 pub(super) struct ExtractedText {
     path: String,
     stamp: Stamp,
@@ -206,7 +211,7 @@ impl ExtractedText {
             }
         }
         let fault = match &stream.ending {
-            _ if starts_as_tar(&stream.text) => Some(ExtractError::Archive.into()),
+            _ if starts_as_archive(&stream.text) => Some(ExtractError::Archive.into()),
             Some(Err(fault)) if stream.text.len() < START_BYTES => Some(fault.clone()),
             _ => None,
         };
@@ -218,9 +223,11 @@ impl ExtractedText {
     }
 }
 
-/// tar's mark stands in its first header, after the name, the mode and the like.
-fn starts_as_tar(text: &[u8]) -> bool {
-    text.get(257..).is_some_and(|mark| mark.starts_with(b"ustar\0") || mark.starts_with(b"ustar  \0"))
+/// tar's mark stands in its first header, after the name, the mode and the like. `ar` has no NUL in its headers,
+/// and would otherwise pass for text.
+fn starts_as_archive(text: &[u8]) -> bool {
+    let is_tar = |mark: &[u8]| mark.starts_with(b"ustar\0") || mark.starts_with(b"ustar  \0");
+    text.get(257..).is_some_and(is_tar) || text.starts_with(b"!<arch>\n")
 }
 
 impl ReadAt for ExtractedText {
@@ -264,8 +271,7 @@ impl Drop for ExtractedText {
         let cause = ending.as_ref().and_then(|ending| ending.as_ref().err()?.extract_error());
         let text = match cause {
             _ if stream.start == 0 && (ending.is_some() || stream.text.len() >= START_BYTES) => stream.text,
-            // Such a file would cost each query as much again, so from now on it is skipped whole.
-            Some(ExtractError::TooSlow | ExtractError::TooLarge) => Vec::new(),
+            Some(cause) if is_costly(cause) => Vec::new(),
             _ => return,
         };
         self.extractors.remember(std::mem::take(&mut self.path), self.stamp, text, ending);

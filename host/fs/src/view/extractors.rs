@@ -68,7 +68,6 @@ impl Extractors {
     }
 
     /// Stands for the globs and their extractors, in every process of one build. It is 0 if there are none.
-    #[allow(dead_code, reason = "a saved index will hold it")]
     pub(super) fn digest(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         for (glob, extractor) in self.globs.rules().iter().zip(&self.extractors) {
@@ -92,7 +91,9 @@ impl Extractors {
     /// The extractors that a file goes through in turn, as `a.pdf.gz` does through two. Empty for a plain file.
     pub(super) fn in_turn_for(&self, path: &str) -> Vec<Arc<dyn Extractor>> {
         let glob_of = |path| self.globs.last_position_at(path, false);
-        let names = compressed::with_originals(path).take(MOST_IN_TURN);
+        // A PDF's extractor would find a PDF inside a tar, so `a.pdf.tgz` goes no further than its decompressor.
+        let names =
+            std::iter::successors(Some(path), |name| compressed::single_original(name)).take(MOST_IN_TURN);
         let mut globs: Vec<_> = names.map_while(|name| Some((glob_of(name)?, name))).collect();
         // A glob such as `logs/*` matches both names of `a.gz`, and its extractor gives the text at once.
         globs.dedup_by(|(inner, name), (outer, _)| inner == outer && compressed::original(name).is_none());

@@ -16,7 +16,7 @@ use super::{Shared, Snapshot, kept_text};
 use crate::parallel::{JobOutput, in_order_with_slow_jobs};
 use crate::text::{Buffer, ReadAt, Reader, TextError, count_line_ends, line_from};
 use crate::view::checked_store::CheckedStore;
-use crate::view::document::{DocumentReader, Source, is_lasting};
+use crate::view::document::{DocumentReader, Source, is_costly, is_lasting};
 use crate::view::extractors::Extractors;
 use crate::view::scope::{DirId, FilePermit};
 use crate::view::tree::{BlockStart, Blocks, Body, Content, FileState, Marks, Node, Summary};
@@ -224,22 +224,21 @@ impl Worker<'_> {
 
     fn content(&mut self, file: &Source, out: &mut JobOutput<'_, '_, Output>) -> Result<Content, Error> {
         Ok(match Reader::whole(file, &mut self.buffer, None) {
-            Ok(reader) => sign_blocks(reader, &mut self.signature, file, self.text_room, out)?
-                .map_or(Content::Unindexed, Content::Text),
+            Ok(reader) => sign_blocks(reader, &mut self.signature, file, self.text_room, out)?,
             Err(TextError::Binary) => Content::Binary,
             Err(_) => Content::Unindexed,
         })
     }
 }
 
-/// None if the file cannot be read to its end.
+/// A file that cannot be read to its end gets no blocks.
 fn sign_blocks(
     mut reader: Reader<'_>,
     signature: &mut SignatureBuilder,
     file: &Source,
     text_room: &AtomicUsize,
     out: &mut JobOutput<'_, '_, Output>,
-) -> Result<Option<Blocks>, Error> {
+) -> Result<Content, Error> {
     // A place in extracted text is no place in the file.
     let (size, text_offset) = (file.size(), reader.text_offset().filter(|_| !file.is_extracted()));
     let mut here = BlockStart { offset: text_offset.unwrap_or(0), line: 1 };
@@ -249,11 +248,14 @@ fn sign_blocks(
             .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |room| room.checked_sub(size as usize))
             .is_ok();
     let mut text = keeps_text.then(|| Vec::with_capacity(size as usize));
-    let is_whole = loop {
+    let cut_short = loop {
         let mut lines = match reader.next() {
-            Ok(Some(_)) if file.is_extracted() && here.offset > DOCUMENT_TEXT => break false,
+            Ok(Some(_)) if file.is_extracted() && here.offset > DOCUMENT_TEXT => {
+                break Some(Content::Unindexed);
+            }
             Ok(Some(window)) => window.lines(),
-            end => break end.is_ok(),
+            Ok(None) => break None,
+            Err(error) => break Some(after_late_fault(&error)),
         };
         text.iter_mut().for_each(|text| text.extend_from_slice(lines));
         is_utf8 &= simdutf8::basic::from_utf8(lines).is_ok();
@@ -282,5 +284,15 @@ fn sign_blocks(
     let is_real = size > 0 || starts.is_empty() || file.is_extracted();
     let starts = if starts.len() > 1 && text_offset.is_some() { starts.into() } else { Box::default() };
     let (extracted_bytes, text) = (file.is_extracted().then_some(here.offset), text.map(Into::into));
-    Ok((is_whole && is_real).then_some(Blocks { range: 0..0, starts, is_utf8, extracted_bytes, text }))
+    Ok(match cut_short {
+        Some(content) => content,
+        None if is_real => Content::Text(Blocks { range: 0..0, starts, is_utf8, extracted_bytes, text }),
+        None => Content::Unindexed,
+    })
+}
+
+/// A damaged file is left to be scanned, for the rows before the damage. A bomb must not cost each process its time.
+fn after_late_fault(error: &TextError) -> Content {
+    let cause = if let TextError::Fault(fault) = error { fault.extract_error() } else { None };
+    cause.filter(|cause| is_costly(cause)).cloned().map_or(Content::Unindexed, Content::NotExtracted)
 }

@@ -33,7 +33,9 @@ impl Mock {
     }
 
     pub(super) fn on(self: &Arc<Self>, builder: WorkspaceBuilder) -> WorkspaceBuilder {
-        builder.extractor(["*.{gz,xz,zst,bz2}"], self.clone()).extractor(["*.doc"], self.clone())
+        builder
+            .extractor(["*.{gz,xz,zst,bz2,tgz,tbz2,txz,tzst}"], self.clone())
+            .extractor(["*.doc"], self.clone())
     }
 
     /// The extractions since this was last asked.

@@ -109,6 +109,7 @@ fn a_bad_file_is_a_skip_and_an_error_that_name_the_cause() {
         (marked(b'N', "kiwi\n"), "binary", "it has no text"),
         (marked(b'A', ""), "binary", "an archive of several files"),
         (packed(tar), "binary", "an archive of several files"),
+        (packed("!<arch>\n.env/\nkiwi\n"), "binary", "an archive of several files"),
         (marked(b'D', "kiwi\n"), "unreadable", "it is damaged"),
         (marked(b'S', "kiwi\n"), "too-large", "takes too long"),
         (marked(b'P', "kiwi\n"), "unreadable", "it is damaged"),
@@ -157,6 +158,27 @@ fn a_saved_index_spares_the_extractor_that_made_it_and_no_other() {
     let other = builder().extractor(["*.do?"], mock.clone()).open().unwrap();
     assert_eq!((&grep(&other, "kiwis"), mock.take_runs()), (&expected, 4));
     assert_eq!(grep(&builder().open().unwrap(), "kiwis")["skipped"][0]["count"], 4);
+}
+
+#[test]
+fn a_saved_index_knows_a_file_that_proved_slow_after_its_start() {
+    let tree = tree_of(&[("root/a.doc", marked(b'S', "123456789\n".repeat(30_000)))]);
+    let mock = Mock::new();
+    let open = || mock.on(tree.builder("root")).index_cache(Some(tree.join("cache"))).open().unwrap();
+    open().save_index(|_| {}).unwrap();
+    assert_eq!(mock.take_runs(), 1);
+    let found = grep(&open(), "kiwi");
+    assert_eq!((&found["skipped"][0]["reason"], mock.take_runs()), (&json!("too-large"), 0));
+    assert!(found["hint"].as_str().unwrap().contains("takes too long"), "{found}");
+}
+
+#[test]
+fn a_tar_is_not_given_to_the_extractor_of_a_file_that_it_is_named_for() {
+    let tar = [&packed("kiwi\n")[..], &[0; 250], b"ustar\x0000"].concat();
+    let tree = tree_of(&[("a.doc.tgz", packed(tar))]);
+    let (workspace, mock) = scanned(&tree);
+    assert!(read(&workspace, "a.doc.tgz")["message"].as_str().unwrap().contains("an archive"));
+    assert_eq!(mock.take_runs(), 1);
 }
 
 #[test]

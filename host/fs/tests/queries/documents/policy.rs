@@ -27,7 +27,7 @@ fn outcome_under(path: &str, policy: impl FnOnce(WorkspaceBuilder) -> WorkspaceB
 
 #[test]
 fn a_rule_covers_compressed_copies() {
-    for ending in ["gz", "BZ2", "Xz", "zst", "z\u{17f}t", "gz.xz.gz.zst.bz2"] {
+    for ending in ["gz", "BZ2", "Xz", "zst", "z\u{17f}t", "gz.xz.gz.zst.bz2", "tgz", "TBZ2", "txz", "tzst"] {
         let named = |name: &str| format!("{name}.{ending}");
         assert_eq!(outcome_under(&named("d/a.csv"), |it| it.hide(["*.csv"])), "not-found");
         assert_eq!(outcome_under(&named("d/a.csv"), |it| it.deny(["/d/a.csv"])), "access-denied");
@@ -72,13 +72,17 @@ fn why_names_the_rule_and_the_original() {
 
 #[test]
 fn a_compressed_key_is_denied_by_every_route() {
-    let tree =
-        tree_of(&[("a.gz", packed(KEY)), ("b.gz.xz", packed(packed(KEY))), ("cut.gz", marked(b'D', KEY))]);
+    let tree = tree_of(&[
+        ("a.gz", packed(KEY)),
+        ("b.gz.xz", packed(packed(KEY))),
+        ("c.tgz", packed(KEY)),
+        ("cut.gz", marked(b'D', KEY)),
+    ]);
     for view in [scanned(&tree).0, indexed(Mock::new().on(tree.builder("")))] {
-        for path in ["a.gz", "b.gz.xz", "cut.gz", "a.gz"] {
+        for path in ["a.gz", "b.gz.xz", "c.tgz", "cut.gz", "a.gz"] {
             assert_eq!(outcome(&view, path), "access-denied");
         }
-        assert_eq!(grep(&view, "plum")["skipped"][0]["count"], 3);
+        assert_eq!(grep(&view, "plum")["skipped"][0]["count"], 4);
     }
     assert_eq!(outcome(&indexed(Mock::new().on(tree.builder("")).allow(["a.gz"])), "a.gz"), "open");
 }
