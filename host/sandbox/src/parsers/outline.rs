@@ -70,6 +70,10 @@ impl Outliner for SandboxedOutliner {
         let found = parsed.map_err(|stop| match stop {
             Stop::Query(error) => error.into(),
             Stop::Slow => OutlineError::TooSlow,
+            // It is no fault of the file's, so it must not be remembered as one.
+            Stop::Trap(trap) if let Some(refusal) = crate::engine::memory_refusal(&trap) => {
+                OutlineError::OutOfMemory(refusal)
+            }
             Stop::Trap(trap) => match store.data().memory.describe_shortage() {
                 Some(shortage) => OutlineError::OutOfMemory(shortage),
                 None => OutlineError::Failed(trap.root_cause().to_string()),
