@@ -1,5 +1,8 @@
 //! The entries that `not-found` and `outside-root` offer.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use serde_json::json;
 use transom_fs::{
     Error, Glob, Grep, Kind, List, MemoryEntry, MemoryStore, Read, Request, Verdict, View, WorkspaceBuilder,
@@ -120,6 +123,17 @@ fn the_search_is_bounded_and_hidden_entries_spend_none_of_it() {
             |path: &str, _: Kind| if path.starts_with("m/crowd/") { Verdict::Hide } else { Verdict::Allow },
         );
     assert_eq!(read(&without_crowd, "needle"), ["m/z/deep/needle"]);
+
+    // A hook may be slow, so it is asked about far fewer.
+    let asked = Arc::new(AtomicUsize::new(0));
+    let counter = asked.clone();
+    let hooked = view.narrow(move |_: &str, _: Kind| {
+        counter.fetch_add(1, Relaxed);
+        Verdict::Allow
+    });
+    assert_eq!(read(&hooked, "needle"), [""; 0]);
+    assert!((1000..=10_000).contains(&asked.load(Relaxed)), "{asked:?}");
+    assert_eq!(read(&hooked, "m/z/needle"), ["m/z/deep/needle"]);
 }
 
 #[test]

@@ -28,6 +28,8 @@ const START_COST: usize = 500;
 /// What listing a directory counts for, and what it does where that is a call to an embedder's provider.
 const DIR_COST: usize = 10;
 const PROVIDED_DIR_COST: usize = 3_000;
+/// What an entry counts for under a hook or over a provider, which are the embedder's code and may be slow.
+const HOOKED_ENTRY_COST: usize = 15;
 
 /// What a query's path can name.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,6 +62,7 @@ pub(super) fn offer(view: &View, session: &Session, mut error: Error, wanted: Wa
             sought: &sought,
             wanted,
             left: budget,
+            entry_cost: if view.has_hooks() { HOOKED_ENTRY_COST } else { 1 },
             best: Vec::new(),
         };
         let result = search.run(asked, nearest);
@@ -76,6 +79,7 @@ struct Search<'a> {
     wanted: Wanted,
     /// What is left of the budget.
     left: usize,
+    entry_cost: usize,
     /// The best so far, in order.
     best: Vec<(Likeness, Distance, String)>,
 }
@@ -138,7 +142,7 @@ impl Search<'_> {
     /// The next visible entry, while the budget lasts.
     fn next_child<'c>(&mut self, children: &mut Children<'c>) -> Result<Option<Child<'c>>, Error> {
         let child = if self.left == 0 { None } else { self.reader.next_child(children)? };
-        self.left -= usize::from(child.is_some());
+        self.left = self.left.saturating_sub(child.as_ref().map_or(0, |_| self.entry_cost));
         Ok(child)
     }
 
