@@ -1,6 +1,7 @@
 //! A binary file is named for what it is, and is text to a request that names it and its encoding.
 
 use serde_json::json;
+use transom_fs::{Read, Request};
 
 use crate::support::{Tree, ask};
 
@@ -53,5 +54,20 @@ fn a_named_file_with_a_named_encoding_is_text_and_a_walk_is_unchanged() {
         let unnamed = ask(&view, &json!({ "op": "grep", "pattern": "kiwi", "path": "d/crash.log" }));
         assert_eq!(unnamed["skipped"][0]["reason"], "binary");
         assert!(unnamed["hint"].as_str().unwrap().contains("`encoding`"));
+    }
+}
+
+#[test]
+fn an_image_past_a_limit_gets_advice_that_can_be_followed() {
+    let png = |width: u32, padding| {
+        let start = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
+        [&start[..], &width.to_be_bytes(), b"\0\0\0\x01\x08\x06\0\0\0", &vec![0; padding]].concat()
+    };
+    for (bytes, limit) in [(png(8001, 0), "pixels on a side"), (png(1, 3_750_000), "bytes in an image")] {
+        let tree = Tree::new(&[]);
+        tree.write("f", bytes);
+        let why =
+            tree.scanned().answer_for_model(Request::Read(Read::new("f")), 1000).unwrap_err().to_string();
+        assert!(why.contains(limit) && why.ends_with("open(path, 'rb').read()"), "{why}");
     }
 }
