@@ -330,17 +330,6 @@ impl Answer {
         }
     }
 
-    /// Whether no page of it has a second row or line, so that asking for less cannot shorten it.
-    pub fn has_one_row_at_most(&self) -> bool {
-        match self {
-            Self::Glob(result) => result.filenames.len() <= 1,
-            Self::Grep(result) => result.rows.len() <= 1,
-            Self::Outline(result) => result.symbols.len() <= 1,
-            Self::List(result) => result.listings.iter().all(|listing| listing.entries.len() <= 1),
-            Self::Read(result) => result.text.lines().nth(1).is_none(),
-        }
-    }
-
     /// Its pages: one for each listing of `ls`, and none for `read`.
     pub fn pages(&self) -> Vec<&Page> {
         match self {

@@ -1,6 +1,5 @@
 //! The one-shot queries. Each opens the workspace with the saved index, if there is one, prints one
-//! answer as text or
-//! JSON, and exits as ripgrep would.
+//! answer as text or JSON, and exits as ripgrep would.
 
 use std::io::{IsTerminal, Write};
 
