@@ -47,6 +47,16 @@ fn an_empty_answer_says_what_it_skipped_once_in_each_run() {
 }
 
 #[test]
+fn a_missing_reader_of_documents_points_to_read() {
+    let project = Project::new();
+    for (source, is_hinted) in
+        [("import lzma", true), ("from docx.shared import Pt", true), ("import numpy", false)]
+    {
+        assert_eq!(project.run(source).stderr_text().contains("read(path) gives"), is_hinted, "{source}");
+    }
+}
+
+#[test]
 fn javascript_gets_a_hint_and_python_does_not() {
     let project = Project::new();
     let is_hinted = |source| {

@@ -17,9 +17,17 @@ _NO_PACKAGE = (
     "Only the standard library, yaml and any packages on the operator's Python path are installed. "
     "To import from the workspace, add the directory to sys.path."
 )
+#: Scripts import these to open files whose text a query gives.
+_FILE_READERS = {"PyPDF2", "bz2", "docx", "fitz", "lzma", "openpyxl", "pandas", "pdfminer", "pdfplumber"}
+_FILE_READERS |= {"pptx", "pymupdf", "pypdf"}
+_USE_READ = (
+    "read(path) gives the text of a document or a compressed file, with a sheet's cells parted by tabs."
+)
 
 
 def add(error: BaseException, source: str) -> None:
+    if isinstance(error, ModuleNotFoundError) and error.name in _FILE_READERS:
+        error.add_note(_USE_READ)
     if isinstance(error, ModuleNotFoundError) and error.name not in sys.stdlib_module_names:
         error.add_note(_NO_PACKAGE)
     elif isinstance(error, TypeError) and str(error).startswith(_NO_INCLUDE):

@@ -31,7 +31,9 @@ class Packages:
     def __init__(self, bundled: Any) -> None:
         self._bundled = bundled
 
-    def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: Any = None
+    ) -> ModuleSpec | None:
         found = PathFinder.find_spec(
             name, [*sys.path, *operator_directories()] if path is None else path, target
         )
