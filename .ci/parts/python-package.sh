@@ -28,4 +28,5 @@ fi
 )
 export PYTHONPATH=$staged PYTHONDONTWRITEBYTECODE=1 TRANSOM_CACHE_DIR=$target/transom-cache
 cargo test --locked --workspace --test python_package
+cargo test --locked --workspace --test secrecy -- --ignored through_python
 "$frameworks/bin/python" host/python/tests/test_adapters.py

@@ -14,6 +14,7 @@ use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, utimensat};
 use serde_json::{Value, json};
 use transom::{Kind, Verdict, View, Workspace, WorkspaceBuilder};
 use transom_tests::{StoreKind, Stored, Tree};
+use transom_tools::{Hooks, OpenOptions, Tenant};
 
 use crate::Mode;
 
@@ -338,8 +339,30 @@ impl Side<'_> {
         self.scenario.entries.keys().map(|path| format!("{prefix}{path}")).collect()
     }
 
+    fn hook(&self) -> impl Fn(&str, Kind) -> Verdict + use<> {
+        let (seed, is_twin, prefix) = (self.scenario.seed, self.is_twin, self.prefix());
+        move |path, kind| match hook(seed, path.strip_prefix(&prefix).unwrap_or(path), kind) {
+            Verdict::Hide if is_twin => Verdict::Allow,
+            verdict => verdict,
+        }
+    }
+
+    /// It has no index, which it would save in the user's own cache.
+    pub(crate) fn tenant(&self) -> Tenant {
+        let fs_access = self.scenario.has_hook.then(|| Box::new(self.hook()) as _);
+        let options = OpenOptions {
+            root: Some(self.tree.path().into()),
+            hide: self.hidden().into_iter().map(Into::into).collect(),
+            deny: self.scenario.flags.deny.clone(),
+            index: false,
+            hooks: Hooks { fs_access, ..Hooks::default() },
+            ..OpenOptions::default()
+        };
+        Tenant::open(options).unwrap()
+    }
+
     pub(crate) fn view(&self, mode: Mode) -> View {
-        let (Scenario { seed, has_hook, flags, .. }, is_twin) = (self.scenario, self.is_twin);
+        let Scenario { seed, has_hook, flags, .. } = self.scenario;
         let (seed, prefix) = (*seed, self.prefix());
         let builder = match &self.stored {
             Some(stored) => WorkspaceBuilder::default().mount(Stored::NAME, stored.mount()),
@@ -349,11 +372,7 @@ impl Side<'_> {
             |rule: &str| rule.strip_prefix('/').map_or(rule.into(), |path| format!("/{prefix}{path}"));
         let builder = builder.hide(self.hidden().into_iter().map(moved));
         let builder = builder.deny(flags.deny.iter().map(|rule| moved(rule)));
-        let hook = move |path: &str, kind| match hook(seed, path.strip_prefix(&prefix).unwrap_or(path), kind)
-        {
-            Verdict::Hide if is_twin => Verdict::Allow,
-            verdict => verdict,
-        };
+        let hook = self.hook();
         let view = match (has_hook, seed % 5) {
             (false, _) => mode.open(builder),
             (true, 0) => mode.open(builder.fs_access(hook)),

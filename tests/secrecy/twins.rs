@@ -1,11 +1,12 @@
 //! A tree and its twin give the same answers, by every route and from every kind of store.
 
 use std::fmt::Debug;
+use std::process::Command;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use transom::{Kind, Request, Verdict, Workspace};
-use transom_tests::{Host, StoreKind, Tree, comparable, rounds};
+use transom::{Cancel, Kind, Request, Verdict, Workspace};
+use transom_tests::{Host, StoreKind, Tree, comparable, project_dir, rounds};
 
 use crate::requests::{commands, queries};
 use crate::scenario::{Scenario, Side};
@@ -48,6 +49,14 @@ fn some_queries(rng: &mut Rng, known: &[&str], twin: &Side<'_>) -> Vec<Value> {
 
 fn some_commands(rng: &mut Rng, known: &[&str], _: &Side<'_>) -> Vec<String> {
     commands(rng, known, QUERIES_PER_TREE)
+}
+
+/// Each path of the tree and some near misses, with an offset. A file that can be read is asked for at several.
+fn some_offsets(rng: &mut Rng, known: &[&str], twin: &Side<'_>) -> Vec<(String, u64)> {
+    let (lines, tenant) = (commands(rng, known, QUERIES_PER_TREE / 4), twin.tenant());
+    let paths = lines.iter().filter_map(|line| Some(line.split_once(' ')?.1)).chain(known.iter().copied());
+    let offsets = |path: &str| tenant.read_bytes(path, 0, None, &Cancel::new()).map_or(0..1, |_| 0..8);
+    paths.flat_map(|path| offsets(path).map(move |offset| (path.into(), offset))).collect()
 }
 
 fn directly(side: &Side<'_>, mode: Mode, requests: &[Value]) -> Vec<Value> {
@@ -115,6 +124,35 @@ fn agree_through_node() {
     check((31 << 20, 12), None, false, some_queries, |side, _, requests| {
         let mut host = Host::through_node(side.tree.path(), &side.flags());
         requests.iter().map(|request| comparable(host.ask(request))).collect()
+    });
+}
+
+#[test]
+fn agree_in_a_tenants_bytes() {
+    check((32 << 20, 40), None, true, some_offsets, |side, _, offsets| {
+        let tenant = side.tenant();
+        let read =
+            |(path, offset): &(String, u64)| match tenant.read_bytes(path, *offset, None, &Cancel::new()) {
+                Ok(bytes) => json!([true, bytes]),
+                Err(failure) => json!([false, failure.message(), failure.kind(), failure.facts()]),
+            };
+        offsets.iter().map(read).collect()
+    });
+}
+
+#[test]
+#[ignore = "it needs the Python package built, so .ci/parts/python-package.sh runs it"]
+fn agree_in_pages_and_bytes_through_python() {
+    check((33 << 20, 12), None, false, some_offsets, |side, _, offsets| {
+        let mut python = Command::new("python3");
+        python.arg(project_dir().join("host/python/tests/call.py")).arg("--root").arg(side.tree.path());
+        let mut host = Host::spawn(python.args(side.flags()));
+        let ask = |(path, offset): &(String, u64)| {
+            let page =
+                host.ask(&json!({ "op": "read_page", "path": path, "line": offset / 4 + 1, "limit": 1 }));
+            json!([page[0], page, host.ask(&json!({ "op": "read_bytes", "path": path, "offset": offset }))])
+        };
+        offsets.iter().map(ask).collect()
     });
 }
 

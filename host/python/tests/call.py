@@ -31,6 +31,10 @@ def page(rows, **fields):
 def answer(workspace, op, request):
     if op == "status":
         return {"index": workspace.index_status}
+    if op == "read_page":
+        return workspace.read_page(**request)._asdict()
+    if op == "read_bytes":
+        return workspace.read_bytes(**request).hex()
     if op == "run":
         result = workspace.run(**request)
         return result._asdict() | {"value": result.value}
