@@ -175,3 +175,35 @@ fn a_trace_has_the_columns_that_were_written() {
     let place = format!("at <script>:1:{}\n", code.find("missing").unwrap() + 1);
     Scripts::new().fail(json!({}), &[(code, &place)]);
 }
+
+#[test]
+fn a_locale_option_is_obeyed_or_refused() {
+    let mut scripts = Scripts::new();
+    scripts.print(
+        json!({}),
+        &[
+            (
+                "console.log((-1234567.8916).toLocaleString(), (1000n).toLocaleString('en-US'))",
+                "-1,234,567.892 1,000",
+            ),
+            ("console.log((5).toLocaleString(undefined, { minimumFractionDigits: 2 }))", "5.00"),
+            (
+                "console.log(new Date(47e6).toLocaleString('en-US', { timeZone: 'UTC' }))",
+                "1/1/1970, 1:03:20 PM",
+            ),
+            (
+                "console.log(...['a10', 'a9'].sort((a, b) => a.localeCompare(b, 'en', { numeric: true })))",
+                "a9 a10",
+            ),
+            ("console.log('É'.localeCompare('e', undefined, { sensitivity: 'base' }))", "0"),
+        ],
+    );
+    scripts.fail(
+        json!({}),
+        &[
+            ("new Date(0).toLocaleString('en-US', { timeZone: 'Asia/Tokyo' })", "zoneinfo"),
+            ("new Date(0).toLocaleDateString('de-DE')", "the locale \"de-DE\" is not supported"),
+            ("(1).toLocaleString('en-US', { style: 'percent' })", "the option style is not supported"),
+        ],
+    );
+}

@@ -3,6 +3,7 @@
 import { raised } from "./embedder";
 import { engine } from "./engine";
 import { failure, invalid, syntaxError, unknownOption } from "./errors";
+import "./locale";
 import { runProgram, runScript } from "./run";
 import { Match, NO_LINES } from "./search/match";
 

@@ -133,7 +133,7 @@ pub(crate) fn query_threads() -> usize {
 /// Holds a call to the time that it has left. A run's clock starts only once it is compiled.
 pub(crate) fn after_waiting(call: Call, cancel: Cancel, time_left: Duration) -> (Call, Cancel) {
     match call {
-        Call::Query(_) => (call, cancel.with_timeout(time_left)),
+        Call::Query(..) => (call, cancel.with_timeout(time_left)),
         Call::Run(job) => (Call::Run(crate::Job { time_left: Some(time_left), ..job }), cancel),
     }
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use serde_json::json;
 use transom::{Grep, Workspace};
 use transom_tests::manual::Page;
+use transom_tests::mcp::{StdioServer, command};
 use transom_tests::{Host, Tree, fits};
 
 use super::{SAMPLES, parsers, text, tree_of};
@@ -142,4 +143,28 @@ fn the_manuals_examples_work() {
     assert!(source("guest-sdk/rust/examples/strings.rs").ends_with(&extractor));
     let tested = source("host/sandbox/src/parsers/mod.rs");
     assert!(embedding.lines().all(|line| tested.contains(line)), "{embedding}");
+}
+
+#[test]
+fn a_model_is_told_a_matchs_page_and_can_read_by_page() {
+    let tree = tree_of(&["good/report.pdf", "good/log.gz", "bad/locked.pdf"]);
+    let mut server = StdioServer::spawn(&mut command(tree.path(), &["--no-index"]));
+    let found = server.call("grep", json!({ "pattern": "bold|meant|stamp", "path": "report.pdf" })).unwrap();
+    let rows = "report.pdf\n1-[page 1]\n6:bold\n7:meant\n10-[page 3]\n12:stamp\n";
+    assert!(found.strip_prefix(rows).is_some_and(|note| note.contains("extracted")), "{found}");
+
+    let mut read = |path, pages| server.call("read", json!({ "path": path, "pages": pages }));
+    assert!(read("report.pdf", json!(2)).unwrap().starts_with("9\t[page 2]\n[Showing up to line 9"));
+    assert!(
+        read("report.pdf", json!("2-7")).unwrap().contains("\n12\tstamp\n[Note: this text was extracted")
+    );
+    for (path, pages, says) in [
+        ("report.pdf", "4", "has 3 pages"),
+        ("report.pdf", "3-1", "one page or a range"),
+        ("log.gz", "1", "has 0 pages"),
+        ("locked.pdf", "1", "encrypted"),
+    ] {
+        let why = read(path, json!(pages)).unwrap_err();
+        assert!(why.contains(says), "{why}");
+    }
 }

@@ -26,6 +26,7 @@ mod search;
 use std::time::Instant;
 
 pub use files::{Files, Metadata, Opening};
+pub(crate) use for_model::Marks;
 pub use for_model::{Image, ModelAnswer};
 pub(crate) use list::{EntryNote, EntryNotes};
 

@@ -53,11 +53,17 @@ impl Text<'_> {
             self.paint(f, NUMBER, number)?;
             f.write_char(separator)
         };
+        let marks =
+            self.model.and_then(|model| model.marks.get(&*rows[0].path)).map_or(&[][..], Vec::as_slice);
         let mut printed = 0;
         for (index, row) in rows.iter().enumerate() {
             let first = row.line - row.before.len() as u64;
             if has_context && if index == 0 { !is_first && !has_heading } else { first > printed + 1 } {
                 writeln!(f, "{GROUP_BREAK}")?;
+            }
+            let above = marks[..marks.partition_point(|mark| mark.line <= first)].last();
+            if let Some(mark) = above.filter(|mark| mark.line > printed && mark.line < first) {
+                line(f, mark.line, '-').and_then(|()| writeln!(f, "{}", escaped(&mark.text)))?;
             }
             for (number, text) in (first..).zip(&row.before).filter(|(number, _)| *number > printed) {
                 line(f, number, '-').and_then(|()| writeln!(f, "{}", escaped(text)))?;

@@ -18,7 +18,7 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use crate::Answer;
 use crate::escape::{needs_quotes, quoted};
-use crate::query::EntryNotes;
+use crate::query::{EntryNotes, Marks};
 
 const NO_FILES: &str = "No files found";
 const NO_MATCHES: &str = "No matches found";
@@ -51,6 +51,7 @@ pub(crate) struct ForModel<'a> {
     pub(crate) most_rows: usize,
     pub(crate) total: Option<Total>,
     pub(crate) notes: &'a EntryNotes,
+    pub(crate) marks: &'a Marks,
 }
 
 /// How many rows the whole answer has.

@@ -130,7 +130,8 @@ impl CallTarget for Host {
 
 /// A call whose arguments have been read.
 pub(crate) enum Call {
-    Query(Request),
+    /// With the `pages` that a `read` asks for, which only the tool takes.
+    Query(Request, Option<String>),
     Run(Job),
 }
 
@@ -145,7 +146,7 @@ impl Call {
     /// The request as the audit log has it.
     pub(crate) fn summary(&self) -> Value {
         match self {
-            Self::Query(request) => json!(request),
+            Self::Query(request, _) => json!(request),
             Self::Run(job) => job.summary(),
         }
     }
@@ -199,8 +200,10 @@ impl Tools {
 
     pub(crate) fn carry_out(&self, target: &impl CallTarget, call: Call, cancel: &Cancel) -> Reply {
         match call {
-            Call::Query(request) => reply::of_query(&target.view(cancel), request, self.answer_bytes)
-                .unwrap_or_else(|failure| self.failure_reply(&failure)),
+            Call::Query(request, pages) => {
+                reply::of_query(&target.view(cancel), request, pages, self.answer_bytes)
+                    .unwrap_or_else(|failure| self.failure_reply(&failure))
+            }
             Call::Run(job) => self.run_reply(target.run(job, cancel)),
         }
     }
@@ -226,7 +229,10 @@ impl Tools {
         self.check(name)?;
         arguments.retain(|field, _| !CLIENTS_ARGUMENTS.contains(&field.as_str()));
         if name != RUN {
-            return Request::from_json(name, arguments).map(Call::Query);
+            let pages = if name == "read" { arguments.remove("pages") } else { None };
+            let pages = pages.filter(|pages| !pages.is_null() && pages != "");
+            let pages = pages.map(|pages| pages.as_str().map_or_else(|| pages.to_string(), Into::into));
+            return Request::from_json(name, arguments).map(|request| Call::Query(request, pages));
         }
         // A model that must fill in every number writes 0 for a limit that it does not want.
         arguments.retain(|field, value| field != "timeout_ms" || *value != 0);

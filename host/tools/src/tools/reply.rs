@@ -11,8 +11,16 @@ use transom::{Outcome, Report, Request, View};
 use super::{Reply, ReplyImage};
 use crate::failure::Failure;
 
-pub(super) fn of_query(view: &View, mut request: Request, most: usize) -> Result<Reply, Failure> {
+pub(super) fn of_query(
+    view: &View,
+    mut request: Request,
+    pages: Option<String>,
+    most: usize,
+) -> Result<Reply, Failure> {
     view.localize(&mut request)?;
+    if let (Request::Read(read), Some(pages)) = (&mut request, pages) {
+        *read = view.read_of_pages(read.clone(), &pages)?;
+    }
     let answer = view.answer_for_model(request, most)?;
     let image = answer
         .image

@@ -10,11 +10,11 @@ use transom::Request;
 use super::Definition;
 use crate::run_request::RunRequest;
 
-const RUN: &str = r#"Run a script in a sandbox that can read the workspace and nothing else: no writes, network or subprocesses. Only what it prints, and its last expression, come back, so filter and count there. Python 3.14 with its standard library (sqlite3, csv, zipfile) and yaml but no pandas, or JavaScript or TypeScript. open() and Node's fs work. These need no import, and return every row:
+const RUN: &str = r#"Run a script in a sandbox that can read the workspace and nothing else: no writes, network or subprocesses. Only what it prints, and its last expression, come back, so filter and count there. Python 3.14 with its standard library (sqlite3, csv, zipfile) and yaml but no pandas or openpyxl, or JavaScript or TypeScript. open() and Node's fs work. These need no import, and return every row:
 glob(pattern, path=, exclude=, kind=, ignored=) -> [str]
 grep(regex, path=, glob=, type=, ignore_case=, literal=, multiline=, context=, ignored=) -> [match with .path .line .text .before .after]
 ls(path, depth=) -> [entry with .path .kind .size]
-read(path, line=, limit=) -> str, also of a PDF or Office file
+read(path, line=, limit=) -> str, also of a PDF, Office or compressed file (cells parted by tabs)
 outline(path, name=, kind=) -> [symbol with .path .name .kind .parent .line .end_line]
 A result's .skipped says what was left out. In JavaScript, options go in an object, in camelCase. Example:
 from collections import Counter

@@ -4,10 +4,12 @@
 //! room to spare. If its text is too long, we find how many of its rows fit, and ask for exactly those.
 
 mod image;
+mod marks;
 
 use std::time::Duration;
 
 pub use image::Image;
+pub(crate) use marks::Marks;
 
 use super::list::{self, Annotate, EntryNotes};
 use super::near_miss::Wanted;
@@ -51,16 +53,18 @@ impl View {
         unlogged.fill_in_what_was_meant(&mut request);
         let [first, again] =
             [self, &unlogged].map(|view| view.with_page_bytes(most_bytes.saturating_mul(factor)));
-        let (mut text, mut total) = (String::new(), None);
+        let (mut text, mut total, mut marks) = (String::new(), None, Marks::default());
         for tried in 0..TRIES {
             let (answer, notes) = match if tried == 0 { &first } else { &again }.find(&request)? {
                 Found::Rows(answer, notes) => (answer, notes),
                 Found::Image(image) => return Ok(ModelAnswer { text: image.caption(), image: Some(image) }),
             };
             if tried == 0 {
-                total = unlogged.total(&request, &answer);
+                (total, marks) = (unlogged.total(&request, &answer), unlogged.marks_for(&answer));
             }
-            let write = |most_rows| answer.text_for_model(ForModel { most_rows, total, notes: &notes });
+            let write = |most_rows| {
+                answer.text_for_model(ForModel { most_rows, total, notes: &notes, marks: &marks })
+            };
             text = write(usize::MAX);
             let rows = longest_page(&answer);
             if text.len() <= most_bytes || rows <= 1 {
