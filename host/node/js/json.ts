@@ -9,6 +9,8 @@ import { randomUUID } from "node:crypto";
 const BIG = `${randomUUID()}:`;
 const BIG_STRINGS = new RegExp(`"${BIG}(-?\\d+)"`, "g");
 const TOKENS = /\\.|"|-?\d[\d.eE+-]*/g;
+/** As in Python. Making a BigInt takes more than linear time, and a script chooses the digits. */
+const MOST_DIGITS = 4300;
 
 function withoutJsonForm(value: unknown): string | undefined {
   if (typeof value === "number") return Number.isFinite(value) ? undefined : String(value);
@@ -31,12 +33,14 @@ export function stringify(value: unknown, what: string): string {
   return hasBig ? text.replace(BIG_STRINGS, "$1") : text;
 }
 
+/** An integer of too many digits is a RangeError. */
 export function parse(text: string): unknown {
   if (!/\d{16}/.test(text)) return JSON.parse(text);
   let isInString = false;
   const marked = text.replace(TOKENS, (token) => {
     if (token === '"') isInString = !isInString;
     const isBig = !isInString && /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token));
+    if (isBig && token.length > MOST_DIGITS) throw new RangeError(`an integer can have at most ${MOST_DIGITS} digits`);
     return isBig ? `"${BIG}${token}"` : token;
   });
   return JSON.parse(marked, (_, part) =>

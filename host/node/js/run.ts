@@ -105,8 +105,18 @@ function servedFunction(name: string, call: check.AnyFunction, context: Function
   };
 }
 
+/** A value that is too large to hold is dropped, as one past the output limit is. */
+function valueFields(json: string | undefined): object {
+  try {
+    return json === undefined ? {} : { value: parse(json) };
+  } catch (error) {
+    if (error instanceof RangeError) return { outputTruncated: true };
+    throw error;
+  }
+}
+
 function resultOf({ summary, value, stdout, stderr, stdoutBytes, stderrBytes }: Ran): RunResult {
-  const result = { ...JSON.parse(summary), stdout, stderr, ...(value !== undefined && { value: parse(value) }) };
+  const result = { ...JSON.parse(summary), stdout, stderr, ...valueFields(value) };
   return Object.defineProperties(result, { stdoutBytes: { value: stdoutBytes }, stderrBytes: { value: stderrBytes } });
 }
 

@@ -25,6 +25,8 @@ test("values cross unchanged, or not at all", async () => {
   const given = { text: '"; 12345678901234567890 \\', big: -(2n ** 70n), list: [1.5, null, 2 ** 53 - 1], snake_key: { ["__proto__"]: 1 } };
   assert.deepEqual((await ws.run("x", { inputs: { x: given } })).value, given);
   assert.deepEqual((await js("x", { inputs: { x: given } })).value, given);
+  const vast = await js("10n ** 5000n");
+  assert.deepEqual([vast.exitCode, "value" in vast, vast.outputTruncated], [0, false, true]);
   for (const x of [NaN, new Map(), () => 1, { inner: new Uint8Array() }]) {
     await assert.rejects(ws.run("x", { inputs: { x } }), /the input "x".* has no JSON form/);
   }
