@@ -42,6 +42,7 @@ pub(super) fn adapt(mut module: Sections) -> Result<Sections> {
             world guest {{
                 include transom:fs/imports@0.1.0;
                 include transom:fs/column-imports@0.1.0;
+                include transom:fs/embedder-imports@0.1.0;
                 import {EXIT_IMPORT}: func(status: u32);
                 import {SPAWN_IMPORT}: func(argument: u32) -> s32;
                 export wasi:cli/run@0.2.0;
@@ -58,8 +59,13 @@ pub(super) fn adapt(mut module: Sections) -> Result<Sections> {
 
 /// The package's files as one, which may name the package only once.
 fn transom_wit() -> String {
-    let columns = include_str!("../../wit/columns.wit").lines().filter(|line| !line.starts_with("package "));
-    [include_str!("../../wit/fs.wit")].into_iter().chain(columns).collect::<Vec<_>>().join("\n")
+    let others = [
+        include_str!("../../wit/columns.wit"),
+        include_str!("../../wit/embedder.wit"),
+        include_str!("../../wit/outline.wit"),
+    ];
+    let others = others.into_iter().flat_map(str::lines).filter(|line| !line.starts_with("package "));
+    [include_str!("../../wit/fs.wit")].into_iter().chain(others).collect::<Vec<_>>().join("\n")
 }
 
 /// Adds a function that calls `_start` and then reports success.
