@@ -8,11 +8,12 @@ use transom_tests::manual::{Page, fenced, shell};
 use transom_tests::{Tree, example, project_dir};
 
 /// The kinds of block that each page's tests take from it.
-const TESTED: [(&str, &[&str]); 11] = [
+const TESTED: [(&str, &[&str]); 12] = [
     ("README.md", &["console", "sh"]),
     ("docs/cli.md", &["console", "toml"]),
     ("docs/documents.md", &["console", "rust", "toml"]),
     ("docs/embedding.md", &["rust"]),
+    ("docs/frameworks.md", &["python"]),
     ("docs/guests.md", &["console", "python", "rust", "toml", "wit"]),
     ("docs/javascript.md", &["console"]),
     ("docs/mcp.md", &["json", "sh", "toml"]),
