@@ -4,10 +4,9 @@ use napi::Env;
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 use serde::Deserialize;
-use serde_json::{Map, Value};
-use transom::{Error, Request, on_worker_thread};
-use transom_tools::Failure;
+use transom::{Request, on_worker_thread};
 use transom_tools::tools::Tools;
+use transom_tools::{Failure, read_arguments};
 
 use crate::bridge::{Bridge, Callbacks};
 use crate::options::{File, Options, parse};
@@ -78,12 +77,6 @@ struct ByteRange {
     limit: Option<u64>,
 }
 
-fn json_object(json: &str) -> Result<Map<String, Value>, Error> {
-    transom_tools::check_values(json.as_bytes())?;
-    serde_json::from_str(json)
-        .map_err(|error| Error::invalid_request("arguments", format!("they are not a JSON object: {error}")))
-}
-
 #[napi]
 impl Tenant {
     fn briefly<'env, T: napi::bindgen_prelude::ToNapiValue + Send + 'static>(
@@ -112,7 +105,7 @@ impl Tenant {
     #[napi]
     pub fn query<'env>(&self, env: &'env Env, op: String, fields: String, cancel: &Cancel) -> Promise<'env> {
         promise::of_query(env, (self.inner.clone(), op.clone(), cancel.0.clone()), move |tenant, cancel| {
-            Ok(answer::parts(&tenant.query(Request::from_json(&op, json_object(&fields)?)?, cancel)?))
+            Ok(answer::parts(&tenant.query(Request::from_json(&op, read_arguments(&fields)?)?, cancel)?))
         })
     }
 
@@ -154,15 +147,11 @@ impl Tenant {
     ) -> Promise<'env> {
         let (tenant, cancel, tools) = (self.inner.clone(), cancel.0.clone(), Tools::default());
         promise::spawn(env, async move {
-            Ok(match json_object(&fields) {
-                Ok(fields) => {
-                    camel_case::to_json(&tenant.call_tool_async(&tools, &name, fields, &cancel).await?)
-                }
-                Err(error) => {
-                    serde_json::json!({ "text": Failure::from(error).to_string(), "isError": true })
-                        .to_string()
-                }
-            })
+            let reply = match read_arguments(&fields) {
+                Ok(fields) => tenant.call_tool_async(&tools, &name, fields, &cancel).await?,
+                Err(error) => tenant.refuse_call(&tools, &name, error)?,
+            };
+            Ok(camel_case::to_json(&reply))
         })
     }
 

@@ -54,6 +54,8 @@ test("a tenant has its root, its limits and its audit", async () => {
   const seen = events.map(({ label, by, request, outcome }) => [label, by, request.op, outcome]);
   assert.deepEqual(seen.slice(-2), [["acme", "guest", "glob", "ok"], ["acme", "client", "run", "timed-out"]]);
   assert.ok(events.at(-1).run && events.at(-1).run === events.at(-2).run);
+  await tenant.callTool("grep", "{");
+  assert.equal(events.at(-1).outcome, "invalid-request");
   await assert.rejects(ws.narrow({ audit: () => Promise.reject(new Error("full")) }).glob("*"), /could not be logged/);
 });
 
