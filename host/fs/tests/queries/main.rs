@@ -13,6 +13,7 @@ mod index;
 mod kernel;
 mod known_dirs;
 mod libraries;
+mod log;
 mod memory;
 mod mounts;
 mod near_misses;

@@ -79,7 +79,7 @@ fn finds_words(workspace: &Workspace, numbers: impl IntoIterator<Item = usize>) 
     numbers.into_iter().for_each(|n| assert_eq!(files_with(workspace, &word(n)), json!([path_of(n)])));
 }
 
-fn eventually(what: &str, mut is_done: impl FnMut() -> bool) {
+pub(crate) fn eventually(what: &str, mut is_done: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_done() {
         assert!(started.elapsed() < Duration::from_secs(240), "never {what}");
@@ -211,6 +211,72 @@ fn a_documents_signatures_hold_only_for_its_extractor_and_its_path() {
         ["kiwi", "plum"].map(|word| files_with(&with("kiwi"), word)),
         [json!(["docs/b"]), json!(["old/a"])]
     );
+}
+
+/// It is too slow at first, as on a busy machine.
+struct SlowOnce(AtomicUsize);
+
+impl Extractor for SlowOnce {
+    fn identity(&self) -> &str {
+        "slow once"
+    }
+
+    fn extract(&self, mut file: Box<dyn Extraction>) -> Result<(), ExtractError> {
+        if self.0.fetch_add(1, SeqCst) == 0 { Err(ExtractError::TooSlow) } else { Ok(file.write(b"kiwi")?) }
+    }
+}
+
+#[test]
+fn a_document_that_was_too_slow_is_tried_again_by_the_next_process() {
+    let (cached, extractor) = (Cached::new(&[("a.doc", "plum")]), Arc::new(SlowOnce(0.into())));
+    let open = || cached.builder().extractor(["*.doc"], extractor.clone()).open().unwrap();
+    open().save_index(|_| {}).unwrap();
+    assert_eq!(extractor.0.load(SeqCst), 1);
+    assert_eq!(files_with(&open(), "kiwi"), json!(["a.doc"]));
+}
+
+#[test]
+fn a_key_that_its_writer_was_allowed_stays_denied_to_others() {
+    let key = format!("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----\n", "kiwi".repeat(16));
+    let cached = Cached::new(&[("d/notes", &key)]);
+    let allowed = cached.builder().allow(["notes"]).open().unwrap();
+    allowed.save_index(|_| {}).unwrap();
+    assert_eq!(files_with(&allowed, "kiwi"), json!(["d/notes"]));
+    for strict in [cached.reader(), indexed(cached.builder())] {
+        assert_eq!(ask(&strict, &json!({ "op": "read", "path": "d/notes" }))["error"], "access-denied");
+        let grep = |word| ask(&strict, &json!({ "op": "grep", "pattern": word }));
+        assert_eq!(grep("kiwi"), grep("lime"));
+    }
+}
+
+#[test]
+fn swapped_files_directories_and_roots_are_seen() {
+    let cached = Cached::new(&[("d/e/a", "kiwi"), ("d/e/b", "lime"), ("d/f/a", "plum")]);
+    cached.0.write("other/d/e/a", "pear");
+    let swaps = [
+        ("root/d/e/a", "root/d/e/b", "kiwi", "d/e/b"),
+        ("root/d/e", "root/d/f", "plum", "d/e/a"),
+        ("root", "other", "pear", "d/e/a"),
+    ];
+    for (one, other, word, path) in swaps {
+        cached.save();
+        [(one, "aside"), (other, one), ("aside", other)]
+            .iter()
+            .for_each(|(from, to)| cached.0.rename(from, to));
+        for workspace in [cached.reader(), indexed(cached.builder())] {
+            assert_eq!(files_with(&workspace, word), json!([path]));
+        }
+    }
+}
+
+#[test]
+fn files_without_change_times_are_no_reason_to_save() {
+    let (cached, store) = (Cached::with_words(60), MemoryStore::new());
+    store.update([("a", Some(MemoryEntry::file("kiwi")))]).unwrap();
+    cached.save();
+    let (before, _held) = (cached.inode(), fs::File::open(cached.file()).unwrap());
+    let server = indexed(cached.builder().mount("m", &store));
+    assert_eq!((server.index_coverage().indexed, cached.inode()), (61, before));
 }
 
 #[test]

@@ -116,7 +116,7 @@ impl Indexer {
         }
         let needs_rebuild = {
             let mut state = self.index.state.lock();
-            self.index.catch_up(&mut state, Changes::default())?;
+            self.index.catch_up_unasked(&mut state, Changes::default())?;
             state.tree.as_ref().map(Snapshot::needs_rebuild)
         };
         let started = Instant::now();
@@ -163,7 +163,7 @@ impl Indexer {
                     .iter()
                     .for_each(|id| id.store(1, Ordering::Relaxed));
             }
-            let config = index.catch_up(&mut state, Changes::default())?;
+            let config = index.catch_up_unasked(&mut state, Changes::default())?;
             state.missed = Some(Changes::default());
             (config, state.tree.clone(), state.times_stale)
         };
@@ -202,7 +202,7 @@ impl Indexer {
             segments,
         });
         let missed = state.missed.take().unwrap_or_default();
-        let caught_up = index.catch_up(&mut state, missed);
+        let caught_up = index.catch_up_unasked(&mut state, missed);
         if caught_up.is_err() {
             index.mark_stale(&mut state);
         }

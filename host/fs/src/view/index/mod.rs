@@ -224,7 +224,8 @@ impl Index {
                 None => cancel.check()?,
             }
         };
-        let config = self.shared.catch_up(&mut state, Changes::default())?;
+        let config = self.shared.loader.current()?;
+        self.shared.catch_up(&mut state, &config, Changes::default());
         let tree = state.tree.clone().filter(|tree| tree.config.has_same_stores(&config));
         if tree.as_ref().and_then(Snapshot::saved).is_some_and(SavedIndex::is_damaged) {
             self.shared.was_changed.store(true, Ordering::Relaxed);
@@ -287,12 +288,19 @@ impl Shared {
         IdRange { numbering, entries, subtrees }
     }
 
-    /// Applies `changes` and all that the stores have reported. The lock makes the two one step.
-    fn catch_up(&self, state: &mut State, mut changes: Changes) -> Result<Arc<RootConfig>, Error> {
-        let config = self.loader.current()?;
+    /// Catches up for the indexer. A root is often removed once it is done with, so only a query warns of that.
+    fn catch_up_unasked(&self, state: &mut State, changes: Changes) -> Result<Arc<RootConfig>, Error> {
+        let config = self.loader.current_unlogged().map_err(|error| Error::Other(error.to_string()))?;
+        self.catch_up(state, &config, changes);
+        Ok(config)
+    }
+
+    /// Applies `changes` and all that the stores have reported. The lock makes the two one step, and `config` must
+    /// have been read under it.
+    fn catch_up(&self, state: &mut State, config: &Arc<RootConfig>, mut changes: Changes) {
         flush_changes();
         let reported = self.feed.take();
-        let has_other_stores = |tree: &Snapshot| tree.is_current && !tree.config.has_same_stores(&config);
+        let has_other_stores = |tree: &Snapshot| tree.is_current && !tree.config.has_same_stores(config);
         if reported.is_none() || state.tree.as_ref().is_some_and(has_other_stores) {
             self.mark_stale(state);
         }
@@ -303,12 +311,12 @@ impl Shared {
         if let Some(missed) = &mut state.missed {
             missed.merge(&changes);
         }
-        let Some(tree) = state.tree.as_mut().filter(|tree| tree.is_current) else { return Ok(config) };
+        let Some(tree) = state.tree.as_mut().filter(|tree| tree.is_current) else { return };
         add_probed(&tree.root, &mut changes);
-        let has_new_config = !Arc::ptr_eq(&tree.config, &config);
+        let has_new_config = !Arc::ptr_eq(&tree.config, config);
         if has_new_config || !changes.is_empty() {
             let cancel = self.stop.clone().with_processor_time(CATCH_UP_TIME);
-            let mut builder = TreeBuilder::for_update(self, &config, tree, &cancel);
+            let mut builder = TreeBuilder::for_update(self, config, tree, &cancel);
             tree.is_current = builder.update_root(&mut tree.root, &changes, has_new_config).unwrap_or(false);
             tree.has_deferred |= builder.has_deferred;
             (tree.config, tree.ids) = (config.clone(), self.ids(tree.ids.numbering));
@@ -316,7 +324,6 @@ impl Shared {
             state.last_change = Some(Instant::now());
             self.was_changed.store(true, Ordering::Relaxed);
         }
-        Ok(config)
     }
 
     fn coverage(&self) -> IndexCoverage {

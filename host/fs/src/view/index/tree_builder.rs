@@ -226,8 +226,9 @@ impl<'a> TreeBuilder<'a> {
             Some(earlier) if earlier.stamp != stamp => {
                 FileState::unread(stamp, earlier.may_be_open || self.earlier_is_current)
             }
-            // A file that was read too soon after a write is read again, once that would help.
-            Some(earlier) if !earlier.is_settled && stamp.is_settled() => {
+            // A file that was read too soon after a write is read again once that would help, and at once if an
+            // event may have been missed, as in a directory that was moved.
+            Some(earlier) if !earlier.is_settled && (stamp.is_settled() || !self.earlier_is_current) => {
                 FileState::unread(stamp, earlier.may_be_open)
             }
             Some(earlier) if earlier.may_be_open && stamp.is_older_than(WRITER_PATIENCE) => {

@@ -164,20 +164,25 @@ impl RootConfigLoader {
 
     /// The configuration as it now is.
     pub(super) fn current(&self) -> Result<Arc<RootConfig>, Error> {
-        let mut state = self.state.lock();
-        let State { latest, probes, operator } = &mut *state;
-        if probes.take_if(|probes| probes.may_have_changed()).is_none() && probes.is_some() {
-            return Ok(latest.clone());
-        }
-        let loaded = load::load(&self.settings, &self.plans, &self.memory, Some(latest), operator);
-        let (config, new_probes) = loaded.map_err(|error| {
+        self.current_unlogged().map_err(|error| {
             self.memory.warnings.warn(error.to_string());
             let what =
                 if matches!(error, OpenError::Root(_)) { "workspace's root" } else { "operator's policy" };
             Error::Other(format!(
                 "the {what} cannot be used as it now is; the operator's log has the details"
             ))
-        })?;
+        })
+    }
+
+    /// The same, for work that nobody asked for. The error may hold host paths, so no guest may see it.
+    pub(super) fn current_unlogged(&self) -> Result<Arc<RootConfig>, OpenError> {
+        let mut state = self.state.lock();
+        let State { latest, probes, operator } = &mut *state;
+        if probes.take_if(|probes| probes.may_have_changed()).is_none() && probes.is_some() {
+            return Ok(latest.clone());
+        }
+        let (config, new_probes) =
+            load::load(&self.settings, &self.plans, &self.memory, Some(latest), operator)?;
         let digests = |config: &RootConfig| (config.policy_digest, config.ignore_digest);
         if !latest.has_same_stores(&config) || digests(latest) != digests(&config) {
             *latest = Arc::new(config);

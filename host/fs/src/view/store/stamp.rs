@@ -104,7 +104,13 @@ impl Stamp {
     /// Whether a write from now on must change the stamp. File times move in steps: a clock tick
     /// on most systems, and up to two seconds on those that keep no fraction.
     pub(crate) fn is_settled(&self) -> bool {
-        self.is_older_than(if self.changed.1 == 0 { Duration::from_secs(3) } else { Self::SETTLING_TIME })
+        self.is_older_than(if self.has_fine_times() { Self::SETTLING_TIME } else { Duration::from_secs(3) })
+    }
+
+    /// Whether its change time has a fraction. Those without are mostly no change times at all: FAT, SquashFS and
+    /// SSHFS repeat the modification time, which an image's next version may share, along with the inode and size.
+    pub(crate) fn has_fine_times(&self) -> bool {
+        self.changed.1 != 0
     }
 
     /// Whether the entry last changed longer ago than `age`.

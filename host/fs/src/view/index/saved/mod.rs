@@ -36,7 +36,7 @@ use crate::view::root_config::RootConfig;
 use crate::view::store::{CacheDir, Identity, host};
 
 /// The number changes with the layout, and with anything that decides a file's blocks or signatures.
-const FORMAT: &[u8; 16] = b"transom index 3\n";
+const FORMAT: &[u8; 16] = b"transom index 4\n";
 const HEADER_BYTES: usize = FORMAT.len() + 8 + 3 * 4 + 8;
 const TABLE_ENTRY_BYTES: usize = 3 * 8 + 4;
 /// Short rows share a piece of about this size.

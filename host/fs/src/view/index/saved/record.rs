@@ -18,18 +18,19 @@ const IS_UTF8: u8 = 2;
 const IS_EXTRACTED: u8 = 4;
 /// A document with no text. The place of its cause among [`CAUSES`] follows.
 const HAS_CAUSE: u8 = 8;
-static CAUSES: [ExtractError; 6] = [
+static CAUSES: [ExtractError; 5] = [
     ExtractError::Encrypted,
     ExtractError::NoText,
     ExtractError::Archive,
     ExtractError::Damaged(String::new()),
-    ExtractError::TooSlow,
     ExtractError::TooLarge,
 ];
 
 /// Whether another process could trust what the index knows of a file, on seeing the same stamp.
 pub(in crate::view::index) fn is_worth_saving(file: &FileState) -> bool {
-    file.is_settled && file.was_checked()
+    // A document may have been too slow only because the machine was busy.
+    let was_too_slow = matches!(file.content, Content::NotExtracted(ExtractError::TooSlow));
+    file.is_settled && file.stamp.has_fine_times() && file.was_checked() && !was_too_slow
 }
 
 /// Stands for all that decides which of a directory's files are documents, and what their text is.
