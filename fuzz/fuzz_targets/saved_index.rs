@@ -23,7 +23,6 @@ static SAVED: LazyLock<Saved> = LazyLock::new(|| {
     let lines: String = (0..20_000).map(|number| format!("two {number}\n")).collect();
     std::fs::write(root.join("a/long"), lines).unwrap();
     std::fs::write(root.join("v/s"), "classified").unwrap();
-    std::fs::create_dir(root.join("cache")).unwrap();
     builder(&root).open().unwrap().save_index(|_| {}).unwrap();
     let file = root.join("cache").read_dir().unwrap().next().unwrap().unwrap().path();
     Saved { bytes: std::fs::read(&file).unwrap(), root, file }
@@ -34,6 +33,8 @@ libfuzzer_sys::fuzz_target!(|edits: Vec<(u16, u8)>| {
     // The header, the table and the records come first, and any bits are as good as others in the rows.
     edits.iter().for_each(|&(at, byte)| bytes[usize::from(at) % 2048] = byte);
     std::fs::write(&SAVED.file, bytes).unwrap();
+    // Only under its writer's rules are a record's files ruled out before they are judged.
+    _ = builder(&SAVED.root).open().unwrap().grep(&Grep::new("two 1999"));
     let workspace = builder(&SAVED.root).hide(["v"]).index(edits.len() % 16 == 15).open().unwrap();
     workspace.wait_for_index();
     let mut in_context = Grep::new("two 1999");
