@@ -59,12 +59,12 @@ fn the_manual_quotes_only_examples_that_are_run() {
 #[test]
 fn the_tests_behind_the_promises_exist() {
     let manual = text_of("docs/security.md").unwrap();
-    let named: Vec<_> = manual.split('`').filter_map(|code| code.split_once("::")).collect();
+    let named: Vec<_> = manual.split('`').filter_map(|code| code.rsplit_once("::")).collect();
     assert!(!named.is_empty());
     for (module, test) in named {
-        let source = ["sandbox", "secrecy", "mcp"]
-            .iter()
-            .find_map(|area| text_of(&format!("tests/{area}/{module}.rs")));
-        assert!(source.unwrap().contains(&format!("fn {test}()")), "{module}::{test}");
+        let areas = ["tests/sandbox", "tests/secrecy", "tests/mcp", "tests/cli", "host/fs/tests/queries"];
+        let file = module.replace("::", "/");
+        let mut sources = areas.iter().filter_map(|area| text_of(&format!("{area}/{file}.rs")));
+        assert!(sources.any(|source| source.contains(&format!("fn {test}()"))), "{module}::{test}");
     }
 }

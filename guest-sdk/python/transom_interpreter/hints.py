@@ -18,8 +18,8 @@ _NO_PACKAGE = (
     "To import from the workspace, add the directory to sys.path."
 )
 #: Scripts import these to open files whose text a query gives.
-_FILE_READERS = {"PyPDF2", "bz2", "docx", "fitz", "lzma", "openpyxl", "pandas", "pdfminer", "pdfplumber"}
-_FILE_READERS |= {"pptx", "pymupdf", "pypdf"}
+_FILE_READERS = {"PyPDF2", "_bz2", "_lzma", "docx", "fitz", "openpyxl", "pandas", "pdfminer"}
+_FILE_READERS |= {"pdfplumber", "_zstd", "pptx", "pymupdf", "pypdf"}
 _USE_READ = (
     "read(path) gives the text of a document or a compressed file, with a sheet's cells parted by tabs."
 )

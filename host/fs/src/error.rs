@@ -139,7 +139,7 @@ fn where_to_look(path: &str, nearest: &str, dangling_link: Option<&str>) -> Stri
 fn way_under(limit: &str) -> &'static str {
     if limit == limits::LINE_BYTES.name {
         "read it in pieces in a script: f = open(path, 'rb'); f.seek(start); f.read(size)"
-    } else if limit.ends_with("an image") {
+    } else if [limits::IMAGE_BYTES.name, limits::IMAGE_SIDE.name].contains(&limit) {
         "only a smaller copy can be shown, but a script can read its bytes: open(path, 'rb').read()"
     } else {
         "ask for less at a time"

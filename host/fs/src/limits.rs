@@ -44,6 +44,10 @@ pub(crate) const CONTEXT_LINES: Limit = Limit::new("lines of context", 10_000);
 pub(crate) const LINE_BYTES: Limit = Limit::new("bytes in a line", 64 * MIB);
 pub(crate) const OUTLINED_BYTES: Limit = Limit::new("bytes in a file to outline", 16 * MIB);
 pub(crate) const SYMBOL_NAME_BYTES: Limit = Limit::new("bytes in a name", 4 * KIB);
+/// In base64 this is 5 MB, the most that the strictest of the models' APIs takes.
+pub(crate) const IMAGE_BYTES: Limit = Limit::new("bytes in an image", 3_750_000);
+/// Past this, an API refuses the whole conversation and not just the picture.
+pub(crate) const IMAGE_SIDE: Limit = Limit::new("pixels on a side of an image", 8000);
 pub(crate) const PAGE_BYTES: Limit = Limit::new("bytes in a page", 64 * MIB);
 pub(crate) const CONFIG_BYTES: Limit =
     Limit::new("bytes of ignore and policy files in force in one directory", 4 * MIB);

@@ -2,14 +2,10 @@
 
 use imagesize::ImageType;
 
-use crate::Error;
 use crate::text::ReadAt;
 use crate::view::{Resolve, Session};
+use crate::{Error, limits};
 
-/// In base64 this is 5 MB, the most that the strictest of the models' APIs takes.
-const MOST_BYTES: u64 = 3_750_000;
-/// Past this, an API refuses the whole conversation and not just the picture.
-const MOST_PIXELS_ON_A_SIDE: usize = 8000;
 const SIGNATURE_BYTES: usize = 16;
 
 /// A PNG, JPEG, GIF or WebP file.
@@ -48,19 +44,12 @@ pub(super) fn read(session: &Session, path: &str) -> Result<Option<Image>, Error
         Ok(ImageType::Webp) => "image/webp",
         _ => return Ok(None),
     };
-    if file.size() > MOST_BYTES {
-        return Err(Error::LimitExceeded { limit: "bytes in an image", value: MOST_BYTES });
-    }
+    limits::IMAGE_BYTES.check(file.size() as usize)?;
     let mut charge = session.charge();
     charge.grow(file.size() as usize)?;
     let bytes = first(file.size() as usize)?;
     let size = imagesize::blob_size(&bytes).ok().filter(|size| size.width > 0 && size.height > 0);
     let Some(size) = size else { return Ok(None) };
-    if size.width.max(size.height) > MOST_PIXELS_ON_A_SIDE {
-        return Err(Error::LimitExceeded {
-            limit: "pixels on a side of an image",
-            value: MOST_PIXELS_ON_A_SIDE as u64,
-        });
-    }
+    limits::IMAGE_SIDE.check(size.width.max(size.height))?;
     Ok(Some(Image { mime_type, bytes, size: (size.width, size.height) }))
 }
