@@ -53,16 +53,22 @@ def from_ast_grep(tree: Path) -> Iterator[tuple[str, Definition]]:
         for item in file["items"]:
             for entry in [item, *item.get("members", [])]:
                 end = entry["range"]["byteOffset"]["end"]
-                is_use = entry["astKind"] in TAGS and b"}" not in source[entry["range"]["byteOffset"]["start"] : end]
+                is_use = (
+                    entry["astKind"] in TAGS
+                    and b"}" not in source[entry["range"]["byteOffset"]["start"] : end]
+                )
                 if not is_use and f"{entry['astKind']}:{entry['symbolType']}" not in NOT_DEFINITIONS:
-                    yield language, (path, plain(entry["name"], language), entry["range"]["start"]["line"] + 1)
+                    yield (
+                        language,
+                        (path, plain(entry["name"], language), entry["range"]["start"]["line"] + 1),
+                    )
 
 
 def from_python(tree: Path, paths: set[str]) -> Iterator[tuple[Definition, int | None]]:
     for path in paths:
         try:
             module = ast.parse((tree / path).read_bytes())
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             continue
         for node in ast.walk(module):
             if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
@@ -77,8 +83,13 @@ def main() -> None:
         theirs = list(from_ast_grep(tree))
         python_files = {path for language, (path, _, _) in theirs if language == "Python"}
         checks = [(f"ast-grep, {language}", one, one in found) for language, one in theirs]
-        checks += [("Python's ast", one, found.get(one) == end) for one, end in from_python(tree, python_files)]
-        totals, agreed = Counter(peer for peer, _, _ in checks), Counter(peer for peer, _, has in checks if has)
+        checks += [
+            ("Python's ast", one, found.get(one) == end) for one, end in from_python(tree, python_files)
+        ]
+        totals, agreed = (
+            Counter(peer for peer, _, _ in checks),
+            Counter(peer for peer, _, has in checks if has),
+        )
         for peer, total in totals.most_common():
             print(f"| {tree.name} | {peer} | {total} | {agreed[peer]} |")
         if "--show" in sys.argv:

@@ -7,6 +7,7 @@
 //! that is exported here.
 
 #![allow(unreachable_pub, missing_docs, reason = "napi exports public items, and no crate links to this one")]
+#![cfg_attr(test, allow(dead_code, reason = "in a test build, napi registers none of the exports"))]
 
 mod answer;
 mod bridge;

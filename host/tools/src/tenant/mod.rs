@@ -39,7 +39,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// let hooks = Hooks { label: Some("acme".into()), ..Default::default() };
 /// let options = NarrowOptions { root: Some("src".into()), hooks, ..Default::default() };
 /// let acme = workspace.narrow(options, &Cancel::new())?;
-/// let answer = acme.query(Request::Glob(Glob::new("/lib.rs")), &Cancel::new())?;
+/// let answer = acme.query(Request::Glob(Glob::new("./lib.rs")), &Cancel::new())?;
 /// assert_eq!(answer.text().to_string(), "lib.rs\n");
 /// # Ok::<(), transom_tools::Failure>(())
 /// ```
