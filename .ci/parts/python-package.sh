@@ -15,7 +15,8 @@ cp "$(ls "$target"/debug/lib_native.{so,dylib} 2>/dev/null)" "$staged/transom/_n
 frameworks=$target/tools/frameworks
 if ! cmp -s host/python/tests/requirements.txt "$frameworks/requirements.txt"; then
     python3 -m venv --clear "$frameworks"
-    "$frameworks/bin/pip" install --quiet --disable-pip-version-check --no-compile -r host/python/tests/requirements.txt
+    # With the linters on its path, pip would leave out the packages that they also have.
+    PYTHONPATH="" "$frameworks/bin/pip" install --quiet --disable-pip-version-check --no-compile -r host/python/tests/requirements.txt
     cp host/python/tests/requirements.txt "$frameworks"
 fi
 

@@ -40,7 +40,7 @@ for (const mode of ["legacy", { pin: "2026-07-28" }]) {
         ["glob", "grep", "ls", "read", "outline", "run"].map((tool) => [tool, true]),
       );
       assert.deepEqual(await call("glob", { pattern: "*.txt" }), ["a.txt\nb.txt\n", false]);
-      assert.deepEqual(await call("read", { path: "a.txt" }), ["TODO a.txt\n", false]);
+      assert.deepEqual(await call("read", { path: "a.txt" }), ["1\tTODO a.txt\n", false]);
       const [why, isError] = await call("read", { path: "hidden.txt" });
       assert.ok(isError && why.startsWith("not-found"), why);
       assert.deepEqual(await call("run", { code: 'len(grep("TODO"))' }, { timeout }), ["2\n", false]);

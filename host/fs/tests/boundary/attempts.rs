@@ -26,10 +26,10 @@ fn reach_the_indexs_text(file: &File, opened: &crate::view::OpenFile) {
     let _ = &opened.known; // E0616
 }
 
-fn skip_the_check_for_a_private_key(reader: &mut ViewReader, file: &File, opened: &crate::view::OpenFile) {
+fn skip_the_check_for_a_private_key(file: &File, opened: &crate::view::OpenFile) {
     let _ = &opened.file; // E0616
     let _ = &file.permit; // E0616
-    let _ = reader.open_unchecked(file); // E0624
+    let _ = ViewReader::open_as; // E0624
 }
 
 fn reach_a_hidden_entry(
