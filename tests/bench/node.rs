@@ -42,7 +42,7 @@ fn measure(tree: &Path, what: &str, given: Value) -> Vec<Vec<f64>> {
 
 pub(crate) fn run(tree: &Path) {
     let peer = prepare();
-    let workspace = workspace(tree).open().unwrap();
+    let workspace = workspace(tree).index(true).open().unwrap();
     workspace.wait_for_index();
     let queries = [
         ("read", "README", Request::Read(Read::new("README"))),
