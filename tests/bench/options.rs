@@ -160,7 +160,8 @@ pub(crate) fn run(tree: &Path) {
     let mut peer = Vec::new();
     let command = column(&mut |case, size| {
         peer.push(median_ms(|| output(Command::new("sh").arg("-c").arg(&case.peer).current_dir(tree))));
-        size.is_one_page.then(|| median_ms(|| output(transom().args(&case.args).current_dir(tree))))
+        size.is_one_page
+            .then(|| median_ms(|| output(transom().args(&case.args).arg("--no-index").current_dir(tree))))
     });
 
     let routes = [
