@@ -64,6 +64,7 @@ impl Mock {
             b'A' => Err(ExtractError::Archive),
             b'D' => Err(ExtractError::Damaged("it ends\nearly".into())),
             b'S' => Err(ExtractError::TooSlow),
+            b'L' => Err(ExtractError::TooLarge),
             b'U' => Err(ExtractError::Unavailable("no engine".into())),
             b'P' => panic!("the mock was told to"),
             b'H' => {

@@ -161,15 +161,15 @@ fn a_saved_index_spares_the_extractor_that_made_it_and_no_other() {
 }
 
 #[test]
-fn a_saved_index_knows_a_file_that_proved_slow_after_its_start() {
-    let tree = tree_of(&[("root/a.doc", marked(b'S', "123456789\n".repeat(30_000)))]);
+fn a_saved_index_knows_a_file_that_proved_a_bomb_after_its_start() {
+    let tree = tree_of(&[("root/a.doc", marked(b'L', "123456789\n".repeat(30_000)))]);
     let mock = Mock::new();
     let open = || mock.on(tree.builder("root")).index_cache(Some(tree.join("cache"))).open().unwrap();
     open().save_index(|_| {}).unwrap();
     assert_eq!(mock.take_runs(), 1);
     let found = grep(&open(), "kiwi");
     assert_eq!((&found["skipped"][0]["reason"], mock.take_runs()), (&json!("too-large"), 0));
-    assert!(found["hint"].as_str().unwrap().contains("takes too long"), "{found}");
+    assert!(found["hint"].as_str().unwrap().contains("expands past the limit"), "{found}");
 }
 
 #[test]
