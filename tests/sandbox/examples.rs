@@ -64,7 +64,9 @@ fn the_tests_behind_the_promises_exist() {
     for (module, test) in named {
         let areas = ["tests/sandbox", "tests/secrecy", "tests/mcp", "tests/cli", "host/fs/tests/queries"];
         let file = module.replace("::", "/");
-        let mut sources = areas.iter().filter_map(|area| text_of(&format!("{area}/{file}.rs")));
+        let paths =
+            areas.iter().flat_map(|area| [format!("{area}/{file}.rs"), format!("{area}/{file}/mod.rs")]);
+        let mut sources = paths.filter_map(|path| text_of(&path));
         assert!(sources.any(|source| source.contains(&format!("fn {test}()"))), "{module}::{test}");
     }
 }
