@@ -9,6 +9,11 @@ const ENDINGS: [&str; 5] = ["gz", "bz2", "xz", "zst", "zstd"];
 /// These promise a tar, but a file that holds anything else is read as any compressed one is.
 const TAR_ENDINGS: [&str; 4] = ["tgz", "tbz2", "txz", "tzst"];
 
+/// The glob for a decompressor. The policy judges each file that it matches under the name inside it too.
+pub fn compressed_glob() -> String {
+    format!("*.{{{},{}}}", ENDINGS.join(","), TAR_ENDINGS.join(","))
+}
+
 /// The path of the file that a compressed one holds.
 #[inline]
 pub(crate) fn original(path: &str) -> Option<&str> {

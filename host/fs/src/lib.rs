@@ -48,6 +48,7 @@ pub use answer::*;
 pub use audit::Event;
 pub use budget::{Charge, Evict, MemoryBudget, Purpose, QueryCharge, QueryMemory};
 pub use cancel::Cancel;
+pub use compressed::compressed_glob;
 pub use error::{Error, OpenError};
 pub use escape::escaped;
 pub use extractor::{ExtractError, Extraction, Extractor, Stopped};

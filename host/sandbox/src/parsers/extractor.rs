@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bindings::Failure;
-use transom_fs::{Cancel, Error, ExtractError, Extraction, Extractor, WorkspaceBuilder};
+use transom_fs::{Cancel, Error, ExtractError, Extraction, Extractor, WorkspaceBuilder, compressed_glob};
 use wasmtime::StoreContextMut;
 use wasmtime::component::{InstancePre, Linker, WasmList};
 
@@ -25,11 +25,7 @@ mod bindings {
     wasmtime::component::bindgen!({ path: "wit", world: "extractor", exports: { default: async } });
 }
 
-/// Compressed archives are among them only so that a caller hears why they are not read.
-static BUILT_IN: [(&str, &Option<Embedded>); 2] = [
-    ("*.{gz,bz2,xz,zst,zstd,tgz,tbz2,txz,tzst}", &DECOMPRESSOR),
-    ("*.{pdf,docx,docm,dotx,xlsx,xlsm,xltx,pptx,pptm,potx,ppsx}", &DOCUMENTS),
-];
+const DOCUMENT_GLOB: &str = "*.{pdf,docx,docm,dotx,xlsx,xlsm,xltx,pptx,pptm,potx,ppsx}";
 
 /// An instance may hold this many times its file's size, beyond a guest's usual memory.
 const MEMORY_PER_BYTE: usize = 4;
@@ -99,7 +95,8 @@ pub(crate) fn add_to_linker(linker: &mut Linker<State>) -> wasmtime::Result<()> 
 
 /// Gives a workspace the extractors that this build has.
 pub(super) fn add_built_in(parsers: &Parsers, mut workspace: WorkspaceBuilder) -> WorkspaceBuilder {
-    for (glob, embedded) in BUILT_IN {
+    // Compressed archives are among them only so that a caller hears why they are not read.
+    for (glob, embedded) in [(compressed_glob(), &DECOMPRESSOR), (DOCUMENT_GLOB.into(), &DOCUMENTS)] {
         if let Some(embedded) = *embedded {
             let extractor = WasmExtractor::new(parsers, Code::BuiltIn(embedded), embedded.hash.into());
             workspace = workspace.extractor([glob], extractor);

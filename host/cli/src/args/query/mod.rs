@@ -65,6 +65,19 @@ pub(crate) struct QueryFlags {
 }
 
 #[derive(Args)]
+struct FileFlags {
+    /// Only files that match; a leading `!` excludes
+    #[arg(short, long, alias = "include")]
+    glob: Vec<String>,
+    /// Drop what matches, with all that is under it
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Only files of this type, by ripgrep's names
+    #[arg(short = 't', long = "type", value_name = "TYPE")]
+    types: Vec<String>,
+}
+
+#[derive(Args)]
 struct WalkFlags {
     /// Include what the ignore rules leave out
     #[arg(short = 'u', long = "no-ignore", alias = "ignored")]
@@ -158,15 +171,8 @@ pub(crate) struct GrepArgs {
     /// The regular expression, for one that starts with `-`. Of several, any may match
     #[arg(short = 'e', long, value_name = "PATTERN", allow_hyphen_values = true)]
     regexp: Vec<String>,
-    /// Only files that match; a leading `!` excludes
-    #[arg(short, long, alias = "include")]
-    glob: Vec<String>,
-    /// Drop what matches, with all that is under it
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
-    /// Only files of this type, by ripgrep's names
-    #[arg(short = 't', long = "type", value_name = "TYPE")]
-    types: Vec<String>,
+    #[command(flatten)]
+    files: FileFlags,
     /// No files of this type
     #[arg(short = 'T', long, value_name = "TYPE")]
     type_not: Vec<String>,
@@ -267,9 +273,9 @@ impl GrepArgs {
             pattern,
             path: path.unwrap_or(default.path),
             paths,
-            glob: self.glob,
-            exclude: self.exclude,
-            types: self.types,
+            glob: self.files.glob,
+            exclude: self.files.exclude,
+            types: self.files.types,
             types_not: self.type_not,
             max_count: self.max_count.unwrap_or(0),
             output_mode: flagged.or(self.output_mode).or(Some(OutputMode::Content)),

@@ -3,7 +3,7 @@
 use clap::Args;
 use transom::{Outline, Request};
 
-use super::{QueryFlags, WalkFlags};
+use super::{FileFlags, QueryFlags, WalkFlags};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -23,15 +23,8 @@ pub(crate) struct OutlineArgs {
     /// Only this kind, such as class, function, method, struct or heading
     #[arg(short, long, value_delimiter = ',')]
     kind: Vec<String>,
-    /// Only files that match; a leading `!` excludes
-    #[arg(short, long, alias = "include")]
-    glob: Vec<String>,
-    /// Drop what matches, with all that is under it
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
-    /// Only files of this type, by ripgrep's names
-    #[arg(short = 't', long = "type", value_name = "TYPE")]
-    types: Vec<String>,
+    #[command(flatten)]
+    files: FileFlags,
     /// Match the name in any case
     #[arg(short, long)]
     ignore_case: bool,
@@ -43,7 +36,8 @@ pub(crate) struct OutlineArgs {
 
 impl OutlineArgs {
     pub(super) fn into_request(self) -> (Request, QueryFlags) {
-        let Self { path, name, kind, glob, exclude, types, ignore_case, walk, flags } = self;
+        let Self { path, name, kind, files, ignore_case, walk, flags } = self;
+        let FileFlags { glob, exclude, types } = files;
         let WalkFlags { ignored, no_hidden, limit, offset, cursor, .. } = walk;
         let (dotfiles, limit) = (!no_hidden, limit.unwrap_or(Outline::default().limit));
         let request = Outline {

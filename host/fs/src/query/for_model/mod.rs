@@ -141,6 +141,7 @@ impl View {
         }
         match of(answer)? {
             Total::Over(_) if self.has_hooks() => None,
+            shown @ Total::Over(_) if longest_page(answer) as u64 >= MOST_COUNTED_ROWS => Some(shown),
             Total::Over(_) => match quickly.find(&request).ok()? {
                 Found::Rows(counted, _) => of(&counted),
                 Found::Image(_) => None,

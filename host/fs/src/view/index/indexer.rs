@@ -13,8 +13,8 @@ use super::saving::Saver;
 use super::segment::Segment;
 use super::tree_builder::TreeBuilder;
 use super::{Shared, Snapshot, fill};
-use crate::Error;
 use crate::view::store::{Changes, Stamp};
+use crate::{Error, MemoryBudget};
 
 /// How soon the indexer looks again while it has work that is not yet due.
 const RETRY: Duration = Duration::from_millis(100);
@@ -211,7 +211,7 @@ impl Indexer {
         drop((replaced, earlier));
         (self.last_fill, self.reclaimer) = Default::default();
         saved.map_or(Ok(()), |saved| self.saver.adopt(&saved))?;
-        super::memory::return_freed();
+        MemoryBudget::release_freed_memory();
         caught_up.map(drop)
     }
 

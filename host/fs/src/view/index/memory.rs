@@ -63,15 +63,3 @@ impl IndexMemory {
         self.ran_out.load(Relaxed)
     }
 }
-
-/// Gives freed memory back to the system. glibc would otherwise keep most of what a build has used.
-pub(super) fn return_freed() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        // SAFETY: this is glibc's signature, and the function takes any value and locks for itself.
-        unsafe extern "C" {
-            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
-        }
-        malloc_trim(0);
-    }
-}

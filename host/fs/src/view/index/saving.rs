@@ -11,9 +11,9 @@ use super::layout::{self, Layout};
 use super::saved::{self, Location, SavedIndex};
 use super::segment::{BLOCK_BYTES, Segment};
 use super::{Shared, Snapshot, kept_text, reclaim};
-use crate::Error;
 use crate::view::root_config::RootConfig;
 use crate::view::tree::{Content, FileState};
+use crate::{Error, MemoryBudget};
 
 /// The most bytes of signatures that stay in memory although they are saved.
 const MOST_IN_MEMORY: usize = 8 << 20;
@@ -134,6 +134,6 @@ impl Saver {
         drop(tree);
         self.index.edit(|tree| layout::install(tree, &[on_disk, &rest], [Segment::saved(saved), in_memory]));
         drop(replaced);
-        super::memory::return_freed();
+        MemoryBudget::release_freed_memory();
     }
 }
