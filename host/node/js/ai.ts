@@ -43,18 +43,19 @@ function toModelOutput({ output: { text, image, isError } }: { output: ToolReply
   return { type: "content", value: [{ type: "text", text }, { type: "image-data", data: image.base64, mediaType: image.mimeType }] };
 }
 
-/** The `tools` for `generateText`, `streamText` or an agent. */
+/** The `tools` for `generateText`, `streamText` or an agent. One agent often serves many people, so `repl` is off by default. */
 export function tools<Name extends ToolName = ToolName>(
   workspace: Workspace,
   options?: Omit<ToolOptions, "names"> & { names?: Iterable<Name> },
 ): Record<Name, Tool> {
-  const entries = toolSchemas(options).map(({ name, description, inputSchema }): [string, Tool] => [
+  const repl = options?.repl ?? false;
+  const entries = toolSchemas({ ...options, repl }).map(({ name, description, inputSchema }): [string, Tool] => [
     name,
     {
       description,
       inputSchema: standardSchema(inputSchema),
       strict: options?.strict ?? false,
-      execute: (input, { abortSignal }) => workspace.callTool(name, input, { signal: abortSignal }),
+      execute: (input, { abortSignal }) => workspace.callTool(name, input, { signal: abortSignal, repl }),
       toModelOutput,
     },
   ]);

@@ -48,7 +48,7 @@ export interface Tenant {
   query(op: string, fields: string, cancel: Cancel): Outcome<(string | Buffer)[]>;
   readBytes(options: string, cancel: Cancel): Outcome<Buffer>;
   run(options: string, code: Buffer, stdin: Buffer, cancel: Cancel): Outcome<Ran>;
-  callTool(name: string, fields: string, cancel: Cancel): Outcome<string>;
+  callTool(name: string, fields: string, repl: boolean, cancel: Cancel): Outcome<string>;
   update(mount: string, files: File[]): Outcome<void>;
   changed(mount: string, paths: string[]): Outcome<void>;
   refresh(): Outcome<void>;
@@ -62,7 +62,7 @@ interface Library {
   Cancel: new () => Cancel;
   /** `files` has the files of each mount, in order. */
   open(bridge: Bridge, options: string, files: File[][], compiler: string[]): Outcome<Tenant>;
-  toolSchemas(names: string[] | undefined, strict: boolean): string | Failed;
+  toolSchemas(names: string[] | undefined, strict: boolean, repl: boolean): string | Failed;
   stubs(language: string): string | null;
   command(args: string[], compiler: string[]): number;
   serveAsCompiler(): void;

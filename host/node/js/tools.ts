@@ -18,6 +18,8 @@ export interface ToolOptions {
   names?: Iterable<ToolName>;
   /** For a provider's strict mode: every field is required, and null stands for its default. */
   strict?: boolean;
+  /** Whether `run` takes a `repl`, whose variables all callers of one view share. */
+  repl?: boolean;
 }
 
 /** What to tell a model of one call. */
@@ -30,9 +32,10 @@ export interface ToolReply {
 
 /** The tools that `Workspace.callTool` carries out. */
 export function toolSchemas(options?: ToolOptions): ToolSchema[] {
-  const { names, strict = false } = check.options(options, { names: check.listOf(check.text), strict: check.flag });
+  const checks = { names: check.listOf(check.text), strict: check.flag, repl: check.flag };
+  const { names, strict = false, repl = true } = check.options(options, checks);
   const definitions: (ToolSchema & { input_schema: ToolSchema["inputSchema"] })[] = JSON.parse(
-    unwrap(native.toolSchemas(names, strict)),
+    unwrap(native.toolSchemas(names, strict, repl)),
   );
   return definitions.map(({ name, description, input_schema }) => ({ name, description, inputSchema: input_schema }));
 }

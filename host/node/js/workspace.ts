@@ -12,7 +12,7 @@ import { VIEW_CHECKS, withCallbacks, type ViewOptions } from "./policy";
 import * as queries from "./queries";
 import type { Definition, Directory, FileCount, Listing, Match, ReadPage, Rows } from "./queries";
 import { run, turnToStart, type RunOptions, type RunResult } from "./run";
-import type { ToolReply } from "./tools";
+import type { ToolOptions, ToolReply } from "./tools";
 
 type HostPath = string | URL;
 
@@ -182,12 +182,12 @@ export class Workspace {
   }
 
   /** Carries out a model's call of one of `toolSchemas()`. Its mistakes come back as text. */
-  async callTool(name: string, input: unknown, options?: Abortable): Promise<ToolReply> {
-    const { signal } = check.options(options, { signal: check.signal });
+  async callTool(name: string, input: unknown, options?: Abortable & Pick<ToolOptions, "repl">): Promise<ToolReply> {
+    const { signal, repl = true } = check.options(options, { signal: check.signal, repl: check.flag });
     const json = typeof input === "string" ? input : stringify(input ?? {}, "the tool's input");
     const reply = await this.#handle.call(signal, async (tenant, cancel) => {
       if (name === "run") await turnToStart();
-      return tenant.callTool(String(name), json, cancel);
+      return tenant.callTool(String(name), json, repl, cancel);
     });
     return JSON.parse(reply);
   }

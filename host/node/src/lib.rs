@@ -51,8 +51,9 @@ pub fn serve_as_compiler() {
 }
 
 #[napi]
-pub fn tool_schemas(names: Option<Vec<String>>, is_strict: bool) -> Either<String, Failed> {
-    match names.iter().try_fold(Tools::default().strict(is_strict), |tools, names| tools.only(names)) {
+pub fn tool_schemas(names: Option<Vec<String>>, is_strict: bool, has_repl: bool) -> Either<String, Failed> {
+    let all = Tools::default().with_repl_if(has_repl).strict(is_strict);
+    match names.iter().try_fold(all, |tools, names| tools.only(names)) {
         Ok(tools) => Either::A(json!(tools.definitions()).to_string()),
         Err(error) => Either::B(Failed::of(&error.into())),
     }

@@ -143,9 +143,11 @@ impl Tenant {
         env: &'env Env,
         name: String,
         fields: String,
+        has_repl: bool,
         cancel: &Cancel,
     ) -> Promise<'env> {
-        let (tenant, cancel, tools) = (self.inner.clone(), cancel.0.clone(), Tools::default());
+        let (tenant, cancel) = (self.inner.clone(), cancel.0.clone());
+        let tools = Tools::default().with_repl_if(has_repl);
         promise::spawn(env, async move {
             let reply = match read_arguments(&fields) {
                 Ok(fields) => tenant.call_tool_async(&tools, &name, fields, &cancel).await?,

@@ -31,17 +31,25 @@ test("a model gets the schemas, and each answer as text, a mistake or a picture"
   const calls = [["grep", { pattern: "TODO" }], ["run", { code: "len(glob('*.py'))" }], ["read", { path: "secrets/plan.txt" }], ["read", { path: "dot.png" }]];
   const { offered, outputs: [found, ran, mistake, picture] } = await converse(tools(ws), calls);
   const outline = ({ name, description, inputSchema }) => [name, description, Object.keys(inputSchema.properties)];
-  assert.deepEqual(offered.map(outline), toolSchemas().map(outline));
+  assert.deepEqual(offered.map(outline), toolSchemas({ repl: false }).map(outline));
   assert.deepEqual([found.type, found.value.split("\n").slice(0, 2), ran.value], ["text", ["README.md", "src/app.py"], "1\n"]);
   assert.ok(mistake.type === "error-text" && /not found/.test(mistake.value));
   assert.ok(picture.type === "content" && JSON.stringify(picture.value[1]).includes(PNG));
 });
 
 test("in strict mode a model sends null for what it does not want", async () => {
-  const options = { names: ["run"], strict: true };
+  const options = { names: ["run"], strict: true, repl: false };
   const nulls = Object.fromEntries(toolSchemas(options)[0].inputSchema.required.map((name) => [name, null]));
   const { offered, outputs } = await converse(tools(ws, options), [["run", { ...nulls, code: "6 * 7" }]]);
   assert.deepEqual([offered.map(({ name, strict }) => [name, strict]), outputs], [[["run", true]], [{ type: "text", value: "42\n" }]]);
+});
+
+test("conversations share variables only if the embedder asks for that", async () => {
+  const run = async (code, options) => (await converse(tools(ws, options), [["run", { code, repl: "a" }]])).outputs[0];
+  await run("x = 41", { repl: true });
+  assert.deepEqual(await run("x", { repl: true }), { type: "text", value: "41\n" });
+  const refused = await run("x");
+  assert.ok(refused.type === "error-text" && /repl/.test(refused.value) && !/41/.test(refused.value), refused.value);
 });
 
 test("the framework's signal stops a script", async () => {

@@ -34,7 +34,7 @@ mod _native {
         strict: bool,
         repl: bool,
     ) -> PyResult<String> {
-        let all = crate::tenant::tools(repl).strict(strict);
+        let all = transom_tools::tools::Tools::default().with_repl_if(repl).strict(strict);
         let tools = match names {
             Some(names) => all.only(&names).map_err(|error| crate::errors::of_failure(py, error.into()))?,
             None => all,

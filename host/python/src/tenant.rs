@@ -132,15 +132,12 @@ impl Tenant {
         detached(py, || {
             // A run's own clock starts only once it is compiled.
             let cancel = if name == "run" { cancel.switch.clone() } else { self.for_query(cancel)? };
+            let tools = Tools::default().with_repl_if(repl);
             let reply = match read_arguments(arguments) {
-                Ok(arguments) => self.0.call_tool(&tools(repl), name, arguments, &cancel),
-                Err(error) => self.0.refuse_call(&tools(repl), name, error),
+                Ok(arguments) => self.0.call_tool(&tools, name, arguments, &cancel),
+                Err(error) => self.0.refuse_call(&tools, name, error),
             };
             Ok(json!(reply?).to_string())
         })
     }
-}
-
-pub(crate) fn tools(has_repl: bool) -> Tools {
-    if has_repl { Tools::default() } else { Tools::default().without_repl() }
 }

@@ -170,6 +170,11 @@ impl Tools {
         Self { has_repl: false, ..self }
     }
 
+    /// As [`Self::without_repl`], unless `has_repl`.
+    pub fn with_repl_if(self, has_repl: bool) -> Self {
+        Self { has_repl: self.has_repl && has_repl, ..self }
+    }
+
     /// Gives schemas for the strict mode of OpenAI's API, in which every field is required. A model
     /// sends `null` for those that it would have left out.
     pub fn strict(self, is_strict: bool) -> Self {
