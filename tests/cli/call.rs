@@ -30,6 +30,7 @@ fn a_bad_line_gets_an_envelope_and_the_next_is_served() {
         (br#"{"op": "ls", "limit": -1}"#, "invalid-request", "limit"),
         (br#"{"op": "status", "x": 1}"#, "invalid-request", "no such field"),
         (br#"{"op": "run", "code": "1", "wasm": "AA=="}"#, "invalid-request", "either"),
+        (br#"{"op": "run", "code": "1", "x": 1}"#, "invalid-request", "repl, inputs, value"),
         (br#"{"op": "run", "wasm": "?"}"#, "invalid-request", "base64"),
         (br#"{"op": "run", "code": "1", "language": "perl"}"#, "invalid-request", "python"),
         (br#"{"op": "run", "code": "1", "timeout_ms": 0}"#, "invalid-request", "above 0"),

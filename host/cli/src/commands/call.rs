@@ -95,9 +95,19 @@ struct ValueField {
 fn run_job(mut fields: Map<String, Value>, inputs: Option<&RawValue>) -> Result<Job, Error> {
     let ValueField { value } = from_json(fields.shift_remove_entry("value").into_iter().collect())?;
     let inputs = inputs.map(read_inputs).transpose()?;
-    let job = from_json::<RunRequest>(fields)?.into_job()?;
+    let job = from_json::<RunRequest>(fields).map_err(naming_own_fields)?.into_job()?;
     let run = job.run.value(value.unwrap_or(true));
     Ok(Job { run: inputs.into_iter().flatten().fold(run, |run, (name, json)| run.input(name, json)), ..job })
+}
+
+/// Adds those fields to the valid ones that an error lists.
+fn naming_own_fields(mut error: Error) -> Error {
+    if let Error::InvalidRequest { reason, .. } = &mut error
+        && reason.starts_with("there is no such field")
+    {
+        reason.push_str(", inputs, value");
+    }
+    error
 }
 
 struct Parsed<'a> {

@@ -12,8 +12,8 @@ Examples:
   transom outline --name parse_config
   transom outline src --kind class --kind interface -t ts
 
-It knows C, C++, Go, Java, JavaScript, TypeScript, Python, Rust and Markdown. The exit status is 1 if
-nothing was found.")]
+It knows C, C++, Go, Java, JavaScript, TypeScript, Python, Rust and Markdown.
+The exit status is 1 if nothing was found.")]
 pub(crate) struct OutlineArgs {
     /// The files and directories [default: .]
     path: Vec<String>,
