@@ -4,6 +4,7 @@
 //! never waits for a pool that a large one is using, and an idle host has no threads. A store that keeps
 //! its readers waiting, as a provider does, asks for more helpers than there are cores, since they mostly sleep.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
@@ -209,13 +210,15 @@ pub(crate) fn in_order_with_slow_jobs<J: Send, O: Send, W>(
     let queue = Queue { sink, turn: 0, waiting: BTreeMap::new(), waiting_bytes: 0, outcome: None };
     let sequencer = Sequencer { queue: Mutex::new(queue), moved: Condvar::new(), stop };
     let source = Mutex::new((Some(jobs), 0));
-    let run = |on_batch: &dyn Fn(), add_helpers: &mut dyn FnMut(usize)| {
+    let run = |on_batch: &dyn Fn(Instant), add_helpers: &mut dyn FnMut(usize)| {
         let _guard = EndOnPanic(&sequencer);
         let (mut state, mut batch) = (worker(), Vec::new());
         // The jobs of one batch wait one after another.
         let most_jobs = || if concurrency() > 0 { 1 } else { JOBS_PER_BATCH };
-        while let Some((number, has_slow_job)) = take_batch(&source, most_jobs(), &is_slow, &mut batch) {
-            on_batch();
+        while let asked = Instant::now()
+            && let Some((number, has_slow_job)) = take_batch(&source, most_jobs(), &is_slow, &mut batch)
+        {
+            on_batch(asked);
             if has_slow_job {
                 add_helpers(PIECES_ALONE);
             }
@@ -232,14 +235,19 @@ pub(crate) fn in_order_with_slow_jobs<J: Send, O: Send, W>(
     };
     let helpers = Helpers { run: &run, concurrency, threads: AtomicUsize::new(1) };
     std::thread::scope(|scope| {
-        let (mut next_try, mut pieces) = (Instant::now() + WORTH_A_THREAD, 0);
-        run(&|| helpers.add_if_waiting(scope), &mut |more| {
+        let (next_try, mut pieces) = (Cell::new(Instant::now() + WORTH_A_THREAD), 0);
+        let on_batch = |asked: Instant| {
+            // Only one thread at a time can take jobs. Unless doing them takes half as long, others only contend.
+            next_try.set(next_try.get() + asked.elapsed() * 3 / 2);
+            helpers.add_if_waiting(scope);
+        };
+        run(&on_batch, &mut |more| {
             let now = Instant::now();
             pieces += more;
-            if (more >= PIECES_ALONE || (pieces >= PIECES_ALONE && now >= next_try))
+            if (more >= PIECES_ALONE || (pieces >= PIECES_ALONE && now >= next_try.get()))
                 && source.lock().0.is_some()
             {
-                next_try = now + Duration::from_millis(5);
+                next_try.set(now + Duration::from_millis(5));
                 while helpers.add(scope, &FOR_JOBS) {}
             }
         });
@@ -247,9 +255,9 @@ pub(crate) fn in_order_with_slow_jobs<J: Send, O: Send, W>(
     sequencer.queue.into_inner().outcome.unwrap_or(Ok(()))
 }
 
-/// Works until the jobs run out. It calls its first argument for each batch, and its second with the pieces of
-/// work that it is about to do.
-type RunJobs<'a> = &'a (dyn Fn(&dyn Fn(), &mut dyn FnMut(usize)) + Sync);
+/// Works until the jobs run out. It calls its first argument for each batch, with the time at which it asked for
+/// that, and its second with the pieces of work that it is about to do.
+type RunJobs<'a> = &'a (dyn Fn(&dyn Fn(Instant), &mut dyn FnMut(usize)) + Sync);
 
 /// Starts the other threads of one [`in_order`].
 struct Helpers<'a> {
@@ -273,7 +281,7 @@ impl Helpers<'_> {
         self.threads.fetch_add(1, Ordering::Relaxed);
         let help = move || {
             let _permit = permit;
-            (self.run)(&|| self.add_if_waiting(scope), &mut |_| {});
+            (self.run)(&|_| self.add_if_waiting(scope), &mut |_| {});
         };
         std::thread::Builder::new().name("transom-search".into()).spawn_scoped(scope, help).is_ok()
     }
