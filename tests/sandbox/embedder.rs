@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use serde_json::json;
 use transom::Language::{self, JavaScript, Python, TypeScript};
-use transom::{Call, FunctionError, Functions, Json, Outcome, Report, Run, Sandbox, Stream};
+use transom::{Call, FunctionError, Functions, Json, Outcome, Report, Run, Sandbox, Stream, Workspace};
+use transom_tests::Tree;
 
 use crate::{SANDBOX, limited, plain};
 
@@ -51,6 +52,35 @@ async fn the_manuals_example_works() -> Result<(), Box<dyn std::error::Error>> {
     let report = sandbox.script(&workspace, Python, "count * price('kiwi')", run).await?;
     assert_eq!(report.value.unwrap().parse::<u32>()?, 6);
     Ok(())
+}
+
+#[test]
+fn a_rule_that_a_function_adds_holds_for_the_next_call() {
+    // An interruption would also make the host look again, so each case is tried many times.
+    let source = "
+import os
+def fails(read):
+    try: return not read()
+    except OSError: return True
+seen = set()
+for _ in range(50):
+    hide([]); names = os.listdir('d'); known = os.path.isdir('d/e'); hide(['e'])
+    seen.add(('stat', names == ['e', 'f'] and known and not os.path.isdir('d/e')))
+    hide([]); os.listdir('d'); listing = os.scandir('d'); hide(['e'])
+    seen.add(('list', [entry.name for entry in listing] == ['f']))
+    hide([]); file = open('d/f', 'rb', buffering=0); hide(['f'])
+    seen.add(('read', fails(file.read)))
+sorted(seen)";
+    let tree = Tree::new(json!({ "d/e/a": "", "d/f": "text" }));
+    let (workspace, policy) = (Workspace::open(tree.path()).unwrap(), tree.join("transom.toml"));
+    let functions = Functions::new().with("hide", move |call: Call| {
+        let (rules,) = call.parse::<(Vec<String>,)>()?;
+        std::fs::write(&policy, format!("hide = {rules:?}")).unwrap();
+        Ok(call.arguments)
+    });
+    let report =
+        SANDBOX.block_on(SANDBOX.script(&workspace, Python, source, Run::new().functions(functions)));
+    assert_eq!(value(report.unwrap()).unwrap(), r#"[["list",true],["read",true],["stat",true]]"#);
 }
 
 #[test]

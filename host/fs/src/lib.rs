@@ -55,7 +55,7 @@ pub use extractor::{ExtractError, Extraction, Extractor, Stopped};
 pub use hook::{FsAccess, HookError, Kind, Verdict};
 pub use json::from_json;
 pub use outline::{Definition, Definitions, Outline, OutlineError, OutlineResult, Outliner, Source, Symbol};
-pub use query::{Files, Image, Metadata, ModelAnswer, Opening};
+pub use query::{Files, Image, Metadata, ModelAnswer, Opening, ReadAhead};
 pub use render::Text;
 pub use request::*;
 pub use view::{

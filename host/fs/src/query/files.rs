@@ -19,6 +19,15 @@ pub struct Metadata {
     pub modified: Option<i128>,
 }
 
+/// What [`Files::open_and_read`] reads while an entry is open.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadAhead {
+    /// All of a file that has at most so many bytes.
+    pub file_bytes: u64,
+    /// Whether to list a directory.
+    pub names: bool,
+}
+
 /// What [`Files::open_and_read`] found.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -29,6 +38,8 @@ pub struct Opening {
     pub file: Option<FileId>,
     /// All of a file that is small enough.
     pub bytes: Option<Vec<u8>>,
+    /// What [`Files::read_dir`] gives for a directory, if that was asked for.
+    pub names: Option<Vec<(String, Kind)>>,
 }
 
 /// A view at one moment, as the tree that queries see with `ignored` set.
@@ -68,6 +79,10 @@ impl Files {
     /// The names in a directory, in byte order.
     pub fn read_dir(&mut self, path: &str) -> Result<Vec<(String, Kind)>, Error> {
         let found = self.resolve(path, true)?;
+        self.names_in(&found)
+    }
+
+    fn names_in(&mut self, found: &Resolved) -> Result<Vec<(String, Kind)>, Error> {
         self.last_policy_digest = found.policy_digests.1;
         let dir = self.reader.listed(found.dir()?)?;
         let (mut children, mut names) = (Children::of(&dir), Vec::new());
@@ -110,28 +125,30 @@ impl Files {
         follow: bool,
         only_dir: bool,
     ) -> Result<(String, Option<FileId>), Error> {
-        self.open_and_read(path, follow, only_dir, 0).map(|opening| (opening.metadata.path, opening.file))
+        let opening = self.open_and_read(path, follow, only_dir, ReadAhead::default())?;
+        Ok((opening.metadata.path, opening.file))
     }
 
-    /// As [`Self::open`], and reads a file of at most `most` bytes while it is open.
+    /// As [`Self::open`], and reads ahead. A failure of that is left for the call that meets it again.
     pub fn open_and_read(
         &mut self,
         path: &str,
         follow: bool,
         only_dir: bool,
-        most: u64,
+        ahead: ReadAhead,
     ) -> Result<Opening, Error> {
         let found = self.resolve(path, follow)?;
         let mut metadata =
             Metadata { path: path::shown(&found.path), kind: found.kind, size: 0, modified: None };
         if only_dir || found.kind == Kind::Dir {
-            return found.dir().map(|_| Opening { metadata, file: None, bytes: None });
+            found.dir()?;
+            let names = ahead.names.then(|| self.names_in(&found).ok()).flatten();
+            return Ok(Opening { metadata, file: None, bytes: None, names });
         }
         let file = self.open_file(&found)?;
         (metadata.size, metadata.modified) = (file.stat().size, Some(file.stat().modified));
-        // A failure is left for the read that meets it.
-        let bytes = (file.size() <= most).then(|| read(&file, 0, usize::MAX).ok()).flatten();
-        Ok(Opening { metadata, file: Some(file.id()), bytes })
+        let bytes = (file.size() <= ahead.file_bytes).then(|| read(&file, 0, usize::MAX).ok()).flatten();
+        Ok(Opening { metadata, file: Some(file.id()), bytes, names: None })
     }
 
     fn open_file(&mut self, found: &Resolved) -> Result<OpenFile, Error> {

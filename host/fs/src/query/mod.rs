@@ -25,7 +25,7 @@ mod search;
 
 use std::time::Instant;
 
-pub use files::{Files, Metadata, Opening};
+pub use files::{Files, Metadata, Opening, ReadAhead};
 pub(crate) use for_model::Marks;
 pub use for_model::{Image, ModelAnswer};
 pub(crate) use list::{EntryNote, EntryNotes};

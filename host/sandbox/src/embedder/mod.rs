@@ -20,6 +20,7 @@ use wasmtime::component::{HasSelf, Linker};
 
 use crate::limits::CALL_BYTES;
 use crate::run::{Callbacks, GuestCharge, State};
+use crate::wasi::as_event;
 use crate::{Language, Limits, SandboxError};
 
 #[allow(unreachable_pub, reason = "generated")]
@@ -37,7 +38,7 @@ use bindings::transom::fs::embedder as wit;
 const LARGE_VALUE: usize = 256 << 10;
 
 pub(crate) fn add_to_linker(linker: &mut Linker<State>) -> wasmtime::Result<()> {
-    wit::add_to_linker::<State, HasSelf<Exchange>>(linker, |state| &mut state.exchange)
+    wit::add_to_linker::<State, HasSelf<Exchange>>(linker, |state| &mut as_event(state).exchange)
 }
 
 /// What an embedder gives one run.

@@ -7,7 +7,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use transom_fs::{Error, Files, Kind, Metadata, Opening};
+use transom_fs::{Error, Files, Kind, Metadata, Opening, ReadAhead};
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::clocks::wall_clock::Datetime;
 use wasmtime_wasi::p2::bindings::filesystem::preopens;
@@ -19,7 +19,7 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult, IoEr
 
 use super::FileSystem;
 use super::file_stream::{Failure, FileStream, READ_AHEAD, read_at};
-use super::freshness::{RecentFile, RecentStat, Stamp};
+use super::freshness::{RecentDir, RecentFile, RecentStat, Stamp};
 use super::handles::{Opened, error_code, with_files};
 use crate::access::Effort;
 
@@ -140,6 +140,11 @@ impl FileSystem<'_> {
         if path.split('/').all(|name| name == ".") && !self.access.has_view() {
             return Ok((identity("."), stat(Kind::Dir, 0, None)));
         }
+        // All that is told of a directory follows from its real location.
+        let (plain, now) = (path.trim_start_matches("./"), self.stamp());
+        if effort(&path) == Effort::Slight && self.access.freshness.recent().has_subdir(plain, now) {
+            return Ok((identity(plain), stat(Kind::Dir, 0, None)));
+        }
         let follow = flags.contains(PathFlags::SYMLINK_FOLLOW);
         let effort = effort(&path);
         let ask = move |files: &mut Files, path: &str| {
@@ -259,19 +264,28 @@ impl types::HostDescriptor for FileSystem<'_> {
             return Err(ErrorCode::ReadOnly.into());
         }
         let path = self.under(&dir, &path)?;
-        let effort = effort(&path);
-        let open = move |files: &mut Files, path: &str| {
-            files.open_and_read(
-                path,
-                lookup.contains(PathFlags::SYMLINK_FOLLOW),
-                how.contains(OpenFlags::DIRECTORY),
-                SMALL_FILE_BYTES,
-            )
+        let (follow, only_dir) =
+            (lookup.contains(PathFlags::SYMLINK_FOLLOW), how.contains(OpenFlags::DIRECTORY));
+        let names = {
+            let mut recent = self.access.freshness.recent();
+            // An unused listing gives its share back.
+            recent.dir = None;
+            only_dir && std::mem::take(&mut recent.lists_what_it_opens)
         };
-        let (Opening { metadata, file, bytes, .. }, stamp) = self.ask_stamped(effort, path, open).await?;
+        let effort = if names { Effort::Unbounded } else { effort(&path) };
+        let open = move |files: &mut Files, path: &str| {
+            let ahead = ReadAhead { file_bytes: SMALL_FILE_BYTES, names };
+            Ok((files.open_and_read(path, follow, only_dir, ahead)?, files.last_policy_digest()))
+        };
+        let ((Opening { metadata, file, bytes, names, .. }, policy), stamp) =
+            self.ask_stamped(effort, path, open).await?;
         let path: Arc<str> = metadata.path.as_str().into();
         self.access.freshness.recent().file = Some(RecentFile { stamp, path: path.clone(), metadata, bytes });
         let share = self.access.allowance.take(path.len(), || self.access.memory_budget())?;
+        if file.is_none() {
+            let listing = names.and_then(|names| self.new_listing(path.clone(), names, policy, stamp).ok());
+            self.access.freshness.recent().dir = Some(RecentDir { stamp, path: path.clone(), listing });
+        }
         Ok(retype(&self.table.push(Opened { path, file, share: Some(share) })?))
     }
 

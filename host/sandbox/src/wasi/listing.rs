@@ -19,6 +19,8 @@ use crate::allowance::Share;
 
 /// What the host holds for each entry besides its name.
 const ENTRY_BYTES: usize = 32;
+/// So many of its subdirectories are remembered after a listing, which no allowance then counts.
+const MOST_SUBDIRS: usize = 256;
 
 pub(super) struct Listing {
     pub(super) dir: Arc<str>,
@@ -53,10 +55,31 @@ impl FileSystem<'_> {
         .await
     }
 
+    /// `dir` is a handle's own path.
     pub(super) async fn open_listing(&mut self, dir: Arc<str>) -> FsResult<Listing> {
+        let now = self.stamp();
+        let just_opened = self.access.freshness.recent().take_dir_at(&dir, now);
+        self.access.freshness.recent().lists_what_it_opens = just_opened.is_some();
+        if let Some(listing) = just_opened.and_then(|opened| opened.listing) {
+            return Ok(listing);
+        }
         let ((names, policy), checked) = self.list(dir.clone()).await?;
+        self.new_listing(dir, names, policy, checked)
+    }
+
+    pub(super) fn new_listing(
+        &self,
+        dir: Arc<str>,
+        names: Vec<(String, Kind)>,
+        policy: u64,
+        checked: Stamp,
+    ) -> FsResult<Listing> {
         let bytes: usize = names.iter().map(|(name, _)| name.len() + ENTRY_BYTES).sum();
         let _share = self.access.allowance.take(dir.len() + bytes, || self.access.memory_budget())?;
+        let subdirs = names.iter().filter(|(_, kind)| *kind == Kind::Dir).map(|(name, _)| join(&dir, name));
+        // Only short paths are kept, so that they take little memory and none is past a limit.
+        let subdirs = subdirs.take(MOST_SUBDIRS).filter(|path| effort(path) == Effort::Slight);
+        self.access.freshness.recent().subdirs = Some((checked, subdirs.collect()));
         Ok(Listing { dir, entries: names.into_iter().map(Some).collect(), next: 0, policy, checked, _share })
     }
 

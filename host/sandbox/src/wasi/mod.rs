@@ -47,7 +47,7 @@ fn file_system<T: HasAccess>(data: &mut T) -> FileSystem<'_> {
 }
 
 /// Marks a call by which the guest could learn of the world outside.
-fn as_event<T: HasAccess>(data: &mut T) -> &mut T {
+pub(crate) fn as_event<T: HasAccess>(data: &mut T) -> &mut T {
     data.access().0.freshness.note_event();
     data
 }
