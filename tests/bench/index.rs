@@ -50,6 +50,21 @@ pub(crate) fn against_peers(tree: &Path) {
     }
 }
 
+/// All the copies against one of them.
+pub(crate) fn by_size(tree: &Path) {
+    let names = tree.read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    let copies: Vec<_> = names.filter(|name| name != ".git").collect();
+    let [one, all] = [&tree.join(&copies[0]), tree].map(|root| {
+        let workspace = workspace(root).index(true).open().unwrap();
+        workspace.wait_for_index();
+        Vec::from_iter(queries::fixed().iter().map(|query| median_ms(|| query.pages(&workspace))))
+    });
+    header(&["Warm", "one copy, ms", &format!("{} copies, ms", copies.len()), "times as long"]);
+    for (query, (one, all)) in queries::fixed().iter().zip(one.into_iter().zip(all)) {
+        row(&query.label(), &[one, all, all / one]);
+    }
+}
+
 /// fff has a faster mode for plain text.
 fn kind(query: &Query) -> &'static str {
     match query.pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {

@@ -34,6 +34,8 @@ const PARTS: &[(&str, Part)] = &[
     ("scan", scan::run),
     ("index", index::against_peers),
     ("interfaces", index::by_interface),
+    // The tree holds copies of one directory.
+    ("scale", index::by_size),
     // From a saved index, and with no change events.
     ("by-stat", saved::by_stat),
     ("restart", saved::restart),

@@ -10,6 +10,9 @@ use serde::{Serialize, Serializer};
 
 use crate::{Kind, OutlineResult, OutputMode};
 
+/// How many of the entries that were left out for one reason a page names.
+pub(crate) const SKIP_PATHS: usize = 5;
+
 /// Why an entry was left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SkipReason {

@@ -6,11 +6,11 @@ use std::time::Instant;
 
 use super::cursor::{Order, ResumePoint};
 use super::or_unlimited;
+use crate::answer::SKIP_PATHS;
 use crate::escape::quoted;
 use crate::view::Session;
 use crate::{Error, ExtractError, Page, QueryCharge, Skip, SkipReason, path};
 
-const SKIP_PATHS: usize = 5;
 /// What a row costs against the byte budget besides its text.
 pub(super) const ROW_BYTES: usize = 64;
 /// What the allocator adds to a row's text.
@@ -106,7 +106,12 @@ impl<R> Pager<R> {
     }
 
     pub(super) fn skip(&mut self, reason: SkipReason, path: String) -> ControlFlow<()> {
-        self.pending.add(reason, 1, [path]);
+        self.skip_many(reason, path, 1)
+    }
+
+    /// `path` may be that of a directory which holds them, once the page has all the paths that it can name.
+    pub(super) fn skip_many(&mut self, reason: SkipReason, path: String, count: u64) -> ControlFlow<()> {
+        self.pending.add(reason, count, [path]);
         ControlFlow::Continue(())
     }
 

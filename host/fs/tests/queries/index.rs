@@ -107,6 +107,56 @@ fn an_index_that_shares_a_saved_one_agrees_with_a_scan() {
     agrees_with_a_scan(6, |tree| after_saving(tree, |builder| indexed(builder.index_bytes(300 << 10))));
 }
 
+/// Past the first few of each reason, the index gives a subtree's skips without a visit.
+#[test]
+fn counted_skips_agree_with_a_scan() {
+    let tree =
+        Tree::new(&[(".gitignore", "*.o\nbuild/\n"), ("transom.toml", "hide = ['h*']\ndeny = ['closed']")]);
+    let files =
+        ["m.o", "build/x", ".env", "closed/x", "h.o", "hidden/.env", ".hg/x", "text", "e/n.o", "e/.env"];
+    for dir in (0..40).map(|number| format!("d{}/s{number:02}", number / 8)) {
+        // Each directory has a block of its own, so that the index can rule it out.
+        files.iter().for_each(|file| tree.write(format!("{dir}/{file}"), format!("in {dir}\n")));
+        tree.write(format!("{dir}/image"), b"\0\x01");
+        std::os::unix::fs::symlink("text", tree.join(format!("{dir}/link"))).unwrap();
+        drop(std::os::unix::net::UnixListener::bind(tree.join(format!("{dir}/socket"))).unwrap());
+    }
+    let (scan, warm) = (tree.scanned(), tree.indexed());
+    let edits: [&dyn Fn(); 6] = [
+        &|| {},
+        &|| tree.write("d3/s25/.gitignore", "!m.o\nimage\n"),
+        &|| tree.write("d4/s33/image", "now text, in d2/s17"),
+        &|| tree.write("d2/transom.toml", "hide = ['link', '*.o']"),
+        &|| std::fs::hard_link(tree.join("d1/s09/image"), tree.join("d4/s39/twin")).unwrap(),
+        &|| tree.rename("d0", "d9"),
+    ];
+    let options = [
+        json!({}),
+        json!({ "limit": 1 }),
+        json!({ "limit": 1, "offset": 1 }),
+        json!({ "path": "d3" }),
+        json!({ "path": ["d3", "."] }),
+        json!({ "sort": "modified" }),
+        json!({ "exclude": ["e"] }),
+        json!({ "dotfiles": false }),
+        json!({ "ignored": true }),
+    ];
+    for edit in edits {
+        edit();
+        for (pattern, mut request) in ["absent", "d2/s17|s31|s38"]
+            .into_iter()
+            .flat_map(|pattern| options.clone().map(|it| (pattern, it)))
+        {
+            (request["op"], request["pattern"]) = ("grep".into(), pattern.into());
+            assert_eq!(ask(&warm, &request), ask(&scan, &request), "{request}");
+            assert_eq!(ask(&warm.narrow(tenant), &request), ask(&scan.narrow(tenant), &request), "{request}");
+        }
+    }
+    let skipped = &ask(&warm, &json!({ "op": "grep", "pattern": "absent" }))["skipped"];
+    let counts = skipped.as_array().unwrap().iter().map(|skip| skip["count"].as_u64().unwrap());
+    assert_eq!(counts.filter(|&count| count > 30).count(), 5, "{skipped}");
+}
+
 /// A second store to a mapped page leaves the file's stamp as it was.
 #[test]
 fn rows_of_an_unwatched_file_come_from_the_disk() {

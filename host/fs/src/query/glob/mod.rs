@@ -94,7 +94,7 @@ fn fill(
 ) -> Result<(), Error> {
     for step in steps {
         let flow = match step? {
-            Step::Skipped(reason, path) => pager.skip(reason, path),
+            Step::Skipped(reason, path, count) => pager.skip_many(reason, path, count),
             Step::Found(found) if resumed_after == Some(found.path()) => continue,
             Step::Found(found) => {
                 let bytes = found.path().len();

@@ -34,7 +34,10 @@ pub(super) fn grep(
     let targets = Targets::resolve(session, request)?;
     let search = Search::new(session, request, &targets, resume_at.as_ref())?;
     let from = resume_at.as_ref().filter(|_| request.sort == Sort::Path).map(|at| &*at.path);
-    let mut steps = targets.steps(search.wanted_contents(), from)?;
+    let mut steps = match request.sort {
+        Sort::Path => targets.steps_for_one_page(search.wanted_contents(), from)?,
+        Sort::Modified => targets.steps(search.wanted_contents(), from)?,
+    };
     let by_time = match request.sort {
         Sort::Path => None,
         Sort::Modified => Some(ByTime::new(session, &mut steps, resume_at.as_ref())?),
@@ -193,7 +196,7 @@ impl Run<'_> {
         // The documents that have a row on the page, and the last one that has none so far.
         let (mut extracted, mut last_document) = (Vec::new(), None);
         let mut take = |output| match output {
-            Output::Skipped(reason, path) => Ok(pager.skip(reason, path)),
+            Output::Skipped(reason, path, count) => Ok(pager.skip_many(reason, path, count)),
             Output::Cause(path, cause) => Ok(pager.explain_skip(path, cause)),
             Output::Extracted(path) => {
                 last_document = Some(path);

@@ -4,6 +4,7 @@
 //! naming something ignored takes it in even where a directory above it is named too. A walk starts only when
 //! its turn comes, so those that are open at once lie one inside another, however long the list.
 
+use std::convert::identity;
 use std::iter::Peekable;
 use std::slice;
 
@@ -66,11 +67,23 @@ impl<'a> Targets<'a> {
         from: Option<&'a str>,
     ) -> Result<Steps<'a>, Error> {
         if let [only] = &self.all[..] {
-            return self.steps_of(only, contents, from);
+            return self.steps_of(only, contents, from, identity);
         }
         let waiting = self.all.iter().peekable();
         let mut union = Union { targets: self, contents, from, waiting, open: Merged::new([]) };
         Ok(Box::new(std::iter::from_fn(move || union.next().transpose())))
+    }
+
+    /// As [`Self::steps`], for a grep that pages them in this order. Skips may be [counted](Walk::counting_skips).
+    pub(super) fn steps_for_one_page(
+        &'a self,
+        contents: Option<ContentFilter>,
+        from: Option<&'a str>,
+    ) -> Result<Steps<'a>, Error> {
+        match &self.all[..] {
+            [only] => self.steps_of(only, contents, from, Walk::counting_skips),
+            _ => self.steps(contents, from),
+        }
     }
 
     fn steps_of(
@@ -78,6 +91,7 @@ impl<'a> Targets<'a> {
         target: &Resolved,
         contents: Option<ContentFilter>,
         from: Option<&str>,
+        adapt: fn(Walk) -> Walk,
     ) -> Result<Steps<'static>, Error> {
         let selection = Selection { contents, ..self.selection(target)? };
         let is_due = from.is_none_or(|from| {
@@ -86,7 +100,7 @@ impl<'a> Targets<'a> {
         if is_due && target.kind == Kind::Dir {
             // With few files to search, listing is most of the work.
             let is_narrow = selection.include.is_some() || selection.types.is_some();
-            let walk = Walk::new(self.session.reader(), target.dir()?, selection, from)?;
+            let walk = adapt(Walk::new(self.session.reader(), target.dir()?, selection, from)?);
             return Ok(Box::new(if is_narrow { walk.reading_ahead() } else { walk }));
         }
         let found = || Ok(Step::Found(Found::File(target.file()?.clone())));
@@ -135,12 +149,12 @@ impl Union<'_> {
                 |target: &&Resolved| next.is_none_or(|next| path::compare(&target.path, next).is_le());
             if let Some(target) = self.waiting.next_if(starts_first) {
                 self.targets.session.cancel().check()?;
-                self.open.add(self.targets.steps_of(target, self.contents.clone(), self.from)?);
+                self.open.add(self.targets.steps_of(target, self.contents.clone(), self.from, identity)?);
                 continue;
             }
             match self.open.next().transpose()? {
                 // One walk passed over what another is for.
-                Some(Step::Skipped(SkipReason::Ignored, path)) if self.targets.names(&path) => {}
+                Some(Step::Skipped(SkipReason::Ignored, path, _)) if self.targets.names(&path) => {}
                 step => return Ok(step),
             }
         }

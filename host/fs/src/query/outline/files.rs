@@ -82,7 +82,7 @@ impl Worker<'_> {
     pub(super) fn take(&mut self, step: Step, out: &mut Out<'_, '_>) -> Result<(), Error> {
         let file = match file_or_skip(step) {
             Ok(file) => file,
-            Err((reason, path)) => return out.push(Output::Skipped(reason, path), 0),
+            Err((reason, path, _)) => return out.push(Output::Skipped(reason, path), 0),
         };
         out.checkpoint()?;
         let Err(failure) = self.file(&file, out) else { return Ok(()) };

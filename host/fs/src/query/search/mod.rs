@@ -29,7 +29,8 @@ use crate::view::{ContentFilter, File, Found, Parts, Session, Step, ViewReader};
 use crate::{Cancel, Error, ExtractError, FileCount, Grep, Kind, Match, OutputMode, SkipReason, limits};
 
 pub(super) enum Output {
-    Skipped(SkipReason, String),
+    /// As in a [`Step`].
+    Skipped(SkipReason, String, u64),
     /// Why the document that was just skipped gave no text.
     Cause(String, ExtractError),
     /// Any rows of this file, which follow, come from extracted text.
@@ -141,15 +142,15 @@ impl From<Fault> for EarlyExit {
 
 /// The regular file that a step found, or else why its entry has no text to search.
 #[inline]
-pub(super) fn file_or_skip(step: Step) -> Result<File, (SkipReason, String)> {
+pub(super) fn file_or_skip(step: Step) -> Result<File, (SkipReason, String, u64)> {
     match step {
         Step::Found(Found::File(file)) if file.kind() == Kind::File => Ok(file),
         Step::Found(Found::File(file)) if file.kind() == Kind::Symlink => {
-            Err((SkipReason::Symlink, file.into_path()))
+            Err((SkipReason::Symlink, file.into_path(), 1))
         }
-        Step::Found(Found::Denied(path)) => Err((SkipReason::Denied, path)),
-        Step::Found(other) => Err((SkipReason::Other, other.into_path())),
-        Step::Skipped(reason, path) => Err((reason, path)),
+        Step::Found(Found::Denied(path)) => Err((SkipReason::Denied, path, 1)),
+        Step::Found(other) => Err((SkipReason::Other, other.into_path(), 1)),
+        Step::Skipped(reason, path, count) => Err((reason, path, count)),
     }
 }
 
@@ -166,7 +167,7 @@ impl Worker<'_> {
     pub(super) fn take(&mut self, step: Step, out: &mut JobOutput<'_, '_, Output>) -> Result<(), Error> {
         match file_or_skip(step) {
             Ok(file) => self.file(file, out),
-            Err((reason, path)) => out.push(Output::Skipped(reason, path), 0),
+            Err((reason, path, count)) => out.push(Output::Skipped(reason, path, count), 0),
         }
     }
 
@@ -198,7 +199,7 @@ impl Worker<'_> {
             Err(EarlyExit::File(TextError::Fault(fault))) => fault.skip_reason()?,
         };
         if let Some(reason) = skip {
-            out.push(Output::Skipped(reason, file.path().into()), 0)?;
+            out.push(Output::Skipped(reason, file.path().into(), 1), 0)?;
         }
         if let Err(EarlyExit::File(TextError::Fault(Fault::NotExtracted(cause)))) = result {
             out.push(Output::Cause(file.path().into(), *cause), 0)?;
@@ -296,7 +297,7 @@ impl FileSearch<'_, '_, '_> {
         is_utf8: impl FnOnce(&mut JobOutput<'_, '_, Output>) -> Result<bool, EarlyExit>,
     ) -> Result<(), EarlyExit> {
         if self.search.reports_bad_bytes() && self.resume_after.is_none() && !is_utf8(self.out)? {
-            self.out.push(Output::Skipped(SkipReason::NotUtf8, self.file.path().into()), 0)?;
+            self.out.push(Output::Skipped(SkipReason::NotUtf8, self.file.path().into(), 1), 0)?;
         }
         Ok(())
     }
@@ -306,7 +307,7 @@ impl FileSearch<'_, '_, '_> {
     fn note_bad_bytes(&mut self, text: &[u8]) -> Result<(), Error> {
         if self.seeks_bad_bytes && simdutf8::basic::from_utf8(text).is_err() {
             self.seeks_bad_bytes = false;
-            self.out.push(Output::Skipped(SkipReason::NotUtf8, self.file.path().into()), 0)?;
+            self.out.push(Output::Skipped(SkipReason::NotUtf8, self.file.path().into(), 1), 0)?;
         }
         Ok(())
     }

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use foldhash::HashMap;
-
+use super::replacements::Replacements;
 use super::segment::{BLOCK_BYTES, Segment, Writer, saved_blocks};
 use super::signature::{Signature, SignatureBuilder};
 use super::{Shared, Snapshot, kept_text};
@@ -51,8 +50,7 @@ pub(super) enum Pass<'a> {
 /// What was learnt, for the tree as it will then be.
 pub(super) struct Filled {
     segments: Arc<[Arc<Segment>]>,
-    /// By the address of the state that each replaces, which is held so that it stays unique.
-    states: HashMap<usize, (Arc<FileState>, Arc<FileState>)>,
+    states: Replacements,
     /// Whether documents wait for a round.
     pub(super) left_documents: bool,
 }
@@ -86,6 +84,7 @@ pub(super) fn fill(tree: &Snapshot, index: &Shared, pass: Pass<'_>) -> Result<Fi
     unread.retain(|(permit, _)| extractors.is_document(permit.path()) == is_for_documents);
     let left_documents = AtomicBool::new(!is_for_documents && unread.len() < all_unread);
     let (started, new_blocks) = (Instant::now(), AtomicU32::new(0));
+    let mut states = Replacements::with_capacity(unread.len());
     let jobs = unread.into_iter().take_while(|_| {
         let Pass::Documents(other_work_waits) = pass else { return true };
         let is_over = started.elapsed() >= ROUND_TIME
@@ -93,7 +92,7 @@ pub(super) fn fill(tree: &Snapshot, index: &Shared, pass: Pass<'_>) -> Result<Fi
         left_documents.store(is_over, Ordering::Relaxed);
         !is_over
     });
-    let (mut writer, mut states) = (Writer::new(&tree.segments), HashMap::default());
+    let mut writer = Writer::new(&tree.segments);
     // The first block of the file in hand, and how full the last block is.
     let (mut first, mut shared, mut last_dir) = (None, SHARED_TEXT, None);
     let mut take = |output| {
@@ -121,7 +120,7 @@ pub(super) fn fill(tree: &Snapshot, index: &Shared, pass: Pass<'_>) -> Result<Fi
                     blocks.range = first..writer.next_block();
                 }
                 files_read.fetch_add(1, Ordering::Relaxed);
-                states.insert(Arc::as_ptr(&old).addr(), (old, Arc::new(new)));
+                states.insert(old, new);
             }
         }
         Ok(ControlFlow::Continue(()))
@@ -165,15 +164,13 @@ fn has_unread(summary: &Summary) -> bool {
 
 impl Filled {
     pub(super) fn states(&self) -> impl Iterator<Item = &FileState> {
-        self.states.values().map(|(_, new)| &**new)
+        self.states.new_states()
     }
 
-    /// A file that changed in the meantime has another state by now, and so goes on waiting.
-    pub(super) fn install(&self, tree: &mut Snapshot) {
+    /// A file that changed in the meantime goes on waiting.
+    pub(super) fn install(&mut self, tree: &mut Snapshot) {
         tree.segments = self.segments.clone();
-        Node::replace_files(&mut tree.root, &has_unread, &|old| {
-            Some(self.states.get(&Arc::as_ptr(old).addr())?.1.clone())
-        });
+        self.states.apply(&mut tree.root, &has_unread);
     }
 }
 

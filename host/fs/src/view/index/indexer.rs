@@ -267,11 +267,11 @@ impl Indexer {
     /// Says whether documents are left.
     fn fill_from(&mut self, tree: Snapshot, pass: Pass<'_>) -> Result<bool, Error> {
         let fill = || fill::fill(&tree, &self.index, pass);
-        let filled =
+        let mut filled =
             if self.index.is_awaited.load(Ordering::Relaxed) { fill() } else { at_low_priority(fill) }?;
         drop(tree);
-        self.index.edit(|tree| filled.install(tree));
         self.saver.note_indexed(filled.states());
+        self.index.edit(|tree| filled.install(tree));
         Ok(filled.left_documents)
     }
 

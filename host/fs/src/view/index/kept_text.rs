@@ -4,16 +4,13 @@
 //! small tree, and the part of a large one where first pages are found. Indexing keeps it as it reads. A saved
 //! index has no text, so a tree that starts from one reads those files again here.
 
-use std::sync::Arc;
-
-use foldhash::HashMap;
-
+use super::replacements::Replacements;
 use super::{IndexMemory, Shared, Snapshot};
 use crate::Error;
 use crate::text::{Buffer, Reader};
 use crate::view::checked_store::CheckedStore;
 use crate::view::scope::FilePermit;
-use crate::view::tree::{Content, FileState, Node};
+use crate::view::tree::{Content, FileState};
 
 const KEPT_TEXT: usize = 16 << 20;
 /// In a tree of this many files, a query seldom finds its files among those that could be kept.
@@ -50,16 +47,15 @@ pub(super) fn restore(index: &Shared) -> Result<(), Error> {
     });
     let (mut store, mut buffer) = (CheckedStore::for_index(&tree.config, &index.stop), Buffer::default());
     drop(tree);
-    // By the address of the state that each replaces, which `wanted` holds so that it stays unique.
-    let mut states = HashMap::default();
-    for (permit, file) in &wanted {
+    let mut states = Replacements::with_capacity(wanted.len());
+    for (permit, file) in wanted {
         index.stop.check()?;
-        if let Some(text) = read(&mut store, &mut buffer, permit, file) {
-            states.insert(Arc::as_ptr(file).addr(), file.with_blocks(|blocks| blocks.text = Some(text)));
+        if let Some(text) = read(&mut store, &mut buffer, &permit, &file) {
+            let with_text = file.with_blocks(|blocks| blocks.text = Some(text));
+            states.insert(file, with_text);
         }
     }
-    let replace = |old: &Arc<FileState>| states.get(&Arc::as_ptr(old).addr()).cloned();
-    index.edit(|tree| Node::replace_files(&mut tree.root, &|summary| summary.end_block > 0, &replace));
+    index.edit(|tree| states.apply(&mut tree.root, &|summary| summary.end_block > 0));
     Ok(())
 }
 

@@ -85,12 +85,12 @@ impl Layout {
 /// Puts `segments` in place of the tree's, and gives each file the numbers that `layouts` have for it.
 pub(super) fn install(tree: &mut Snapshot, layouts: &[&Layout], segments: impl IntoIterator<Item = Segment>) {
     tree.segments = segments.into_iter().filter(|segment| segment.width() > 0).map(Arc::new).collect();
-    Node::replace_files(&mut tree.root, &|summary| summary.end_block > 0, &|file| {
+    Node::replace_files(&mut tree.root, &|summary| summary.end_block > 0, &mut |file| {
         let Content::Text(old) = &file.content else { return None };
         let Some(range) = layouts.iter().find_map(|layout| layout.moved(&old.range)) else {
             return Some(FileState::unread(file.stamp, file.may_be_open));
         };
-        (range != old.range).then(|| file.with_blocks(|blocks| blocks.range = range))
+        (range != old.range).then(|| Arc::new(file.with_blocks(|blocks| blocks.range = range)))
     });
 }
 

@@ -42,6 +42,7 @@ mod layout;
 mod memory;
 mod plan;
 mod reclaim;
+mod replacements;
 mod saved;
 mod saving;
 mod scheduler;

@@ -58,7 +58,7 @@ fn mark_live(node: &Node, floor: u32, is_live: &mut [bool]) {
 pub(super) fn truncate(tree: &mut Snapshot, keep: usize) {
     tree.segments = tree.segments[..keep].into();
     let end = end_of(&tree.segments);
-    Node::replace_files(&mut tree.root, &|summary| summary.end_block > end, &|file| {
+    Node::replace_files(&mut tree.root, &|summary| summary.end_block > end, &mut |file| {
         Some(FileState::unread(file.stamp, file.may_be_open))
     });
 }

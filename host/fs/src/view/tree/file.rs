@@ -24,12 +24,12 @@ impl FileState {
     }
 
     /// The same state, with a change to its blocks if it has any.
-    pub(crate) fn with_blocks(&self, change: impl FnOnce(&mut Blocks)) -> Arc<Self> {
+    pub(crate) fn with_blocks(&self, change: impl FnOnce(&mut Blocks)) -> Self {
         let mut changed = self.clone();
         if let Content::Text(blocks) = &mut changed.content {
             change(blocks);
         }
-        Arc::new(changed)
+        changed
     }
 
     /// Whether it can change with no event in its directory, so that each query must check its stamp.

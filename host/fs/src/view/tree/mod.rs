@@ -5,11 +5,14 @@
 //! nodes on its path, so a query goes on with the tree that it started with.
 
 mod file;
+mod skips;
 mod summary;
 
 use std::sync::Arc;
 
 pub(super) use file::{BlockStart, Blocks, Content, FileState};
+pub(super) use skips::SkipCounts;
+use skips::Treatment;
 pub(super) use summary::{Marks, Summary, Totals};
 
 use super::scope::{DirEntry, Judged, JudgedDir, Scope};
@@ -159,7 +162,7 @@ impl Node {
     pub(super) fn replace_files(
         node: &mut Arc<Self>,
         reaches: &dyn Fn(&Summary) -> bool,
-        replace: &dyn Fn(&Arc<FileState>) -> Option<Arc<FileState>>,
+        replace: &mut dyn FnMut(&Arc<FileState>) -> Option<Arc<FileState>>,
     ) {
         let node = Arc::make_mut(node);
         for (entry, kept) in node.entries.iter_mut().filter(|(_, kept)| reaches(&kept.summary)) {
@@ -208,14 +211,21 @@ impl Kept {
                 Summary::of_dir(entry, node.scope(), below)
             }
         };
+        if !entry.is_hidden()
+            && let Treatment::Skipped(reason) = Treatment::of(entry, self.file().map(|file| &**file))
+        {
+            self.summary.set_skipped(reason);
+        }
     }
 
     fn totals(&self) -> Totals {
-        match &self.body {
+        let mut totals = match &self.body {
             Body::Nothing => Totals::default(),
             Body::Dir(node) => node.totals(),
             Body::File(file) => Totals::of_file(&self.summary, file),
-        }
+        };
+        totals.skips.add(SkipCounts::of(self.summary.skip));
+        totals
     }
 
     #[inline]

@@ -1,12 +1,12 @@
 //! What the index knows of a whole subtree, in a few words.
 //!
 //! A [`Summary`] lets a walk skip a subtree that holds nothing that it wants and nothing that it would have
-//! to report. [`Totals`] count a subtree for the index's own budget and status.
+//! to report. [`Totals`] count a subtree for the index's own budget and status, and count its skips.
 
-use super::{Content, FileState};
-use crate::Kind;
+use super::{Content, FileState, SkipCounts};
 use crate::pattern::NameFilter;
 use crate::view::scope::{DirEntry, Scope};
+use crate::{Kind, SkipReason};
 
 /// Roughly what an entry of the tree takes, and what a byte of configuration does once parsed.
 const ENTRY_BYTES: usize = 256;
@@ -19,11 +19,19 @@ pub(in crate::view) struct Summary {
     pub(crate) first_block: u32,
     pub(crate) end_block: u32,
     pub(crate) marks: Marks,
+    /// Of the entry itself: why a grep of everything is sure to skip it.
+    pub(crate) skip: Option<SkipReason>,
 }
 
 impl Default for Summary {
     fn default() -> Self {
-        Self { names: NameFilter::default(), first_block: u32::MAX, end_block: 0, marks: Marks::NONE }
+        Self {
+            names: NameFilter::default(),
+            first_block: u32::MAX,
+            end_block: 0,
+            marks: Marks::NONE,
+            skip: None,
+        }
     }
 }
 
@@ -34,6 +42,7 @@ impl Summary {
         first_block: u32::MAX,
         end_block: 0,
         marks: Marks(Marks::MUST_VISIT.0 | Marks::FROM_STORE.0),
+        skip: None,
     };
 
     pub(super) fn of<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
@@ -85,6 +94,12 @@ impl Summary {
         summary.marks.add_if(matches!(file.content, Content::Unread), Marks::UNREAD);
         summary
     }
+
+    /// For an entry whose skip is counted in [`Totals`], or that is left out in silence.
+    pub(super) fn set_skipped(&mut self, reason: Option<SkipReason>) {
+        self.marks.0 &= !Marks::UNCOUNTED.0;
+        self.skip = reason;
+    }
 }
 
 /// Kinds of entry in a subtree that its blocks do not speak for.
@@ -94,7 +109,9 @@ pub(in crate::view) struct Marks(u8);
 impl Marks {
     const NONE: Self = Self(0);
     /// An entry that is not indexed text: it must be searched, entered or reported as skipped.
-    pub(crate) const MUST_VISIT: Self = Self(1);
+    pub(crate) const MUST_VISIT: Self = Self(1 | Self::UNCOUNTED.0);
+    /// Such an entry, unless it is among the skips that [`Totals`] count.
+    pub(crate) const UNCOUNTED: Self = Self(64);
     /// A file that is not valid UTF-8.
     pub(crate) const NOT_UTF8: Self = Self(2);
     /// A file that waits to be indexed.
@@ -108,6 +125,12 @@ impl Marks {
 
     pub(crate) fn add_if(&mut self, condition: bool, other: Self) {
         self.0 |= if condition { other.0 } else { 0 };
+    }
+
+    /// The same marks, as they bear on a walk that takes the counted skips from [`Totals`].
+    #[inline]
+    pub(crate) fn without_counted(self) -> Self {
+        if self.has_any(Self::UNCOUNTED) { self } else { Self(self.0 & !Self::MUST_VISIT.0) }
     }
 
     #[inline]
@@ -128,6 +151,7 @@ pub(in crate::view) struct Totals {
     pub(crate) text_bytes: usize,
     /// Of ignore files, as their limit counts them.
     pub(crate) ignore_bytes: usize,
+    pub(crate) skips: SkipCounts,
 }
 
 impl Totals {
@@ -172,5 +196,6 @@ impl Totals {
         self.tree_bytes += other.tree_bytes;
         self.text_bytes += other.text_bytes;
         self.ignore_bytes += other.ignore_bytes;
+        self.skips.add(other.skips);
     }
 }

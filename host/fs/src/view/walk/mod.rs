@@ -3,8 +3,10 @@
 //! A walk asks its [`ViewReader`] for each entry and each way down, so it decides nothing about access. It
 //! only turns what the reader says into [`Step`]s. Three things make it fast, and none changes its steps:
 //! `pruning` skips indexed subtrees that hold nothing of interest, `unchanged` skips files where the index has
-//! no events, and `read_ahead` has free cores enter the directories that come next.
+//! no events, and `read_ahead` has free cores enter the directories that come next. For a caller that asks,
+//! `counting` also puts one step in place of many skips.
 
+mod counting;
 mod pruning;
 mod read_ahead;
 mod selection;
@@ -14,6 +16,7 @@ use std::cmp::Ordering;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use counting::Counting;
 use pruning::Pruning;
 use read_ahead::{ReadAhead, Scheduled};
 pub(crate) use selection::Selection;
@@ -30,14 +33,15 @@ const STEPS_AT_A_TIME: usize = 16;
 #[derive(Clone)]
 pub(crate) enum Step {
     Found(Found),
-    Skipped(SkipReason, String),
+    /// With the number of entries. One that is [counted](Walk::counting_skips) has the directory that holds them.
+    Skipped(SkipReason, String, u64),
 }
 
 impl Step {
     pub(crate) fn path(&self) -> &str {
         match self {
             Self::Found(found) => found.path(),
-            Self::Skipped(_, path) => path,
+            Self::Skipped(_, path, _) => path,
         }
     }
 }
@@ -89,6 +93,7 @@ pub(crate) struct Walk {
     /// Nothing before this path is wanted.
     resume_at: Option<String>,
     read_ahead: Option<ReadAhead>,
+    counting: Option<Counting>,
     /// Whether a directory that was not asked for had a matching name.
     pub(crate) matched_a_dir: bool,
 }
@@ -113,6 +118,7 @@ impl Walk {
             ready: VecDeque::new(),
             resume_at: resume_at.map(Into::into),
             read_ahead: None,
+            counting: None,
             matched_a_dir: false,
         };
         let frame = walk.frame(start, cursors, Scheduled::default());
@@ -123,6 +129,14 @@ impl Walk {
     /// Lets free cores list directories early.
     pub(crate) fn reading_ahead(mut self) -> Self {
         self.read_ahead = Some(ReadAhead::new(&self.reader.session, &self.selection));
+        self
+    }
+
+    /// For a grep that pages the steps of this walk alone, in their order. Skips that come after the ones that a page
+    /// names may then be given by their number.
+    pub(crate) fn counting_skips(mut self) -> Self {
+        self.counting =
+            Counting::of(&self.reader.session, &self.selection).filter(|_| self.resume_at.is_none());
         self
     }
 
@@ -177,6 +191,13 @@ impl Walk {
         }
         let (Some(child), Some(interest)) = (self.reader.child(node, at)?, interest) else { return Ok(None) };
         if frame.pruning.can_skip(&self.reader.session, &child, &self.selection) {
+            return Ok(None);
+        }
+        if let Some(skips) =
+            self.counting.as_mut().and_then(|it| it.instead_of_visit(&child, &self.selection))
+        {
+            let counted = skips.iter().filter(|(_, count)| *count > 0);
+            self.ready.extend(counted.map(|(reason, count)| Step::Skipped(reason, child.path(), count)));
             return Ok(None);
         }
         let is_wanted = interest.matches && self.selection.wants(child.kind());
@@ -251,7 +272,7 @@ impl Walk {
 
     fn report(&mut self, reason: Option<SkipReason>, child: &Child<'_>) {
         if let Some(reason) = reason {
-            self.ready.push_back(Step::Skipped(reason, child.path()));
+            self.ready.push_back(Step::Skipped(reason, child.path(), 1));
         }
     }
 
@@ -300,7 +321,7 @@ impl Iterator for Walk {
             // The page before has the directories on the way to its last row, and that row's skip.
             match (&step, &self.resume_at) {
                 (Step::Found(found), Some(at)) if path::compare(found.path(), at) == Ordering::Less => {}
-                (Step::Skipped(_, path), Some(at)) if path == at => {}
+                (Step::Skipped(_, path, _), Some(at)) if path == at => {}
                 _ => return Some(Ok(step)),
             }
         }

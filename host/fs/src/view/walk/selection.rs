@@ -72,6 +72,14 @@ impl Selection {
         self.interest_in(&self.cursors_at(dir), name, Kind::File).is_some()
     }
 
+    /// Whether it leaves out nothing but what the ignore rules and its contents do.
+    pub(super) fn takes_every_file(&self) -> bool {
+        let Self { include, types, excluded_types, exclude, dotfiles, ignore_rules, files, dirs, .. } = self;
+        let has_filter =
+            include.is_some() || types.is_some() || excluded_types.is_some() || !exclude.is_empty();
+        !has_filter && *dotfiles && *ignore_rules && *files && !dirs
+    }
+
     #[inline]
     pub(super) fn wants(&self, kind: Kind) -> bool {
         if kind == Kind::Dir { self.dirs } else { self.files }
