@@ -14,11 +14,11 @@ use super::{EarlierDir, SavedIndex, Shared, Snapshot};
 use crate::cancel::PacedCancel;
 use crate::fault::{Fault, unless_fatal};
 use crate::limits::CONFIG_BYTES;
-use crate::pattern::PatternSet;
+use crate::pattern::{NameFilter, PatternSet};
 use crate::view::checked_store::{CheckedStore, Listing, Opened};
 use crate::view::config::is_config_name;
 use crate::view::root_config::RootConfig;
-use crate::view::scope::{DirPermit, Judged, JudgedDir, Scope};
+use crate::view::scope::{DirEntry, DirPermit, Judged, JudgedDir, Scope};
 use crate::view::store::{Changes, Identity, Stamp};
 use crate::view::tree::{Body, FileState, Kept, Marks, Node, Origin, Totals};
 use crate::{Cancel, Error, Kind};
@@ -366,7 +366,7 @@ impl<'a> TreeBuilder<'a> {
     ) -> Result<(), Error> {
         let permit = entry.dir_permit().filter(|_| !entry.is_ignored());
         let is_spared = !changes.reaches_inside()
-            && permit.as_ref().is_some_and(|permit| bears_on_nothing(inherited, permit, kept));
+            && permit.as_ref().is_some_and(|permit| bears_on_nothing(inherited, permit, &entry, kept));
         let is_kept = match (&mut kept.body, permit) {
             (Body::Dir(child), Some(_)) if is_spared => {
                 Arc::make_mut(child)
@@ -475,9 +475,19 @@ fn is_kept(scope: &Scope) -> bool {
 
 /// Whether a change is only to ignore rules, and can bear on no entry that a subtree now has. Its scopes are then
 /// renewed only when it next changes, so no query may take a permit from one of them.
-fn bears_on_nothing(inherited: Inherited<'_>, permit: &DirPermit, kept: &Kept) -> bool {
+fn bears_on_nothing(inherited: Inherited<'_>, permit: &DirPermit, entry: &DirEntry, kept: &Kept) -> bool {
     let (Inherited::IgnoreRules(changed), Some(dir)) = (inherited, kept.dir()) else { return false };
-    !changed.required_pairs().may_be_in(kept.summary.names)
-        && !kept.summary.marks.has_any(Marks::FROM_STORE)
+    !kept.summary.marks.has_any(Marks::FROM_STORE)
         && permit.what_to_read().inherited.ignore + dir.totals().ignore_bytes <= CONFIG_BYTES.value
+        && !may_match_some_name(changed, entry, kept)
+}
+
+/// Among an entry and all under it. The filter of a large subtree lets nearly any pattern pass, and that of one
+/// name nearly none, so this goes down to single names. That is far cheaper than to judge them.
+fn may_match_some_name(rules: &PatternSet, entry: &DirEntry, kept: &Kept) -> bool {
+    let may_match = |names| rules.required_pairs().may_be_in(names);
+    let below = |dir: &Arc<Node>| {
+        dir.entries.items().iter().any(|(entry, kept)| may_match_some_name(rules, entry, kept))
+    };
+    may_match(kept.summary.names) && (may_match(NameFilter::of(entry.name())) || kept.dir().is_none_or(below))
 }
