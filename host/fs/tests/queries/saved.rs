@@ -172,10 +172,17 @@ fn a_stricter_policy_counts_nothing_of_what_a_looser_one_saved() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_hidden_neighbours_text_does_not_decide_what_is_read() {
-    let cached = Cached::new(&[("d/open", "plum"), ("d/secret", "kiwi"), ("e/open", "plum")]);
+    let cached = Cached::new(&[
+        ("d/open", "plum"),
+        ("d/secret", "kiwi"),
+        ("e/open", "plum"),
+        ("f/a", "kiwi"),
+        ("f/open", "plum"),
+    ]);
     cached.save();
+    cached.0.rename("root/f/a", "root/secret");
     let strict = cached.builder().hide(["secret"]).open().unwrap();
-    for dir in ["root/d", "root/e"] {
+    for dir in ["root/d", "root/e", "root/f"] {
         let reads = |word| reads_in(&cached.0.join(dir), || assert_eq!(files_with(&strict, word), json!([])));
         assert_eq!(reads("kiwi"), reads("lime"));
     }
@@ -277,6 +284,17 @@ fn files_without_change_times_are_no_reason_to_save() {
     let (before, _held) = (cached.inode(), fs::File::open(cached.file()).unwrap());
     let server = indexed(cached.builder().mount("m", &store));
     assert_eq!((server.index_coverage().indexed, cached.inode()), (61, before));
+}
+
+/// A rule with a comma means one name if a file has it, and else the names on both sides too.
+#[test]
+fn rules_that_are_read_otherwise_judge_anew() {
+    let cached = Cached::new(&[("d/aa", "plum"), ("aa,bb", "")]);
+    let open = || cached.builder().deny(["aa,bb", "cc,dd"]).open().unwrap();
+    open().save_index(|_| {}).unwrap();
+    cached.0.rename("root/aa,bb", "root/cc,dd");
+    let answer = ask(&open(), &json!({ "op": "grep", "pattern": "kiwis" }));
+    assert_eq!(answer["skipped"], json!([{ "reason": "denied", "count": 2, "paths": ["cc,dd", "d/aa"] }]));
 }
 
 #[test]

@@ -138,8 +138,8 @@ impl DirConfig {
         if self.weight.policy > room {
             return Err(Unusable::unread(&origin, Fault::TooLarge(CONFIG_BYTES)));
         }
-        self.policy_digest = digest(self.policy_digest, (&text, rules.weight()));
-        self.stable_digest = stable_digest(self.stable_digest, (&text, rules.weight()));
+        self.policy_digest = digest(self.policy_digest, (&text, rules.readings()));
+        self.stable_digest = stable_digest(self.stable_digest, (&text, rules.readings()));
         self.rules.extend((!rules.is_empty()).then(|| Arc::new(rules)));
         self.ignore_lists.push(Arc::new(IgnoreList {
             rank: Rank::Config,

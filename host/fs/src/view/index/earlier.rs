@@ -149,16 +149,24 @@ fn restore_from_memory(node: &Node, entries: &mut JudgedDir<Kept>) {
 }
 
 fn restore_from_record(record: &Record, entries: &mut JudgedDir<Kept>) {
-    let (mut saved, mut closed) = (record.entries().peekable(), Vec::new());
+    let (mut saved, mut closed, mut absent) = (record.entries().peekable(), Vec::new(), Vec::new());
+    // Under the same rules, an absent file was open to this reader, and may only have been dropped from the listing.
+    let has_other_rules = !record.was_judged_alike(entries.scope());
     for (entry, kept) in entries.iter_mut().filter(|(entry, _)| !entry.has_bad_name()) {
-        match take_named(&mut saved, entry.name(), |saved| saved.name).and_then(|saved| saved.file()) {
+        let name = entry.name().as_bytes();
+        absent.extend(
+            std::iter::from_fn(|| saved.next_if(|saved| saved.name < name)).filter(|_| has_other_rules),
+        );
+        match saved.next_if(|saved| saved.name == name).and_then(|saved| saved.file()) {
             Some(file) if !entry.is_allowed() => closed.extend(blocks_of(&file.content)),
             Some(file) if entry.kind() == Kind::File => kept.body = Body::File(Arc::new(file)),
             _ => {}
         }
     }
-    // A looser policy may have let a closed file share a block with an open one. Whether the open one is read
-    // would then depend on the closed one's text, and the time that a query takes would show it.
+    absent.extend(saved.take_while(|_| has_other_rules));
+    closed.extend(absent.iter().filter_map(|saved| blocks_of(&saved.uncut_file()?.content)));
+    // A looser policy may have let an open file share a block with one that is closed here, or that has moved to where
+    // it is closed. Whether the open one is read would then depend on the other's text, and a query's time would show it.
     closed.sort_unstable_by_key(|blocks| blocks.start);
     let is_shared = |own: Range<u32>| {
         let before = closed.partition_point(|closed| closed.start < own.end);

@@ -84,7 +84,7 @@ pub(super) fn fill(tree: &Snapshot, index: &Shared, pass: Pass<'_>) -> Result<Fi
     unread.retain(|(permit, _)| extractors.is_document(permit.path()) == is_for_documents);
     let left_documents = AtomicBool::new(!is_for_documents && unread.len() < all_unread);
     let (started, new_blocks) = (Instant::now(), AtomicU32::new(0));
-    let mut states = Replacements::with_capacity(unread.len());
+    let mut states = Replacements::with_capacity(if is_for_documents { 0 } else { unread.len() });
     let jobs = unread.into_iter().take_while(|_| {
         let Pass::Documents(other_work_waits) = pass else { return true };
         let is_over = started.elapsed() >= ROUND_TIME

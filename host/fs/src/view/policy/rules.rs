@@ -1,5 +1,7 @@
 //! Lists of `hide` and `deny` patterns, as one policy.
 
+use std::hash::Hash;
+
 use super::{RuleBase, RuleList, coverage};
 use crate::pattern::Expansion;
 use crate::{FsAccess, HookError, Kind, Verdict};
@@ -53,6 +55,12 @@ impl Rules {
 
     pub(in crate::view) fn weight(&self) -> usize {
         self.lists.iter().map(|(list, _)| list.patterns.weight()).sum()
+    }
+
+    /// How the rules were read, for a digest. Their text does not settle that, since it can depend on what exists.
+    pub(in crate::view) fn readings(&self) -> impl Hash {
+        let rules = self.lists.iter().flat_map(|(list, _)| list.patterns.rules());
+        (Vec::from_iter(rules.map(|rule| (&rule.text, rule.negated))), self.weight())
     }
 
     /// The worst cost of judging one name, in the units of [`crate::cancel::PacedCancel`].

@@ -204,11 +204,11 @@ impl Loading<'_> {
 
         let own_files = settings.hide_from.iter().chain(&settings.config).chain(&settings.own_files);
         let own_files: Arc<[String]> = own_files.flat_map(|file| workspace_paths(mounts, file)).collect();
-        // How a rule is read can depend on what exists, and then its weight differs.
-        self.policy_digest = digest(self.policy_digest, (&own_files, given.weight(), from_files.weight()));
+        self.policy_digest =
+            digest(self.policy_digest, (&own_files, given.readings(), from_files.readings()));
         let lists = (&settings.hide, &settings.deny, &settings.allow, settings.ignores_policy_files);
         self.stable_digest =
-            stable_digest(self.stable_digest, (lists, &own_files, given.weight(), from_files.weight()));
+            stable_digest(self.stable_digest, (lists, &own_files, given.readings(), from_files.readings()));
         allowed.retain(|list| !list.patterns.is_empty());
         let allowances = Arc::new(Allowances { lists: allowed, setting: settings.names.allow });
         allowances.futile().for_each(|warning| warnings.warn(warning));
