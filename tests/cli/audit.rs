@@ -88,6 +88,16 @@ fn a_run_that_is_interrupted_or_stuck_is_logged() {
 }
 
 #[test]
+fn the_stat_of_a_denied_directory_is_logged_just_after_its_listing() {
+    let tree = Tree::new(
+        json!({ "root/a/.ssh/key": "", "root/s.py": "import os; os.listdir('a'); os.stat('a/.ssh');" }),
+    );
+    finish(&mut command(&tree, "run root/s.py --root root --audit log"), b"");
+    let log = std::fs::read_to_string(tree.join("log")).unwrap();
+    assert!(log.contains(r#""refused":["a/.ssh"]"#), "{log}");
+}
+
+#[test]
 fn a_log_under_the_root_is_refused_by_any_spelling() {
     let tree = tree();
     tree.write(&json!({

@@ -66,6 +66,11 @@ impl Access {
         self.grant.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(|(view, _)| get(view))
     }
 
+    /// False in an embedder's own store, whose imports and calls of exports are not counted as events.
+    pub(crate) fn sees_every_event(&self) -> bool {
+        self.charge.is_some()
+    }
+
     pub(crate) fn has_view(&self) -> bool {
         self.of_view(|_| ()).is_some()
     }

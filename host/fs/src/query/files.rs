@@ -49,11 +49,12 @@ pub struct Files {
     reader: ViewReader,
     known: KnownDirs,
     last_policy_digest: u64,
+    last_listing_has_denied_dir: bool,
 }
 
 impl Files {
     pub(super) fn new(session: &Session, known: KnownDirs) -> Self {
-        Self { reader: session.reader(), known, last_policy_digest: 0 }
+        Self { reader: session.reader(), known, last_policy_digest: 0, last_listing_has_denied_dir: false }
     }
 
     pub(super) fn into_known_dirs(self) -> KnownDirs {
@@ -86,7 +87,9 @@ impl Files {
         self.last_policy_digest = found.policy_digests.1;
         let dir = self.reader.listed(found.dir()?)?;
         let (mut children, mut names) = (Children::of(&dir), Vec::new());
+        self.last_listing_has_denied_dir = false;
         while let Some(child) = self.reader.next_child(&mut children)? {
+            self.last_listing_has_denied_dir |= child.kind() == Kind::Dir && child.denial().is_some();
             names.extend(child.omission(false).is_none().then(|| (child.name().into(), child.kind())));
         }
         Ok(names)
@@ -103,6 +106,11 @@ impl Files {
     /// that holds the entry that [`Self::metadata`] last described.
     pub fn last_policy_digest(&self) -> u64 {
         self.last_policy_digest
+    }
+
+    /// Whether the directory that was listed last holds a denied one, whose [metadata](Self::metadata) is audited.
+    pub fn last_listing_has_denied_dir(&self) -> bool {
+        self.last_listing_has_denied_dir
     }
 
     /// A symlink's target. None if the entry is not a symlink; an absolute target is never shown.

@@ -21,6 +21,7 @@ use super::FileSystem;
 use super::file_stream::{Failure, FileStream, READ_AHEAD, read_at};
 use super::freshness::{RecentDir, RecentFile, RecentStat, Stamp};
 use super::handles::{Opened, error_code, with_files};
+use super::listing::Names;
 use crate::access::Effort;
 
 /// A file of up to this size is read as it is opened.
@@ -270,20 +271,23 @@ impl types::HostDescriptor for FileSystem<'_> {
             let mut recent = self.access.freshness.recent();
             // An unused listing gives its share back.
             recent.dir = None;
-            only_dir && std::mem::take(&mut recent.lists_what_it_opens)
+            // With `..`, a path can start in one view and name a directory of another.
+            only_dir && std::mem::take(&mut recent.lists_what_it_opens) && !path.contains("..")
         };
         let effort = if names { Effort::Unbounded } else { effort(&path) };
         let open = move |files: &mut Files, path: &str| {
             let ahead = ReadAhead { file_bytes: SMALL_FILE_BYTES, names };
-            Ok((files.open_and_read(path, follow, only_dir, ahead)?, files.last_policy_digest()))
+            let mut opening = files.open_and_read(path, follow, only_dir, ahead)?;
+            let names = opening.names.take().map(|entries| Names::new(entries, files));
+            Ok((opening, names))
         };
-        let ((Opening { metadata, file, bytes, names, .. }, policy), stamp) =
+        let ((Opening { metadata, file, bytes, .. }, names), stamp) =
             self.ask_stamped(effort, path, open).await?;
         let path: Arc<str> = metadata.path.as_str().into();
         self.access.freshness.recent().file = Some(RecentFile { stamp, path: path.clone(), metadata, bytes });
         let share = self.access.allowance.take(path.len(), || self.access.memory_budget())?;
         if file.is_none() {
-            let listing = names.and_then(|names| self.new_listing(path.clone(), names, policy, stamp).ok());
+            let listing = names.and_then(|names| self.new_listing(path.clone(), names, stamp).ok());
             self.access.freshness.recent().dir = Some(RecentDir { stamp, path: path.clone(), listing });
         }
         Ok(retype(&self.table.push(Opened { path, file, share: Some(share) })?))
@@ -370,6 +374,8 @@ impl types::HostDescriptor for FileSystem<'_> {
     }
 
     fn drop(&mut self, handle: Handle) -> wasmtime::Result<()> {
-        Ok(self.table.delete::<Opened>(retype(&handle)).map(drop)?)
+        let Opened { path, .. } = self.table.delete(retype(&handle))?;
+        self.access.freshness.recent().dir.take_if(|dir| Arc::ptr_eq(&dir.path, &path));
+        Ok(())
     }
 }

@@ -32,6 +32,25 @@ pub(super) struct Listing {
     _share: Share,
 }
 
+/// What the view gave for a directory.
+pub(super) struct Names {
+    entries: Vec<(String, Kind)>,
+    /// The digest of the policy that let them through.
+    policy: u64,
+    has_denied_dir: bool,
+}
+
+impl Names {
+    /// `files` has just listed them.
+    pub(super) fn new(entries: Vec<(String, Kind)>, files: &Files) -> Self {
+        Self {
+            entries,
+            policy: files.last_policy_digest(),
+            has_denied_dir: files.last_listing_has_denied_dir(),
+        }
+    }
+}
+
 impl Listing {
     /// The entries at `position` and after it, each with its own position.
     pub(super) fn entries_from(&self, position: usize) -> impl Iterator<Item = (usize, &str, Kind)> {
@@ -47,40 +66,43 @@ impl Listing {
 }
 
 impl FileSystem<'_> {
-    /// A directory's names, with the digest of the policy that let them through.
-    async fn list(&mut self, dir: Arc<str>) -> FsResult<((Vec<(String, Kind)>, u64), Stamp)> {
-        self.ask_stamped(Effort::Unbounded, dir, |files, dir| {
-            Ok((files.read_dir(dir)?, files.last_policy_digest()))
-        })
-        .await
+    async fn list(&mut self, dir: Arc<str>) -> FsResult<(Names, Stamp)> {
+        self.ask_stamped(Effort::Unbounded, dir, |files, dir| Ok(Names::new(files.read_dir(dir)?, files)))
+            .await
     }
 
     /// `dir` is a handle's own path.
     pub(super) async fn open_listing(&mut self, dir: Arc<str>) -> FsResult<Listing> {
         let now = self.stamp();
         let just_opened = self.access.freshness.recent().take_dir_at(&dir, now);
-        self.access.freshness.recent().lists_what_it_opens = just_opened.is_some();
+        self.access.freshness.recent().lists_what_it_opens =
+            just_opened.is_some() && self.access.sees_every_event();
         if let Some(listing) = just_opened.and_then(|opened| opened.listing) {
             return Ok(listing);
         }
-        let ((names, policy), checked) = self.list(dir.clone()).await?;
-        self.new_listing(dir, names, policy, checked)
+        let (names, checked) = self.list(dir.clone()).await?;
+        self.new_listing(dir, names, checked)
     }
 
-    pub(super) fn new_listing(
-        &self,
-        dir: Arc<str>,
-        names: Vec<(String, Kind)>,
-        policy: u64,
-        checked: Stamp,
-    ) -> FsResult<Listing> {
-        let bytes: usize = names.iter().map(|(name, _)| name.len() + ENTRY_BYTES).sum();
+    pub(super) fn new_listing(&self, dir: Arc<str>, names: Names, checked: Stamp) -> FsResult<Listing> {
+        let Names { entries, policy, has_denied_dir } = names;
+        let bytes: usize = entries.iter().map(|(name, _)| name.len() + ENTRY_BYTES).sum();
         let _share = self.access.allowance.take(dir.len() + bytes, || self.access.memory_budget())?;
-        let subdirs = names.iter().filter(|(_, kind)| *kind == Kind::Dir).map(|(name, _)| join(&dir, name));
-        // Only short paths are kept, so that they take little memory and none is past a limit.
-        let subdirs = subdirs.take(MOST_SUBDIRS).filter(|path| effort(path) == Effort::Slight);
-        self.access.freshness.recent().subdirs = Some((checked, subdirs.collect()));
-        Ok(Listing { dir, entries: names.into_iter().map(Some).collect(), next: 0, policy, checked, _share })
+        if self.access.sees_every_event() && !has_denied_dir {
+            let subdirs =
+                entries.iter().filter(|(_, kind)| *kind == Kind::Dir).map(|(name, _)| join(&dir, name));
+            // Only short paths are kept, so that they take little memory and none is past a limit.
+            let subdirs = subdirs.take(MOST_SUBDIRS).filter(|path| effort(path) == Effort::Slight);
+            self.access.freshness.recent().subdirs = Some((checked, subdirs.collect()));
+        }
+        Ok(Listing {
+            dir,
+            entries: entries.into_iter().map(Some).collect(),
+            next: 0,
+            policy,
+            checked,
+            _share,
+        })
     }
 
     /// The listing, once it is known to hold nothing that the policy now hides.
@@ -105,18 +127,18 @@ impl FileSystem<'_> {
         let listing = self.table.get(handle)?;
         let (dir, policy) = (listing.dir.clone(), listing.policy);
         let digest = self.ask_stamped(effort(&dir), dir.clone(), Files::policy_digest).await;
-        let ((visible, policy), checked) = match digest {
+        let (visible, checked) = match digest {
             Ok((current, checked)) if current == policy => return Ok(checked),
             Ok(_) => self.list(dir).await?,
             // A directory that is now hidden has no more entries, just as one that was deleted.
             Err(error) if error.downcast_ref() == Some(&ErrorCode::NoEntry) => {
-                ((Vec::new(), policy), self.stamp())
+                (Names { entries: Vec::new(), policy, has_denied_dir: false }, self.stamp())
             }
             Err(error) => return Err(error),
         };
         let listing = self.table.get_mut(handle)?;
-        listing.keep_only(&visible);
-        listing.policy = policy;
+        listing.keep_only(&visible.entries);
+        listing.policy = visible.policy;
         Ok(checked)
     }
 }
