@@ -1,5 +1,6 @@
 //! `outline`: each language, broken and oddly saved files, its limits, and its text.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
@@ -180,6 +181,20 @@ fn only_files_that_hold_the_word_are_parsed_and_each_text_once() {
         tree.write(&json!({ "a": "two peel" }));
         assert_eq!(ask(), ["two peel"]);
     }
+}
+
+#[test]
+fn a_file_that_plainly_only_uses_a_name_is_not_parsed() {
+    let uses = "x = peel(1); y.peel (2); struct peel *z;";
+    let others = ["x = peel(1)\ndef peel(", "x =\npeel(", "my_struct peel *", "struct peel {"];
+    let tree = Tree::new(
+        (others.iter().chain([&uses]).enumerate()).map(|(at, text)| (at.to_string(), *text)).collect(),
+    );
+    let (workspace, parsed) = recorded(&tree, false);
+    let ask = |name| workspace.outline(&Outline::named(name)).map(|_| BTreeSet::from_iter(parsed())).unwrap();
+    assert_eq!(ask("peel"), others.map(String::from).into());
+    // It could be a heading.
+    assert_eq!(ask("x = peel(1)"), [uses.into()].into());
 }
 
 #[test]

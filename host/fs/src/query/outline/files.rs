@@ -135,7 +135,8 @@ impl Worker<'_> {
         let Some(language) = self.shared.language_of(file) else {
             return if self.may_define_the_name(file)? { Err(Failure::OtherLanguage) } else { Ok(()) };
         };
-        if !self.holds_the_word(file)? {
+        let wanted = self.shared.wanted;
+        if !self.holds_the_word(file, |before, after| !wanted.is_only_a_use(before, after))? {
             return Ok(());
         }
         let opened = self.reader.open(file)?;
@@ -166,18 +167,25 @@ impl Worker<'_> {
         if self.shared.session.is_document(file) {
             return Ok(false);
         }
-        match self.holds_the_word(file) {
+        match self.holds_the_word(file, |_, _| true) {
             Err(Failure::Text(TextError::Binary | TextError::TooLarge)) => Ok(false),
             held => held,
         }
     }
 
-    /// True if the request has no name.
-    fn holds_the_word(&mut self, file: &File) -> Result<bool, Failure> {
+    /// In a place that `counts`, given the text before and after. True if the request has no name.
+    fn holds_the_word(&mut self, file: &File, counts: impl Fn(&str, &str) -> bool) -> Result<bool, Failure> {
         let Some((matcher, scratch)) = &mut self.word else { return Ok(true) };
         let mut is_in = |raw: &[u8]| -> Result<bool, Fault> {
             self.stop.check()?;
-            Ok(matcher.may_match(raw) && matcher.matches(&text::decode(raw), 0).next(scratch)?.is_some())
+            let Some(text) = matcher.may_match(raw).then(|| text::decode(raw)) else { return Ok(false) };
+            let mut matches = matcher.matches(&text, 0);
+            while let Some(word) = matches.next(scratch)? {
+                if counts(&text[..word.start], &text[word.end..]) {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
         };
         let mut is_read = |mut reader: Reader<'_>| -> Result<bool, Failure> {
             while let Some(window) = reader.next()? {

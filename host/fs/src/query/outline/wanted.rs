@@ -15,6 +15,8 @@ pub(super) struct Wanted<'a> {
     kinds: &'a [String],
     /// Matches in each file that can define the name.
     pub(super) word: Option<Matcher>,
+    /// Whether the name is one of code. A heading can hold anything that a use does.
+    is_identifier: bool,
 }
 
 impl<'a> Wanted<'a> {
@@ -34,8 +36,26 @@ impl<'a> Wanted<'a> {
             let syntax = Syntax { literal: true, ignore_case, word: word.is_some(), multiline: false };
             Matcher::new(word.or(name.split_whitespace().next()).unwrap_or(" "), syntax)
         });
+        let is_of_identifier = |letter| is_word_character(letter) || matches!(letter, '.' | ':');
+        let is_identifier = name.is_some_and(|name| name.chars().all(is_of_identifier));
         let name = name.map(|name| if ignore_case { name.to_lowercase() } else { name.into() });
-        Ok(Self { name, ignores_case: ignore_case, kinds: &request.kind, word: word.transpose()? })
+        Ok(Self {
+            name,
+            ignores_case: ignore_case,
+            kinds: &request.kind,
+            word: word.transpose()?,
+            is_identifier,
+        })
+    }
+
+    /// Whether the word, between these two texts, is plainly no definition in any language that is parsed. Most files
+    /// that hold a common name only use it, as in `= name(`, `.name(` or `struct name *`, and need no parsing.
+    pub(super) fn is_only_a_use(&self, before: &str, after: &str) -> bool {
+        let (before, after) = (before.trim_end_matches([' ', '\t']), after.trim_start_matches([' ', '\t']));
+        let is_call = after.starts_with('(') && before.ends_with(['=', '.']);
+        let follows_struct =
+            || before.strip_suffix("struct").is_some_and(|rest| !rest.ends_with(is_word_character));
+        self.is_identifier && (is_call || (after.starts_with('*') && follows_struct()))
     }
 
     pub(super) fn has_name(&self, definition: &Definition<'_>) -> bool {
