@@ -75,9 +75,7 @@ fn kind(query: &Query) -> &'static str {
 }
 
 pub(crate) fn by_interface(tree: &Path) {
-    let started = Instant::now();
     let mut host = Host::call(tree, &["--allow", "*"]);
-    let build_ms = started.elapsed().as_secs_f64() * 1e3;
     let (workspace, guests) = (workspace(tree).index(true).open().unwrap(), Guests::new());
     workspace.wait_for_index();
     header(&["Warm, in ms", "Rust", "`call`", "Rust guest", "Python script"]);
@@ -94,6 +92,5 @@ pub(crate) fn by_interface(tree: &Path) {
     let glob = median_ms(|| by_call(&mut host, &Query::glob("**/*.rs").json()));
     header(&["Through `call`", ""]);
     row("A warm glob, times as fast as `rg --files`", &[rg_ms(tree, &["--files"]) / glob]);
-    row("The index's build, in ripgrep scans", &[build_ms / rg_ms(tree, &["zqxjk_absent_name"])]);
     row("The process's peak memory over all of the above, MB", &[memory_mb(host.child.id(), "VmHWM")]);
 }

@@ -68,7 +68,8 @@ pub(crate) fn run(tree: &Path) {
     row("Geometric mean", &[f64::NAN, f64::NAN, f64::NAN, mean(0), mean(1)]);
 
     header(&["A name, a new process with no index", "ast-grep, ms", "transom, ms", "times as fast"]);
-    let ours = median_ms(|| output(transom().current_dir(tree).args(["outline", "--name", NAMES[2]])));
+    let ours =
+        median_ms(|| output(transom().current_dir(tree).args(["outline", "--no-index", "--name", NAMES[2]])));
     row(NAMES[2], &[theirs, ours, theirs / ours]);
 }
 

@@ -76,6 +76,9 @@ pub(super) struct Failure(pub(super) ErrorCode);
 #[async_trait::async_trait]
 impl InputStream for FileStream {
     fn read(&mut self, most: usize) -> StreamResult<Bytes> {
+        if let Some(bytes) = self.read_recent(most) {
+            return self.deliver(Ok(bytes), most);
+        }
         let now = || {
             self.access
                 .inline(
