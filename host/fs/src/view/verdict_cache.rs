@@ -85,7 +85,7 @@ impl ViewHook {
         let valid = latest.as_ref().filter(|cache| cache.refreshes == refreshes && has_same_ids(cache));
         let (entries, subtrees) = ids.map_or((0, 0), |ids| (ids.entries, ids.subtrees));
         if let Some(cache) =
-            valid.filter(|cache| cache.verdicts.holds(entries) && cache.no_denials_below.holds(subtrees))
+            valid.filter(|cache| cache.verdicts.holds(entries) && cache.below.holds(subtrees))
         {
             return cache.clone();
         }
@@ -94,7 +94,7 @@ impl ViewHook {
             refreshes,
             numbering,
             verdicts: BitFields::grown(valid.map(|cache| &cache.verdicts), entries),
-            no_denials_below: BitFields::grown(valid.map(|cache| &cache.no_denials_below), subtrees),
+            below: BitFields::grown(valid.map(|cache| &cache.below), subtrees),
             rest: valid.map(|cache| cache.rest.clone()).unwrap_or_default(),
         };
         latest.insert(Arc::new(cache)).clone()
@@ -146,6 +146,15 @@ pub(super) enum CachedVerdict {
     Deny = 3,
 }
 
+/// What a view's hooks are known to do to all the entries of a subtree. Each case implies the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Below {
+    Unknown = 0,
+    /// They may hide some.
+    NoDenials = 1,
+    AllAllowed = 3,
+}
+
 /// A view's hook, with the verdicts that it has given.
 pub(super) struct VerdictCache {
     hook: Arc<dyn FsAccess>,
@@ -153,8 +162,8 @@ pub(super) struct VerdictCache {
     numbering: Option<u64>,
     /// By [`EntryId`].
     verdicts: BitFields<2>,
-    /// By [`SubtreeId`]. Only the walk's pruning uses it.
-    no_denials_below: BitFields<1>,
+    /// By [`SubtreeId`]. Only the walk uses it.
+    below: BitFields<2>,
     rest: Arc<Mutex<Rest>>,
 }
 
@@ -208,11 +217,12 @@ impl VerdictCache {
     }
 
     #[inline]
-    pub(super) fn has_no_denials_below(&self, subtree: SubtreeId) -> bool {
-        self.no_denials_below.get(subtree) == 1
+    pub(super) fn below(&self, subtree: SubtreeId) -> Below {
+        use Below::{AllAllowed, NoDenials, Unknown};
+        [Unknown, NoDenials, Unknown, AllAllowed][usize::from(self.below.get(subtree))]
     }
 
-    pub(super) fn record_no_denials_below(&self, subtree: SubtreeId) {
-        self.no_denials_below.set(subtree, 1);
+    pub(super) fn record_below(&self, subtree: SubtreeId, below: Below) {
+        self.below.set(subtree, below as u8);
     }
 }

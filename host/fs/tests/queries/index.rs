@@ -122,6 +122,12 @@ fn counted_skips_agree_with_a_scan() {
         drop(std::os::unix::net::UnixListener::bind(tree.join(format!("{dir}/socket"))).unwrap());
     }
     let (scan, warm) = (tree.scanned(), tree.indexed());
+    let hook = |path: &str, _: Kind| match path {
+        "d1/s12/.env" | "d3/s27/m.o" | "d3/s29/link" | "d4/s35/e" => Verdict::Hide,
+        "d0/s00/link" | "d0/s01/image" | "d2/s20" | "d4/s37/text" | "d4/s38/m.o" => Verdict::deny("no"),
+        _ => Verdict::Allow,
+    };
+    let narrowed = [&scan, &warm].map(|workspace| workspace.narrow(hook).narrow(tenant));
     let edits: [&dyn Fn(); 6] = [
         &|| {},
         &|| tree.write("d3/s25/.gitignore", "!m.o\nimage\n"),
@@ -149,7 +155,7 @@ fn counted_skips_agree_with_a_scan() {
         {
             (request["op"], request["pattern"]) = ("grep".into(), pattern.into());
             assert_eq!(ask(&warm, &request), ask(&scan, &request), "{request}");
-            assert_eq!(ask(&warm.narrow(tenant), &request), ask(&scan.narrow(tenant), &request), "{request}");
+            assert_eq!(ask(&narrowed[1], &request), ask(&narrowed[0], &request), "{request}");
         }
     }
     let skipped = &ask(&warm, &json!({ "op": "grep", "pattern": "absent" }))["skipped"];

@@ -34,6 +34,10 @@ pub(super) struct Node {
 }
 
 #[derive(Clone)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a walk of the index would follow one more pointer for each directory"
+)]
 pub(super) enum Origin {
     /// Entered but not listed. The index may have an earlier copy.
     Unlisted(Option<Arc<Node>>),

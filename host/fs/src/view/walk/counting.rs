@@ -5,20 +5,21 @@
 //! counts of a subtree that cannot match from the index, and does not enter it.
 
 use super::Selection;
+use super::pruning::known_below;
 use crate::answer::SKIP_PATHS;
 use crate::view::entries::Child;
 use crate::view::session::Session;
 use crate::view::tree::{SkipCounts, Summary};
+use crate::view::verdict_cache::Below;
 
 /// The skips that a walk has given by name.
 pub(super) struct Counting(SkipCounts);
 
 impl Counting {
-    /// None unless the index's counts are this walk's. They know nothing of a view's hooks or of a query's filters,
-    /// and a watch on the policy must hear of each directory that bears on an answer.
+    /// None unless the index's counts are this walk's. They know nothing of a query's filters, and a watch on the
+    /// policy must hear of each directory that bears on an answer.
     pub(super) fn of(session: &Session, selection: &Selection) -> Option<Self> {
-        let is_plain_view = session.0.hooks.is_empty() && session.0.tracker.is_none();
-        (is_plain_view && selection.takes_every_file()).then(|| Self(SkipCounts::default()))
+        (session.0.tracker.is_none() && selection.takes_every_file()).then(|| Self(SkipCounts::default()))
     }
 
     /// The skips under an entry, if they are all that the walk would find there, and no name of theirs is needed.
@@ -26,12 +27,17 @@ impl Counting {
     #[inline]
     pub(super) fn instead_of_visit(
         &mut self,
+        session: &Session,
         child: &Child<'_>,
         selection: &Selection,
     ) -> Option<SkipCounts> {
         let summary = &child.kept.summary;
+        // An entry that only a hook denies is reported for that, and no count of the index's holds there.
+        if child.denial().is_some() && child.entry.is_allowed() {
+            return None;
+        }
         self.0.add(SkipCounts::of(summary.skip));
-        let dir = child.kept.dir()?;
+        let dir = child.kept.dir().filter(|dir| known_below(session, dir) == Below::AllAllowed)?;
         selection.can_skip(&Summary { marks: summary.marks.without_counted(), ..*summary }).then_some(())?;
         let below = dir.totals().skips;
         let mut pairs = below.iter().zip(self.0.iter());

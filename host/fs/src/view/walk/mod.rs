@@ -193,8 +193,10 @@ impl Walk {
         if frame.pruning.can_skip(&self.reader.session, &child, &self.selection) {
             return Ok(None);
         }
-        if let Some(skips) =
-            self.counting.as_mut().and_then(|it| it.instead_of_visit(&child, &self.selection))
+        if let Some(skips) = self
+            .counting
+            .as_mut()
+            .and_then(|it| it.instead_of_visit(&self.reader.session, &child, &self.selection))
         {
             let counted = skips.iter().filter(|(_, count)| *count > 0);
             self.ready.extend(counted.map(|(reason, count)| Step::Skipped(reason, child.path(), count)));

@@ -6,15 +6,17 @@
 //!
 //! So the first walk of a view asks its hooks about every entry of each indexed directory that it goes
 //! through. If they deny none, and none below, that is recorded under the subtree's id, and later walks may
-//! skip by the summary alone. Any change of a name there gives the subtree a new id. Nothing here can show
-//! or hide an entry: a wrong record would only lose a `denied` count.
+//! skip by the summary alone. Any change of a name there gives the subtree a new id. It is also recorded
+//! if they hide none, which lets [`counting`](super::counting) take the subtree's skips from the index.
+
+use std::sync::Arc;
 
 use super::Selection;
 use crate::view::entries::Child;
 use crate::view::scope::DirEntry;
 use crate::view::session::Session;
 use crate::view::tree::{Kept, Node};
-use crate::view::verdict_cache::CachedVerdict;
+use crate::view::verdict_cache::{Below, CachedVerdict, VerdictCache};
 
 /// How a walk may treat the entries of one directory.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,37 +70,37 @@ impl Pruning {
     /// Records what the walk of a directory has shown. It asks no hook.
     pub(super) fn finish(self, session: &Session, node: &Node) {
         if let (Self::AfterAsking, Some(last), Some(indexed)) = (self, session.0.hooks.last(), node.indexed())
-            && node.entries.items().iter().all(|(entry, kept)| adds_no_denial(session, entry, kept))
         {
-            last.record_no_denials_below(indexed.id);
+            let each = node.entries.items().iter().map(|(entry, kept)| known_of(session, entry, kept));
+            last.record_below(indexed.id, each.min().unwrap_or(Below::AllAllowed));
         }
     }
 }
 
 /// The record is kept by the view's last hook, and speaks for all its hooks together.
 #[inline]
-fn has_no_denials_below(session: &Session, node: &Node) -> bool {
-    session
-        .0
-        .hooks
-        .last()
-        .is_none_or(|last| node.indexed().is_some_and(|dir| last.has_no_denials_below(dir.id)))
+pub(super) fn known_below(session: &Session, node: &Node) -> Below {
+    let recorded = |last: &Arc<VerdictCache>| node.indexed().map_or(Below::Unknown, |dir| last.below(dir.id));
+    session.0.hooks.last().map_or(Below::AllAllowed, recorded)
 }
 
-/// Whether the hooks are known to deny neither an entry nor anything under it that a summary could skip.
-fn adds_no_denial(session: &Session, entry: &DirEntry, kept: &Kept) -> bool {
-    if !entry.is_allowed() {
-        return true;
-    }
-    match session
-        .0
-        .hooks
-        .iter()
-        .map(|hook| hook.cached(kept.id))
-        .find(|cached| *cached != CachedVerdict::Allow)
-    {
-        Some(cached) => cached == CachedVerdict::Hide,
+#[inline]
+fn has_no_denials_below(session: &Session, node: &Node) -> bool {
+    known_below(session, node) >= Below::NoDenials
+}
+
+/// What the hooks are known to do to an entry, and to all under it that a summary could skip.
+fn known_of(session: &Session, entry: &DirEntry, kept: &Kept) -> Below {
+    let mut verdicts = session.0.hooks.iter().map(|hook| hook.cached(kept.id));
+    match (verdicts.find(|cached| *cached != CachedVerdict::Allow), kept.dir()) {
+        _ if entry.is_hidden() => Below::AllAllowed,
+        (Some(CachedVerdict::Hide), _) => Below::NoDenials,
+        // What the workspace does not allow is in the summary already.
+        (Some(_), _) if !entry.is_allowed() => Below::NoDenials,
+        (Some(_), _) => Below::Unknown,
+        (None, None) => Below::AllAllowed,
         // An unwatched directory's summary lets nothing be skipped.
-        None => kept.dir().is_none_or(|dir| !dir.is_watched() || has_no_denials_below(session, dir)),
+        (None, Some(dir)) if !dir.is_watched() => Below::NoDenials,
+        (None, Some(dir)) => known_below(session, dir),
     }
 }
