@@ -275,8 +275,9 @@ impl types::HostDescriptor for FileSystem<'_> {
             only_dir && std::mem::take(&mut recent.lists_what_it_opens) && !path.contains("..")
         };
         let effort = if names { Effort::Unbounded } else { effort(&path) };
+        let file_bytes = if self.access.sees_every_event() { SMALL_FILE_BYTES } else { 0 };
         let open = move |files: &mut Files, path: &str| {
-            let ahead = ReadAhead { file_bytes: SMALL_FILE_BYTES, names };
+            let ahead = ReadAhead { file_bytes, names };
             let mut opening = files.open_and_read(path, follow, only_dir, ahead)?;
             let names = opening.names.take().map(|entries| Names::new(entries, files));
             Ok((opening, names))
