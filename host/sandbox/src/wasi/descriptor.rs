@@ -141,13 +141,13 @@ impl FileSystem<'_> {
         if path.split('/').all(|name| name == ".") && !self.access.has_view() {
             return Ok((identity("."), stat(Kind::Dir, 0, None)));
         }
+        let effort = effort(&path);
         // All that is told of a directory follows from its real location.
         let (plain, now) = (path.trim_start_matches("./"), self.stamp());
-        if effort(&path) == Effort::Slight && self.access.freshness.recent().has_subdir(plain, now) {
+        if effort == Effort::Slight && self.access.freshness.recent().has_subdir(plain, now) {
             return Ok((identity(plain), stat(Kind::Dir, 0, None)));
         }
         let follow = flags.contains(PathFlags::SYMLINK_FOLLOW);
-        let effort = effort(&path);
         let ask = move |files: &mut Files, path: &str| {
             Ok((files.metadata(path, follow)?, files.last_policy_digest()))
         };

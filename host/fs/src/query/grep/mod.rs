@@ -33,16 +33,17 @@ pub(super) fn grep(
         .respell_patterns(request, |grep| grep.glob.iter_mut().chain(&mut grep.exclude).collect())?;
     let targets = Targets::resolve(session, request)?;
     let search = Search::new(session, request, &targets, resume_at.as_ref())?;
-    let from = resume_at.as_ref().filter(|_| request.sort == Sort::Path).map(|at| &*at.path);
-    let mut steps = match request.sort {
-        Sort::Path => targets.steps_for_one_page(search.wanted_contents(), from)?,
-        Sort::Modified => targets.steps(search.wanted_contents(), from)?,
-    };
+    let contents = search.wanted_contents();
     let by_time = match request.sort {
         Sort::Path => None,
-        Sort::Modified => Some(ByTime::new(session, &mut steps, resume_at.as_ref())?),
+        Sort::Modified => {
+            Some(ByTime::new(session, targets.steps(contents.clone(), None)?, resume_at.as_ref())?)
+        }
     };
-    let steps: Steps<'_> = by_time.as_ref().map_or(steps, |all| Box::new(all.steps()));
+    let steps: Steps<'_> = match &by_time {
+        Some(all) => Box::new(all.steps()),
+        None => targets.steps_for_one_page(contents, resume_at.as_ref().map(|at| &*at.path))?,
+    };
 
     let run = Run {
         session,
